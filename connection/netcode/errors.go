@@ -1,0 +1,14 @@
+package netcode
+
+import "errors"
+
+// The errors that [Dial] wraps, besides transport.ErrTimeout and those of its
+// context.
+var (
+	// ErrDenied means that the server is full, or that its Admit refused.
+	ErrDenied = errors.New("the server denied the connection")
+	// ErrTokenExpired means that the token ran out before the handshake ended.
+	ErrTokenExpired = errors.New("the connect token has expired")
+	// ErrInvalidToken means that the bytes are not a netcode 1.02 token.
+	ErrInvalidToken = errors.New("the connect token is invalid")
+)

@@ -1,0 +1,142 @@
+package netcode
+
+import (
+	"net/netip"
+	"sync/atomic"
+)
+
+// Stats holds a server's totals since it started.
+type Stats struct {
+	// PacketsSent and PacketsReceived count UDP datagrams of every kind,
+	// including received ones that were then dropped.
+	PacketsSent, PacketsReceived uint64
+	// PayloadBytesSent counts the bytes that connections were given and sent.
+	PayloadBytesSent uint64
+	// WireBytesSent counts every packet with its netcode, UDP and IP framing.
+	WireBytesSent uint64
+	// Clients is the number of open connections.
+	Clients int
+	// Drops counts dropped packets, under the reasons that have occurred:
+	//
+	//	malformed           not a packet that a client sends
+	//	replayed            seen before, or too old to tell
+	//	forged              failed authentication
+	//	unknown_peer        from an address with no connection or handshake
+	//	already_connected   a handshake from a connected address or client id
+	//	wrong_protocol      a token for another protocol id
+	//	wrong_address       a token that lists none of PublicAddrs
+	//	token_invalid       a token that is damaged, or made with another key
+	//	token_expired       a token past its expiry
+	//	token_reused        a token that has connected, or came from elsewhere first
+	//	token_history_full  too many unexpired tokens to remember another
+	//	pending_full        too many unfinished handshakes
+	//	server_full         denied, because MaxClients are connected
+	//	denied              denied by Admit
+	//	queue_full          the connection had too many unread payloads
+	//	kernel_buffer       the socket's buffer was full (Linux, unless Portable)
+	//	send_size           Send was given no bytes, or too many
+	//	send_failed         the system would not send
+	Drops map[string]uint64
+}
+
+// drop is the reason for dropping a packet, or kept.
+type drop uint8
+
+const (
+	kept drop = iota
+	dropMalformed
+	dropReplayed
+	dropForged
+	dropUnknownPeer
+	dropAlreadyConnected
+	dropWrongProtocol
+	dropWrongAddress
+	dropTokenInvalid
+	dropTokenExpired
+	dropTokenReused
+	dropTokenHistoryFull
+	dropPendingFull
+	dropServerFull
+	dropDenied
+	dropQueueFull
+	dropKernelBuffer
+	dropSendSize
+	dropSendFailed
+	dropKinds
+)
+
+func (d drop) String() string {
+	return [dropKinds]string{
+		kept:                 "kept",
+		dropMalformed:        "malformed",
+		dropReplayed:         "replayed",
+		dropForged:           "forged",
+		dropUnknownPeer:      "unknown_peer",
+		dropAlreadyConnected: "already_connected",
+		dropWrongProtocol:    "wrong_protocol",
+		dropWrongAddress:     "wrong_address",
+		dropTokenInvalid:     "token_invalid",
+		dropTokenExpired:     "token_expired",
+		dropTokenReused:      "token_reused",
+		dropTokenHistoryFull: "token_history_full",
+		dropPendingFull:      "pending_full",
+		dropServerFull:       "server_full",
+		dropDenied:           "denied",
+		dropQueueFull:        "queue_full",
+		dropKernelBuffer:     "kernel_buffer",
+		dropSendSize:         "send_size",
+		dropSendFailed:       "send_failed",
+	}[d]
+}
+
+// The headers around a datagram, without IP options.
+const (
+	udpIPv4Overhead = 8 + 20
+	udpIPv6Overhead = 8 + 40
+)
+
+// counters is the live form of Stats.
+type counters struct {
+	packetsSent, payloadBytesSent, wireBytesSent atomic.Uint64
+	packetsReceived                              atomic.Uint64
+	clients                                      atomic.Int64
+	drops                                        [dropKinds]atomic.Uint64
+}
+
+func (c *counters) count(why drop) {
+	if why != kept {
+		c.drops[why].Add(1)
+	}
+}
+
+// transmit sends a packet that carries the given bytes of payload, and counts it.
+func (c *counters) transmit(sock socket, to netip.AddrPort, packet []byte, payload int) {
+	if !sock.send(packet, to) {
+		c.count(dropSendFailed)
+		return
+	}
+	overhead := udpIPv6Overhead
+	if to.Addr().Is4() {
+		overhead = udpIPv4Overhead
+	}
+	c.packetsSent.Add(1)
+	c.payloadBytesSent.Add(uint64(payload))
+	c.wireBytesSent.Add(uint64(len(packet) + overhead))
+}
+
+func (c *counters) snapshot() Stats {
+	s := Stats{
+		PacketsSent:      c.packetsSent.Load(),
+		PacketsReceived:  c.packetsReceived.Load(),
+		PayloadBytesSent: c.payloadBytesSent.Load(),
+		WireBytesSent:    c.wireBytesSent.Load(),
+		Clients:          int(c.clients.Load()),
+		Drops:            map[string]uint64{},
+	}
+	for why := range dropKinds {
+		if n := c.drops[why].Load(); n > 0 {
+			s.Drops[why.String()] = n
+		}
+	}
+	return s
+}
