@@ -1,0 +1,135 @@
+// Package limits names every bound of the runtime, and what happens past it.
+package limits
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Bounds that the wire format fixes.
+const (
+	// PacketBytes is the size of the largest packet.
+	PacketBytes = 1100
+	// PieceBytes is the most that one packet carries of a message or a block.
+	// A reliable one is split, and an unreliable call is refused as too_large.
+	PieceBytes = 960
+	// InputBytes bounds one tick's input. More is refused as too_large.
+	InputBytes = 256
+	// Nesting bounds the depth of messages. More is refused as too_large.
+	Nesting = 32
+	// Fields bounds the properties of a class. The generator refuses more.
+	Fields = 1024
+	// Components bounds the components of an actor. More are refused as too_large.
+	Components = 256
+	// Baselines is how many versions of an actor each end keeps. Without a
+	// common one, the server sends absolute values.
+	Baselines = 32
+	// Chain bounds chains of owners and parents. A longer one is refused as a cycle.
+	Chain = 64
+	// ReasonBytes bounds the text that goes with a reason. More is cut off.
+	ReasonBytes = 600
+)
+
+// Limits holds the bounds that a game can change. A zero field means its default.
+type Limits struct {
+	// CallBytes bounds the arguments of a reliable call, and a reply. A larger
+	// one fails as too_large. Default 64 KiB.
+	CallBytes int
+	// StateBytes bounds one actor's state. A write that passes it is reported
+	// as too_large, and clients keep the last value. Default 1 MiB.
+	StateBytes int
+	// ReliableCalls and ReliableBytes bound a connection's unacknowledged
+	// reliable calls. Past either it is closed as reliable_overflow. Defaults
+	// 4,096 and 4 MiB.
+	ReliableCalls, ReliableBytes int
+	// HeldBytes bounds what a connection holds of messages that are incomplete
+	// or out of order. Senders wait, and a peer that does not is closed as
+	// protocol_violation. Default 4 MiB.
+	HeldBytes int
+	// DownBytesPerSecond is the byte budget of a connection. When it is spent,
+	// unreliable calls are dropped as saturated, and the rest waits. Default 100,000.
+	DownBytesPerSecond int
+	// UpPacketsPerSecond and UpCallsPerSecond bound a client, with one second's
+	// burst. UpBytesPerSecond does with a burst of UpBurstBytes. Clients pace
+	// themselves, and a peer that does not is closed as rate_limited. Defaults
+	// 300, 1,000, 32,000 and 128 KiB.
+	UpPacketsPerSecond, UpCallsPerSecond, UpBytesPerSecond, UpBurstBytes int
+	// Actors bounds the actors of a match. A further spawn is reported as
+	// too_many_actors. Default 1,000,000.
+	Actors int
+	// Connections bounds the clients of a match. More are refused as
+	// match_full. Default 4,096.
+	Connections int
+	// Mailbox bounds the mail that waits for an actor. More is returned as
+	// mailbox_full, and an overrunning actor is ended as actor_stuck. Default 65,536.
+	Mailbox int
+	// Rounds bounds the rounds of messages in a tick. The rest waits a tick. Default 8.
+	Rounds int
+	// Timeout is the silence, or the unfinished handshake, that closes a
+	// connection as timeout. Default 10 s.
+	Timeout time.Duration
+	// Lead bounds how far ahead of the server a client stamps its calls and
+	// input. A peer that passes it is closed as protocol_violation. Default 1 s.
+	Lead time.Duration
+	// Handler is how long one callback may run before the tick goes on without
+	// its actor, which is reported as overrun. Default 15 ms.
+	Handler time.Duration
+	// Stall is how long a tick may take before the match ends as match_stalled.
+	// Default 10 s.
+	Stall time.Duration
+	// Reply is how long a caller waits for an answer before it gets timeout.
+	// Default 30 s.
+	Reply time.Duration
+}
+
+// Resolve returns l with its defaults, or every field that cannot work.
+func (l Limits) Resolve() (Limits, error) {
+	err := errors.Join(
+		fill("CallBytes", &l.CallBytes, 64<<10),
+		fill("StateBytes", &l.StateBytes, 1<<20),
+		fill("ReliableCalls", &l.ReliableCalls, 4096),
+		fill("ReliableBytes", &l.ReliableBytes, 4<<20),
+		fill("HeldBytes", &l.HeldBytes, 4<<20),
+		fill("DownBytesPerSecond", &l.DownBytesPerSecond, 100_000),
+		fill("UpPacketsPerSecond", &l.UpPacketsPerSecond, 300),
+		fill("UpCallsPerSecond", &l.UpCallsPerSecond, 1000),
+		fill("UpBytesPerSecond", &l.UpBytesPerSecond, 32_000),
+		fill("UpBurstBytes", &l.UpBurstBytes, 128<<10),
+		fill("Actors", &l.Actors, 1_000_000),
+		fill("Connections", &l.Connections, 4096),
+		fill("Mailbox", &l.Mailbox, 65_536),
+		fill("Rounds", &l.Rounds, 8),
+		fill("Timeout", &l.Timeout, 10*time.Second),
+		fill("Lead", &l.Lead, time.Second),
+		fill("Handler", &l.Handler, 15*time.Millisecond),
+		fill("Stall", &l.Stall, 10*time.Second),
+		fill("Reply", &l.Reply, 30*time.Second),
+	)
+	if need := 2 * max(l.StateBytes, l.CallBytes, 32<<10); l.HeldBytes < need {
+		err = errors.Join(err, fmt.Errorf("the limit HeldBytes is %d, too little for the largest state or call; raise it to %d", l.HeldBytes, need))
+	}
+	if need := 4 * PacketBytes; l.UpBurstBytes < need {
+		err = errors.Join(err, fmt.Errorf("the limit UpBurstBytes is %d, too little for whole packets; raise it to %d", l.UpBurstBytes, need))
+	}
+	return l, err
+}
+
+func fill[T int | time.Duration](name string, v *T, standard T) error {
+	if *v < 0 {
+		return fmt.Errorf("the limit %s is %v; make it positive, or 0 for the default of %v", name, *v, standard)
+	}
+	if *v == 0 {
+		*v = standard
+	}
+	return nil
+}
+
+// Ticks returns d in ticks at the given rate, rounded up.
+func Ticks(d time.Duration, rate int) uint64 {
+	if d <= 0 {
+		return 0
+	}
+	whole, rest := uint64(d/time.Second), uint64(d%time.Second)
+	return whole*uint64(rate) + (rest*uint64(rate)+uint64(time.Second)-1)/uint64(time.Second)
+}

@@ -1,0 +1,134 @@
+// Package report keeps things from failing silently. Whatever is dropped,
+// ignored or refused gets a named reason, is counted, and is logged once.
+package report
+
+import (
+	"maps"
+	"strings"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"github.com/troupe-net/troupe/internal/limits"
+)
+
+// maxLogged bounds the cases that are remembered as logged. Further ones are
+// only counted.
+const maxLogged = 4096
+
+// Error is a reason with its circumstances.
+type Error struct {
+	Reason Reason
+	// Class and Member name what was concerned, where that is known.
+	Class, Member string
+	Detail        string
+}
+
+// Because returns an error that concerns no class.
+func Because(reason Reason, detail string) *Error { return &Error{Reason: reason, Detail: detail} }
+
+// Unwrap returns the reason.
+func (e *Error) Unwrap() error { return e.Reason }
+
+func (e *Error) Error() string {
+	text := string(e.Reason)
+	if subject := strings.Trim(e.Class+"."+e.Member, "."); subject != "" {
+		text = subject + ": " + text
+	}
+	if e.Detail != "" {
+		text += ": " + e.Detail
+	}
+	if fix := e.Reason.fix(); fix != "" {
+		text += "; " + fix
+	}
+	return text
+}
+
+// Clip makes text fit to travel with a reason.
+func Clip(text string) string {
+	return strings.ToValidUTF8(text[:min(len(text), limits.ReasonBytes)], "")
+}
+
+type key struct {
+	reason        Reason
+	class, member string
+}
+
+// Reporter counts and logs. It is safe for concurrent use.
+type Reporter struct {
+	log    *zap.Logger
+	parent *Reporter
+
+	mu     sync.Mutex
+	counts map[Reason]uint64
+	logged map[key]bool // Kept by the topmost reporter alone.
+}
+
+// New returns a reporter that writes to log.
+func New(log *zap.Logger) *Reporter { return &Reporter{log: log} }
+
+// Child returns a reporter with its own counts, which also add to r's. A case
+// is logged once among r and all its children.
+func (r *Reporter) Child(log *zap.Logger) *Reporter { return &Reporter{log: log, parent: r} }
+
+// Log returns the reporter's logger.
+func (r *Reporter) Log() *zap.Logger { return r.log }
+
+// Drop reports one dropped thing.
+func (r *Reporter) Drop(reason Reason, class, member string) {
+	r.Report(Error{Reason: reason, Class: class, Member: member})
+}
+
+// Refuse reports one refused thing, and returns the error for the caller.
+func (r *Reporter) Refuse(reason Reason, class, member, detail string) error {
+	e := Error{Reason: reason, Class: class, Member: member, Detail: detail}
+	r.Report(e)
+	return &e
+}
+
+// Report counts e, and logs it if it is the first of its class, member and reason.
+func (r *Reporter) Report(e Error) {
+	if !r.count(key{e.Reason, e.Class, e.Member}) {
+		return
+	}
+	level := zap.WarnLevel
+	if e.Reason.routine() {
+		level = zap.InfoLevel
+	}
+	fields := []zap.Field{zap.String("reason", string(e.Reason))}
+	for _, f := range [][2]string{{"class", e.Class}, {"member", e.Member}, {"detail", e.Detail}, {"fix", e.Reason.fix()}} {
+		if f[1] != "" {
+			fields = append(fields, zap.String(f[0], f[1]))
+		}
+	}
+	r.log.Log(level, "dropped or refused; further cases are only counted", fields...)
+}
+
+func (r *Reporter) count(k key) (first bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.counts == nil {
+		r.counts = map[Reason]uint64{}
+	}
+	r.counts[k.reason]++
+	if r.parent != nil {
+		return r.parent.count(k)
+	}
+	if r.logged[k] || len(r.logged) >= maxLogged {
+		return false
+	}
+	if r.logged == nil {
+		r.logged = map[key]bool{}
+	}
+	r.logged[k] = true
+	return true
+}
+
+// Counts returns how often each reason was reported.
+func (r *Reporter) Counts() map[Reason]uint64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	counts := make(map[Reason]uint64, len(r.counts))
+	maps.Copy(counts, r.counts)
+	return counts
+}

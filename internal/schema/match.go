@@ -1,0 +1,139 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/proto/wirepb"
+)
+
+// Match returns the server's classes, each linked to the local class, fields
+// and calls that it has in common with t. The error lists the differences that
+// make the two unable to play together.
+func (t *Table) Match(remote *wirepb.Table) ([]*Class, error) {
+	m := matcher{ours: t.Wire, theirs: remote, seen: map[[2]uint32]bool{}}
+	local := map[string]*Class{}
+	for _, c := range t.Classes[:len(t.Wire.Classes)] {
+		local[c.Name] = c
+	}
+	classes := make([]*Class, len(remote.Classes))
+	for i, w := range remote.Classes {
+		c, err := fromWire(w)
+		if err != nil {
+			return nil, fmt.Errorf("the server's class %q is malformed: %w", w.Name, err)
+		}
+		c.Index, classes[i] = i, c
+		if ours := local[w.Name]; ours != nil {
+			m.class(c, w, ours)
+		}
+	}
+	if len(m.differences) > 0 {
+		return nil, errors.New(strings.Join(m.differences, "; "))
+	}
+	return classes, nil
+}
+
+// fromWire returns enough of a class to decode it.
+func fromWire(w *wirepb.Class) (*Class, error) {
+	c := &Class{Name: w.Name, Component: w.Component}
+	if len(w.Fields) > limits.Fields+Builtins {
+		return nil, errors.New("it has too many fields")
+	}
+	for i, f := range w.Fields {
+		if !f.Blob && c.Nums != i || f.Wrap > maxSteps {
+			return nil, fmt.Errorf("its field %q is out of place or range", f.Name)
+		}
+		c.Fields = append(c.Fields, Field{Name: f.Name, Number: f.Number, Local: -1})
+		c.All = c.All.With(i)
+		if f.Blob {
+			continue
+		}
+		c.Nums++
+		c.Fields[i].Step = Step{Size: f.Step, Wrap: int64(f.Wrap)}
+		if f.Linear {
+			c.Linear = c.Linear.With(i)
+		}
+	}
+	for i, call := range w.Calls {
+		c.Calls = append(c.Calls, &Call{Class: c, Name: call.Name, Index: i})
+	}
+	return c, nil
+}
+
+type matcher struct {
+	ours, theirs *wirepb.Table
+	seen         map[[2]uint32]bool // The pairs of messages that were compared.
+	differences  []string
+}
+
+func (m *matcher) differ(path string, theirs, ours any) {
+	m.differences = append(m.differences, fmt.Sprintf("%s is %v on the server and %v on the client", path, theirs, ours))
+}
+
+func (m *matcher) class(c *Class, theirs *wirepb.Class, local *Class) {
+	ours := m.ours.Classes[local.Index]
+	if theirs.Component != ours.Component {
+		kinds := map[bool]string{true: "a component", false: "an actor"}
+		m.differ(c.Name, kinds[theirs.Component], kinds[ours.Component])
+		return
+	}
+	c.Local, c.Kind = local, local.Kind
+	for i, f := range theirs.Fields {
+		if j := local.FieldIndex(f.Number); j >= 0 {
+			c.Fields[i].Local = j
+			m.field(c.Name, f, ours.Fields[j])
+		}
+	}
+	for i, call := range theirs.Calls {
+		j := slices.IndexFunc(ours.Calls, func(s *wirepb.CallSpec) bool { return s.Name == call.Name })
+		if j < 0 {
+			continue
+		}
+		c.Calls[i].Local = local.Calls[j]
+		path := c.Name + "." + call.Name
+		if call.Kind != ours.Calls[j].Kind {
+			m.differ(path, call.Kind, ours.Calls[j].Kind)
+		}
+		m.message(path, call.Args, ours.Calls[j].Args)
+		m.message(path+".reply", call.Reply, ours.Calls[j].Reply)
+	}
+	m.message(c.Name+".input", theirs.Input, ours.Input)
+}
+
+func (m *matcher) field(path string, theirs, ours *wirepb.Field) {
+	path += "." + theirs.Name
+	if theirs.Type != ours.Type || theirs.Blob != ours.Blob || theirs.Step != ours.Step || theirs.Wrap != ours.Wrap {
+		m.differ(path, describe(theirs), describe(ours))
+		return
+	}
+	m.message(path, theirs.Message, ours.Message)
+}
+
+func describe(f *wirepb.Field) string {
+	text := f.Type
+	if f.Step != 0 {
+		text += fmt.Sprintf(" with step %v", f.Step)
+	}
+	if f.Wrap != 0 {
+		text += " as an angle"
+	}
+	return text
+}
+
+func (m *matcher) message(path string, theirs, ours uint32) {
+	pair := [2]uint32{theirs, ours}
+	if theirs == 0 || ours == 0 || uint64(theirs) > uint64(len(m.theirs.Messages)) || m.seen[pair] {
+		return
+	}
+	m.seen[pair] = true
+	for _, f := range m.theirs.Messages[theirs-1].Fields {
+		for _, g := range m.ours.Messages[ours-1].Fields {
+			if f.Number == g.Number {
+				m.field(path, f, g)
+			}
+		}
+	}
+}
