@@ -1,0 +1,63 @@
+package netcode
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/troupe-net/troupe/connection/transport"
+)
+
+func TestInboxMatchesABoundedList(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		q := inbox{epoch: epoch}
+		var model []datagram
+		var size, pushes int
+		buf := make([]byte, transport.MaxPayload)
+		t.Repeat(map[string]func(*rapid.T){
+			"push": func(t *rapid.T) {
+				n := rapid.SampledFrom([]int{1, 100, 512, transport.MaxPayload}).Draw(t, "size")
+				for range rapid.IntRange(1, 300).Draw(t, "count") {
+					pushes++
+					d := datagram{data: payloadOfSize(n), at: epoch.Add(time.Duration(pushes - 5))}
+					d.data[0] = byte(pushes)
+					fits := len(model) < maxQueuedDatagrams && size+n <= maxQueuedBytes
+					require.True(t, fits == q.push(d.at, d.data))
+					if fits {
+						model, size = append(model, d), size+n
+					}
+				}
+			},
+			"pop": func(t *rapid.T) {
+				for range rapid.IntRange(1, 300).Draw(t, "count") {
+					var want datagram
+					if len(model) > 0 {
+						want, model, size = model[0], model[1:], size-len(model[0].data)
+					}
+					n, at := q.pop(buf)
+					require.True(t, string(want.data) == string(buf[:n]) && want.at.Equal(at))
+				}
+			},
+			"trim": func(*rapid.T) { q.trim() },
+			"":     func(t *rapid.T) { require.Less(t, cap(q.buf), 3*maxQueuedBytes) },
+		})
+	})
+}
+
+func TestInboxGivesBackMemoryAfterABurst(t *testing.T) {
+	q := inbox{epoch: epoch}
+	buf := make([]byte, transport.MaxPayload)
+	for range 200 {
+		require.True(t, q.push(epoch, buf))
+	}
+	for q.count > 0 {
+		q.pop(buf)
+	}
+	q.trim()
+	assert.Greater(t, cap(q.buf), restingQueueBytes, "it was needed since the last trim")
+	q.trim()
+	assert.LessOrEqual(t, cap(q.buf), restingQueueBytes)
+}
