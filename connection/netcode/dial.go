@@ -33,9 +33,10 @@ func Dial(ctx context.Context, token []byte, cfg DialConfig) (transport.Conn, er
 		return nil, fmt.Errorf("netcode: dial: %w: %w; pass the bytes from NewToken unchanged", ErrInvalidToken, err)
 	}
 	h := newHandshake(time.Now(), parsed)
+	var d dialer
 	for _, server := range parsed.addrs {
 		var c transport.Conn
-		if c, err = dialServer(ctx, h, server, cfg); err == nil {
+		if c, err = d.dial(ctx, h, server, cfg); err == nil {
 			return c, nil
 		}
 		if ctx.Err() != nil || errors.Is(err, ErrTokenExpired) && !time.Now().Before(h.expiry) {
@@ -45,8 +46,29 @@ func Dial(ctx context.Context, token []byte, cfg DialConfig) (transport.Conn, er
 	return nil, fmt.Errorf("netcode: dial: %w", err)
 }
 
-func dialServer(ctx context.Context, h *handshake, server netip.AddrPort, cfg DialConfig) (transport.Conn, error) {
-	udp, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(server))
+// dialer makes the attempts of one Dial, from one port if it can. Several of a
+// token's addresses may lead to one server, which would refuse the token from a
+// second port.
+type dialer struct {
+	port int // Of the last attempt, or 0.
+}
+
+func (d *dialer) open(server netip.AddrPort) (*net.UDPConn, error) {
+	remote := net.UDPAddrFromAddrPort(server)
+	if d.port != 0 {
+		if udp, err := net.DialUDP("udp", &net.UDPAddr{Port: d.port}, remote); err == nil {
+			return udp, nil
+		}
+	}
+	udp, err := net.DialUDP("udp", nil, remote)
+	if err == nil {
+		d.port = udp.LocalAddr().(*net.UDPAddr).Port
+	}
+	return udp, err
+}
+
+func (d *dialer) dial(ctx context.Context, h *handshake, server netip.AddrPort, cfg DialConfig) (transport.Conn, error) {
+	udp, err := d.open(server)
 	if err != nil {
 		return nil, err
 	}
