@@ -11,7 +11,8 @@
 // A token connects to a server once. Afterwards that server refuses it from
 // every address, the first included. A restarted server has forgotten it, so
 // put something that does not outlive a restart in the user data, and check it
-// in Admit.
+// in Admit. Reuse is checked before the client id, where the standard has it
+// after. Either way the request is ignored, and only the counted reason differs.
 //
 // Keep-alives are sent twenty times per timeout, but between one and ten times
 // a second, and only while no payloads are.

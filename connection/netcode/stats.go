@@ -36,6 +36,9 @@ type Stats struct {
 	//	kernel_buffer       the socket's buffer was full (Linux, unless Portable)
 	//	send_size           Send was given no bytes, or too many
 	//	send_failed         the system would not send
+	//
+	// A disconnect from an address with no connection is not counted, because
+	// every orderly close sends spare copies.
 	Drops map[string]uint64
 }
 
