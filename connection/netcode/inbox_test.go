@@ -1,6 +1,7 @@
 package netcode
 
 import (
+	"bytes"
 	"testing"
 	"time"
 
@@ -25,7 +26,9 @@ func TestInboxMatchesABoundedList(t *testing.T) {
 					d := datagram{data: payloadOfSize(n), at: epoch.Add(time.Duration(pushes - 5))}
 					d.data[0] = byte(pushes)
 					fits := len(model) < maxQueuedDatagrams && size+n <= maxQueuedBytes
-					require.True(t, fits == q.push(d.at, d.data))
+					if q.push(d.at, d.data) != fits {
+						t.Fatalf("push did not return %v with %d payloads of %d bytes queued", fits, len(model), size)
+					}
 					if fits {
 						model, size = append(model, d), size+n
 					}
@@ -37,8 +40,9 @@ func TestInboxMatchesABoundedList(t *testing.T) {
 					if len(model) > 0 {
 						want, model, size = model[0], model[1:], size-len(model[0].data)
 					}
-					n, at := q.pop(buf)
-					require.True(t, string(want.data) == string(buf[:n]) && want.at.Equal(at))
+					if n, at := q.pop(buf); !bytes.Equal(want.data, buf[:n]) || !want.at.Equal(at) {
+						t.Fatalf("popped %x at %v instead of %x at %v", buf[:n], at, want.data, want.at)
+					}
 				}
 			},
 			"trim": func(*rapid.T) { q.trim() },
