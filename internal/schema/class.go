@@ -118,7 +118,9 @@ type Call struct {
 }
 
 // Question is a message that an actor answers.
-type Question struct{ Ask, Reply protoreflect.MessageDescriptor }
+type Question struct {
+	Ask, Reply protoreflect.MessageDescriptor
+}
 
 // Blobs returns the number of fields that are blobs.
 func (c *Class) Blobs() int { return len(c.Fields) - c.Nums }

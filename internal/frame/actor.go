@@ -1,0 +1,122 @@
+package frame
+
+import (
+	"github.com/troupe-net/troupe/internal/geom"
+	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/wirepb"
+)
+
+// Actor is what has been published of one actor. The world writes it while it
+// publishes, and connections read it while they send, so the two never meet.
+type Actor struct {
+	History History
+	// Epoch changes whenever View or Standing may give another result.
+	Epoch uint32
+	// Interval is the least number of ticks between updates.
+	Interval uint32
+	// Changed holds the numbers that changed when it was last published.
+	Changed schema.Mask
+	// Serial names the actor in blocks. Unlike ids, serials are dense.
+	Serial uint64
+	// Forced is the last tick at which an update was forced.
+	Forced uint64
+
+	ID       uint64
+	Class    *schema.Class
+	Priority float64
+	// World is the transform with those of its parents applied.
+	World geom.Transform
+
+	// Owner is an actor, Player the owning player, and Pilot the player for
+	// whom the actor is autonomous. Each may be 0.
+	Owner, Player, Pilot uint64
+
+	body *Body
+	// public is what a viewer with no special standing sees, or nil if
+	// audiences make that differ among them.
+	public *Body
+}
+
+// Body returns the whole body, hidden fields included.
+func (a *Actor) Body() *Body { return a.body }
+
+// SetBody publishes a body.
+func (a *Actor) SetBody(b *Body) {
+	a.body, a.public = b, nil
+	if !b.hasAudience() {
+		a.public = b.project(Standing{}, nil)
+	}
+	a.Epoch++
+}
+
+// Standing returns how the actor relates to a viewer.
+func (a *Actor) Standing(v *Viewer) Standing {
+	return Standing{Owner: a.Owner, Owned: a.Player == v.Player, Autonomous: a.Pilot == v.Player}
+}
+
+// View returns what a viewer sees of the body.
+func (a *Actor) View(v *Viewer) *Body {
+	s := a.Standing(v)
+	if a.public != nil && !s.Owned && !s.Autonomous {
+		return a.public
+	}
+	return a.body.project(s, v)
+}
+
+// Message is a call or a reply, encoded once for all its recipients.
+type Message struct {
+	Kind wirepb.Kind
+	// Call is the call, or that to which this replies.
+	Call *schema.Call
+	Body []byte
+	// Size counts the bytes of the arguments.
+	Size int
+}
+
+// Feed is what changed for one connection in one tick. A slot is a small
+// number by which the world and the connection both name a channel; one that
+// closes is not reused within the tick.
+type Feed struct {
+	Viewer Viewer
+	// Point is where the viewer looks from.
+	Point geom.Vec3
+	// Regrouped says that the viewer's groups changed.
+	Regrouped bool
+
+	Opens []Opening
+	// Changes is in order of serial, and Calls in call order.
+	Changes []int32
+	Calls   []Delivery
+	Closes  []Closing
+}
+
+// Opening says that an actor became relevant.
+type Opening struct {
+	Slot  int32
+	Actor *Actor
+}
+
+// Delivery is a message for a channel.
+type Delivery struct {
+	Slot    int32
+	Message *Message
+}
+
+// Closing says that a channel ends.
+type Closing struct {
+	Slot  int32
+	Cause wirepb.Close_Cause
+}
+
+// Empty reports whether nothing changed.
+func (f *Feed) Empty() bool {
+	return len(f.Opens)+len(f.Changes)+len(f.Calls)+len(f.Closes) == 0 && !f.Regrouped
+}
+
+// Reset empties the feed for the next tick.
+func (f *Feed) Reset() {
+	clear(f.Opens)
+	clear(f.Calls)
+	f.Opens, f.Changes, f.Calls, f.Closes = f.Opens[:0], f.Changes[:0], f.Calls[:0], f.Closes[:0]
+	f.Regrouped = false
+}

@@ -1,0 +1,88 @@
+// Package sched is Troupe's Dispatcher and Mailbox for Proto.Actor.
+package sched
+
+import "sync"
+
+// Batch is a dispatcher that runs woken mailboxes one after another, on a
+// goroutine that lives while any wait.
+//
+// Its queue needs no bound of its own: a mailbox is in it at most once.
+type Batch struct {
+	mu      sync.Mutex
+	queue   []func()
+	next    int
+	running bool
+	// shift identifies the goroutine that may take work. Rescue starts a new one.
+	shift uint64
+	// taken counts the functions that were started, and seen is its value at
+	// the last Rescue.
+	taken, seen uint64
+}
+
+// Schedule implements actor.Dispatcher.
+func (b *Batch) Schedule(fn func()) {
+	b.mu.Lock()
+	b.queue = append(b.queue, fn)
+	if !b.running {
+		b.running = true
+		go b.run(b.shift)
+	}
+	b.mu.Unlock()
+}
+
+// Throughput implements actor.Dispatcher. Our mailbox never yields, so it is unused.
+func (b *Batch) Throughput() int { return 0 }
+
+// Rescue hands the batch to a fresh goroutine if it has been running the same
+// mailbox since the last call. A watchdog calls it at intervals.
+func (b *Batch) Rescue() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.running && b.taken == b.seen {
+		b.relieve()
+	}
+	b.seen = b.taken
+}
+
+func (b *Batch) relieve() {
+	b.shift++
+	if b.running = b.next < len(b.queue); b.running {
+		go b.run(b.shift)
+	}
+}
+
+func (b *Batch) run(shift uint64) {
+	returned := false
+	defer func() {
+		if returned {
+			return
+		}
+		// Game code called runtime.Goexit, as a failed test does.
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if shift == b.shift {
+			b.relieve()
+		}
+	}()
+	for fn := b.take(shift); fn != nil; fn = b.take(shift) {
+		fn()
+	}
+	returned = true
+}
+
+func (b *Batch) take(shift uint64) (fn func()) {
+	b.mu.Lock()
+	switch {
+	case shift != b.shift:
+	case b.next == len(b.queue):
+		b.running = false
+	default:
+		fn, b.queue[b.next] = b.queue[b.next], nil
+		b.taken++
+		if b.next++; b.next == len(b.queue) {
+			b.queue, b.next = b.queue[:0], 0
+		}
+	}
+	b.mu.Unlock()
+	return fn
+}

@@ -1,0 +1,109 @@
+package sched
+
+import (
+	"sync"
+
+	"github.com/asynkron/protoactor-go/actor"
+)
+
+// Mailbox is a bounded first-in, first-out mailbox that works with any
+// dispatcher. Unlike Proto.Actor's bounded ones it never spins, and system
+// messages keep their place, so stopping an actor discards no earlier mail.
+type Mailbox struct {
+	mu        sync.Mutex
+	queue     []letter
+	next      int
+	scheduled bool
+
+	limit      int
+	overflow   func(message any)
+	invoker    actor.MessageInvoker
+	dispatcher actor.Dispatcher
+	drain      func() // The method value, made once.
+}
+
+type letter struct {
+	message any
+	system  bool
+}
+
+// NewMailbox returns a mailbox for up to limit messages. It drops a further
+// one, and passes it to overflow.
+func NewMailbox(limit int, overflow func(message any)) *Mailbox {
+	m := &Mailbox{limit: limit, overflow: overflow}
+	m.drain = m.run
+	return m
+}
+
+// RegisterHandlers implements actor.Mailbox.
+func (m *Mailbox) RegisterHandlers(invoker actor.MessageInvoker, dispatcher actor.Dispatcher) {
+	m.invoker, m.dispatcher = invoker, dispatcher
+}
+
+// Start implements actor.Mailbox.
+func (m *Mailbox) Start() {}
+
+// UserMessageCount implements actor.Mailbox.
+func (m *Mailbox) UserMessageCount() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.queue) - m.next
+}
+
+// PostUserMessage implements actor.Mailbox.
+func (m *Mailbox) PostUserMessage(message any) { m.post(letter{message, false}) }
+
+// PostSystemMessage implements actor.Mailbox.
+func (m *Mailbox) PostSystemMessage(message any) { m.post(letter{message, true}) }
+
+func (m *Mailbox) post(l letter) {
+	m.mu.Lock()
+	if len(m.queue)-m.next >= m.limit && !l.system {
+		m.mu.Unlock()
+		m.overflow(l.message)
+		return
+	}
+	if m.next > m.limit { // A mailbox that is never empty must not grow for ever.
+		n := copy(m.queue, m.queue[m.next:])
+		clear(m.queue[n:])
+		m.queue, m.next = m.queue[:n], 0
+	}
+	m.queue = append(m.queue, l)
+	wake := !m.scheduled
+	m.scheduled = true
+	m.mu.Unlock()
+	if wake {
+		m.dispatcher.Schedule(m.drain)
+	}
+}
+
+func (m *Mailbox) take() (l letter, ok bool) {
+	m.mu.Lock()
+	if ok = m.next < len(m.queue); ok {
+		l, m.queue[m.next] = m.queue[m.next], letter{}
+		m.next++
+	} else {
+		m.queue, m.next, m.scheduled = m.queue[:0], 0, false
+	}
+	m.mu.Unlock()
+	return l, ok
+}
+
+// run empties the mailbox. Troupe's actors recover from their own panics, to
+// report them with a stack, so none arrives here.
+func (m *Mailbox) run() {
+	returned := false
+	defer func() {
+		if !returned { // Game code called runtime.Goexit, and other mail may wait.
+			m.dispatcher.Schedule(m.drain)
+		}
+	}()
+	for l, ok := m.take(); ok; l, ok = m.take() {
+		if l.system {
+			m.invoker.InvokeSystemMessage(l.message)
+		} else {
+			m.invoker.InvokeUserMessage(l.message)
+		}
+	}
+	returned = true
+}
