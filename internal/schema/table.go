@@ -68,7 +68,7 @@ func (d describer) class(c *Class) *wirepb.Class {
 		out.Fields = append(out.Fields, w)
 	}
 	for _, call := range c.Calls {
-		spec := &wirepb.CallSpec{Name: call.Name, Kind: call.kind(), Args: d.message(call.Desc.Input())}
+		spec := &wirepb.CallSpec{Name: call.Name, Kind: call.Kind(), Args: d.message(call.Desc.Input())}
 		if call.Replies {
 			spec.Reply = d.message(call.Desc.Output())
 		}
@@ -110,8 +110,8 @@ func (d describer) message(m protoreflect.MessageDescriptor) uint32 {
 	return ref
 }
 
-// kind says where and how a call travels. Both sides must agree on it.
-func (c *Call) kind() string {
+// Kind says where and how a call travels. Both sides must agree on it.
+func (c *Call) Kind() string {
 	kind := "unreliable "
 	if c.Reliable {
 		kind = "reliable "

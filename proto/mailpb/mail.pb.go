@@ -736,17 +736,54 @@ func (x *Answer) GetDetail() string {
 	return ""
 }
 
+// Begin asks a replicated actor to run BeginPlay.
+type Begin struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Begin) Reset() {
+	*x = Begin{}
+	mi := &file_troupe_mail_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Begin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Begin) ProtoMessage() {}
+
+func (x *Begin) ProtoReflect() protoreflect.Message {
+	mi := &file_troupe_mail_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Begin.ProtoReflect.Descriptor instead.
+func (*Begin) Descriptor() ([]byte, []int) {
+	return file_troupe_mail_proto_rawDescGZIP(), []int{13}
+}
+
 // End asks a replicated actor to run EndPlay.
 type End struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Reason        uint32                 `protobuf:"varint,1,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason        string                 `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *End) Reset() {
 	*x = End{}
-	mi := &file_troupe_mail_proto_msgTypes[13]
+	mi := &file_troupe_mail_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -758,7 +795,7 @@ func (x *End) String() string {
 func (*End) ProtoMessage() {}
 
 func (x *End) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_mail_proto_msgTypes[13]
+	mi := &file_troupe_mail_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -771,28 +808,28 @@ func (x *End) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use End.ProtoReflect.Descriptor instead.
 func (*End) Descriptor() ([]byte, []int) {
-	return file_troupe_mail_proto_rawDescGZIP(), []int{13}
+	return file_troupe_mail_proto_rawDescGZIP(), []int{14}
 }
 
-func (x *End) GetReason() uint32 {
+func (x *End) GetReason() string {
 	if x != nil {
 		return x.Reason
 	}
-	return 0
+	return ""
 }
 
 // Ended tells a watcher that an actor has ended.
 type Ended struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Actor         uint64                 `protobuf:"varint,1,opt,name=actor,proto3" json:"actor,omitempty"`
-	Reason        uint32                 `protobuf:"varint,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason        string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Ended) Reset() {
 	*x = Ended{}
-	mi := &file_troupe_mail_proto_msgTypes[14]
+	mi := &file_troupe_mail_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -804,7 +841,7 @@ func (x *Ended) String() string {
 func (*Ended) ProtoMessage() {}
 
 func (x *Ended) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_mail_proto_msgTypes[14]
+	mi := &file_troupe_mail_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -817,7 +854,7 @@ func (x *Ended) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ended.ProtoReflect.Descriptor instead.
 func (*Ended) Descriptor() ([]byte, []int) {
-	return file_troupe_mail_proto_rawDescGZIP(), []int{14}
+	return file_troupe_mail_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Ended) GetActor() uint64 {
@@ -827,26 +864,28 @@ func (x *Ended) GetActor() uint64 {
 	return 0
 }
 
-func (x *Ended) GetReason() uint32 {
+func (x *Ended) GetReason() string {
 	if x != nil {
 		return x.Reason
 	}
-	return 0
+	return ""
 }
 
 // Detach tells an attached actor that it has lost its parent, and where that was.
 type Detach struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Parent uint64                 `protobuf:"varint,1,opt,name=parent,proto3" json:"parent,omitempty"`
-	// Position, then yaw, pitch and roll. Empty if the attachment was refused.
-	Transform     []float64 `protobuf:"fixed64,2,rep,packed,name=transform,proto3" json:"transform,omitempty"`
+	// Position, then yaw, pitch and roll.
+	Transform []float64 `protobuf:"fixed64,2,rep,packed,name=transform,proto3" json:"transform,omitempty"`
+	// The attachment was refused, and transform is where the actor itself was.
+	Refused       bool `protobuf:"varint,3,opt,name=refused,proto3" json:"refused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Detach) Reset() {
 	*x = Detach{}
-	mi := &file_troupe_mail_proto_msgTypes[15]
+	mi := &file_troupe_mail_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -858,7 +897,7 @@ func (x *Detach) String() string {
 func (*Detach) ProtoMessage() {}
 
 func (x *Detach) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_mail_proto_msgTypes[15]
+	mi := &file_troupe_mail_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -871,7 +910,7 @@ func (x *Detach) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Detach.ProtoReflect.Descriptor instead.
 func (*Detach) Descriptor() ([]byte, []int) {
-	return file_troupe_mail_proto_rawDescGZIP(), []int{15}
+	return file_troupe_mail_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Detach) GetParent() uint64 {
@@ -888,6 +927,13 @@ func (x *Detach) GetTransform() []float64 {
 	return nil
 }
 
+func (x *Detach) GetRefused() bool {
+	if x != nil {
+		return x.Refused
+	}
+	return false
+}
+
 // Notify asks a replicated actor to run its server-side OnRep handlers.
 type Notify struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -897,7 +943,7 @@ type Notify struct {
 
 func (x *Notify) Reset() {
 	*x = Notify{}
-	mi := &file_troupe_mail_proto_msgTypes[16]
+	mi := &file_troupe_mail_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -909,7 +955,7 @@ func (x *Notify) String() string {
 func (*Notify) ProtoMessage() {}
 
 func (x *Notify) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_mail_proto_msgTypes[16]
+	mi := &file_troupe_mail_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -922,7 +968,7 @@ func (x *Notify) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notify.ProtoReflect.Descriptor instead.
 func (*Notify) Descriptor() ([]byte, []int) {
-	return file_troupe_mail_proto_rawDescGZIP(), []int{16}
+	return file_troupe_mail_proto_rawDescGZIP(), []int{17}
 }
 
 // Judge asks a replicated actor to which of the frame's viewers it is relevant.
@@ -934,7 +980,7 @@ type Judge struct {
 
 func (x *Judge) Reset() {
 	*x = Judge{}
-	mi := &file_troupe_mail_proto_msgTypes[17]
+	mi := &file_troupe_mail_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -946,7 +992,7 @@ func (x *Judge) String() string {
 func (*Judge) ProtoMessage() {}
 
 func (x *Judge) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_mail_proto_msgTypes[17]
+	mi := &file_troupe_mail_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -959,7 +1005,7 @@ func (x *Judge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Judge.ProtoReflect.Descriptor instead.
 func (*Judge) Descriptor() ([]byte, []int) {
-	return file_troupe_mail_proto_rawDescGZIP(), []int{17}
+	return file_troupe_mail_proto_rawDescGZIP(), []int{18}
 }
 
 // Run asks a replicated actor to run the function that its embedder left for it.
@@ -971,7 +1017,7 @@ type Run struct {
 
 func (x *Run) Reset() {
 	*x = Run{}
-	mi := &file_troupe_mail_proto_msgTypes[18]
+	mi := &file_troupe_mail_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -983,7 +1029,7 @@ func (x *Run) String() string {
 func (*Run) ProtoMessage() {}
 
 func (x *Run) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_mail_proto_msgTypes[18]
+	mi := &file_troupe_mail_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -996,7 +1042,7 @@ func (x *Run) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Run.ProtoReflect.Descriptor instead.
 func (*Run) Descriptor() ([]byte, []int) {
-	return file_troupe_mail_proto_rawDescGZIP(), []int{18}
+	return file_troupe_mail_proto_rawDescGZIP(), []int{19}
 }
 
 var File_troupe_mail_proto protoreflect.FileDescriptor
@@ -1045,15 +1091,17 @@ const file_troupe_mail_proto_rawDesc = "" +
 	"\x06Answer\x12\x18\n" +
 	"\arequest\x18\x01 \x01(\x04R\arequest\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x16\n" +
-	"\x06detail\x18\x03 \x01(\tR\x06detail\"\x1d\n" +
+	"\x06detail\x18\x03 \x01(\tR\x06detail\"\a\n" +
+	"\x05Begin\"\x1d\n" +
 	"\x03End\x12\x16\n" +
-	"\x06reason\x18\x01 \x01(\rR\x06reason\"5\n" +
+	"\x06reason\x18\x01 \x01(\tR\x06reason\"5\n" +
 	"\x05Ended\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x04R\x05actor\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\rR\x06reason\">\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"X\n" +
 	"\x06Detach\x12\x16\n" +
 	"\x06parent\x18\x01 \x01(\x04R\x06parent\x12\x1c\n" +
-	"\ttransform\x18\x02 \x03(\x01R\ttransform\"\b\n" +
+	"\ttransform\x18\x02 \x03(\x01R\ttransform\x12\x18\n" +
+	"\arefused\x18\x03 \x01(\bR\arefused\"\b\n" +
 	"\x06Notify\"\a\n" +
 	"\x05Judge\"\x05\n" +
 	"\x03RunB+Z)github.com/troupe-net/troupe/proto/mailpbb\x06proto3"
@@ -1070,7 +1118,7 @@ func file_troupe_mail_proto_rawDescGZIP() []byte {
 	return file_troupe_mail_proto_rawDescData
 }
 
-var file_troupe_mail_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_troupe_mail_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_troupe_mail_proto_goTypes = []any{
 	(*Tick)(nil),      // 0: troupe.mail.Tick
 	(*Check)(nil),     // 1: troupe.mail.Check
@@ -1085,12 +1133,13 @@ var file_troupe_mail_proto_goTypes = []any{
 	(*Letter)(nil),    // 10: troupe.mail.Letter
 	(*Returned)(nil),  // 11: troupe.mail.Returned
 	(*Answer)(nil),    // 12: troupe.mail.Answer
-	(*End)(nil),       // 13: troupe.mail.End
-	(*Ended)(nil),     // 14: troupe.mail.Ended
-	(*Detach)(nil),    // 15: troupe.mail.Detach
-	(*Notify)(nil),    // 16: troupe.mail.Notify
-	(*Judge)(nil),     // 17: troupe.mail.Judge
-	(*Run)(nil),       // 18: troupe.mail.Run
+	(*Begin)(nil),     // 13: troupe.mail.Begin
+	(*End)(nil),       // 14: troupe.mail.End
+	(*Ended)(nil),     // 15: troupe.mail.Ended
+	(*Detach)(nil),    // 16: troupe.mail.Detach
+	(*Notify)(nil),    // 17: troupe.mail.Notify
+	(*Judge)(nil),     // 18: troupe.mail.Judge
+	(*Run)(nil),       // 19: troupe.mail.Run
 }
 var file_troupe_mail_proto_depIdxs = []int32{
 	8, // 0: troupe.mail.Batch.calls:type_name -> troupe.mail.Call
@@ -1113,7 +1162,7 @@ func file_troupe_mail_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_troupe_mail_proto_rawDesc), len(file_troupe_mail_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   19,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,224 @@
+package cell
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/troupe-net/troupe/internal/geom"
+	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/proto/troupepb"
+)
+
+// reservation is the ids that a turn may give to its spawns: first, and every
+// stride after it. Each actor of a round has its own, so ids do not depend on
+// which actor runs first.
+type reservation struct {
+	first, stride uint64
+	// used counts the ids taken. It is negative once the reservation has lapsed.
+	used atomic.Int64
+}
+
+const lapsed = -1 << 62
+
+// Reserve gives an idle instance the ids for its next turn.
+func (in *Instance) Reserve(first, stride uint64) {
+	in.ids.first, in.ids.stride = first, stride
+	if in.ids.used.Load() != 0 {
+		in.ids.used.Store(0)
+	}
+}
+
+// Reserved returns how many of its reserved ids an idle instance has taken.
+func (in *Instance) Reserved() uint64 { return uint64(max(in.ids.used.Load(), 0)) }
+
+// Lapse ends the reservation of an instance that may be running, and returns
+// how many ids it took.
+func (in *Instance) Lapse() uint64 { return uint64(max(in.ids.used.Swap(lapsed), 0)) }
+
+func (in *Instance) newID() uint64 {
+	if n := in.ids.used.Add(1); n > 0 && in.ids.stride != 0 {
+		return in.ids.first + uint64(n-1)*in.ids.stride
+	}
+	return in.env.Host.NewID()
+}
+
+// Birth is the options of a spawn.
+type Birth struct {
+	Transform     geom.Transform
+	Owner, Parent uint64
+	Args          proto.Message
+}
+
+// BirthOption sets part of a Birth.
+type BirthOption struct{ apply func(*Birth) }
+
+// NewBirthOption returns the option that runs apply.
+func NewBirthOption(apply func(*Birth)) BirthOption { return BirthOption{apply} }
+
+// Apply sets the option in b. The zero option sets nothing.
+func (o BirthOption) Apply(b *Birth) {
+	if o.apply != nil {
+		o.apply(b)
+	}
+}
+
+// Spawn constructs an actor, whose state init may set, and returns its id. It
+// begins in the next round. The id is 0 if the spawn was refused.
+func (in *Instance) Spawn(class *Class, init func(proto.Message), b Birth) uint64 {
+	if class.Kind == troupepb.ActorOptions_GAME_MODE {
+		in.env.Report.Report(report.Error{Reason: report.WrongClass, Class: class.Name, Member: "Spawn", Detail: "a match spawns its own game mode"})
+		return 0
+	}
+	if b.Args != nil {
+		b.Args = proto.Clone(b.Args)
+	}
+	child := New(in.env, class, in.newID(), b.Args)
+	child.tick = in.tick
+	if init != nil {
+		// The copy keeps the spawner from sharing memory with the new actor.
+		draft := proto.Clone(child.root.state)
+		init(draft)
+		proto.Reset(child.root.state)
+		proto.Merge(child.root.state, draft)
+	}
+	child.setParent(b.Parent)
+	_, _ = child.SetPosition(b.Transform.Position), child.SetRotation(b.Transform.Rotation) // Each reports its fault.
+	child.Capture()
+	in.Effect(Spawn{child, b.Owner})
+	return child.id
+}
+
+// live returns an actor's relations as this turn's effects will leave them.
+// Only a controller has a Player in it.
+func (in *Instance) live(id uint64) (l Live, ok bool) {
+	l, ok = in.env.Host.Live(id)
+	for _, effect := range in.out.Effects {
+		switch e := effect.(type) {
+		case Spawn:
+			if e.Instance.id == id {
+				l, ok = Live{Class: e.Instance.root.class.Class, Owner: e.Owner}, true
+			}
+		case SetOwner:
+			if id == in.id {
+				l.Owner = e.Owner
+			}
+		case Possess:
+			if e.Pawn == id {
+				l.Owner = e.Controller
+			}
+		}
+	}
+	return l, ok
+}
+
+// ClassOf returns the class of an actor that is alive on this side, or nil.
+func (in *Instance) ClassOf(id uint64) *Class {
+	if l, ok := in.live(id); ok {
+		return in.env.Game.classOf(l.Class)
+	}
+	return nil
+}
+
+// Owner returns the actor's owner, or 0.
+func (in *Instance) Owner() uint64 {
+	l, _ := in.live(in.id)
+	return l.Owner
+}
+
+// OwningPlayer returns the player at the top of the actor's chain of owners, or 0.
+func (in *Instance) OwningPlayer() uint64 {
+	if in.replica != nil {
+		l, _ := in.env.Host.Live(in.id)
+		return l.Player
+	}
+	l, _ := in.live(in.id)
+	for range limits.Chain {
+		if l.Owner == 0 {
+			return l.Player
+		}
+		l, _ = in.live(l.Owner)
+	}
+	return 0
+}
+
+// SetOwner changes the actor's owner, from its next call on.
+func (in *Instance) SetOwner(owner uint64) error {
+	if in.replica != nil {
+		return in.Refuse(report.NotAuthority, "SetOwner", "")
+	}
+	if in.root.class.Kind == troupepb.ActorOptions_CONTROLLER {
+		return in.Refuse(report.WrongClass, "SetOwner", "a controller is the top of its chain, and has no owner")
+	}
+	if err := in.checkOwner(in.id, owner, "SetOwner"); err != nil {
+		return err
+	}
+	in.Effect(SetOwner{owner})
+	return nil
+}
+
+func (in *Instance) checkOwner(actor, owner uint64, member string) error {
+	for depth := 0; owner != 0; depth++ {
+		l, ok := in.live(owner)
+		if !ok && depth == 0 {
+			return in.Refuse(report.NoActor, member, "")
+		}
+		if owner == actor || depth == limits.Chain-1 {
+			return in.Refuse(report.Cycle, member, "")
+		}
+		owner = l.Owner
+	}
+	return nil
+}
+
+// Possess gives a controller a pawn, or with 0 none.
+func (in *Instance) Possess(controller, pawn uint64) error {
+	if err := in.RequireServer("Possess"); err != nil {
+		return err
+	}
+	c, p := in.ClassOf(controller), in.ClassOf(pawn)
+	if c == nil || p == nil && pawn != 0 {
+		return in.Refuse(report.NoActor, "Possess", "")
+	}
+	if c.Kind != troupepb.ActorOptions_CONTROLLER || p != nil && p.Kind != troupepb.ActorOptions_PAWN {
+		return in.Refuse(report.WrongClass, "Possess", "it takes an actor of kind CONTROLLER, and one of kind PAWN")
+	}
+	in.Effect(Possess{controller, pawn})
+	return nil
+}
+
+// Destroy ends an actor: the running one after its present callback, and
+// another after the mail that it has been sent.
+func (in *Instance) Destroy(id uint64) error {
+	class := in.ClassOf(id)
+	if class == nil {
+		return in.Refuse(report.NoActor, "Destroy", "")
+	}
+	if !in.OnServer() {
+		if target := in.env.Uplink.Replica(id); target != nil && target.replica != nil {
+			return in.env.Report.Refuse(report.NotAuthority, class.Name, "Destroy", "")
+		}
+	}
+	if class == in.env.Game.director {
+		return in.Refuse(report.WrongClass, "Destroy", "the embedder's actor lasts as long as the match")
+	}
+	if id != in.id {
+		in.Effect(Destroy{id})
+	} else if in.doomed == "" {
+		in.doomed = report.Destroyed
+	}
+	return nil
+}
+
+// Watch runs fn when an actor ends, or soon if it has ended.
+func (in *Instance) Watch(id uint64, fn func(*Instance, report.Reason)) {
+	x := in.more()
+	if x.watches == nil {
+		x.watches = map[uint64][]func(*Instance, report.Reason){}
+	}
+	if x.watches[id] = append(slices.Clip(x.watches[id]), fn); len(x.watches[id]) == 1 {
+		in.Effect(Watch{id})
+	}
+}

@@ -1,0 +1,141 @@
+package cell
+
+import (
+	"slices"
+
+	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/schema"
+)
+
+// replica is what a client's instance knows of the server's actor.
+type replica struct {
+	standing frame.Standing
+	// applied is the tick of the newest block that was applied, and newest its body.
+	applied uint64
+	newest  *frame.Body
+	// floor is the tick of the last amendment. An older block would undo it.
+	floor uint64
+}
+
+// Arrive makes a new instance the copy of a server's actor, sets its whole
+// state and begins it. initial has no Body if no field is sent on arrival only.
+func (in *Instance) Arrive(standing frame.Standing, state, initial frame.State) {
+	in.replica = &replica{standing: standing, applied: state.Tick, newest: state.Body}
+	var u update
+	for i := range state.Body.Components {
+		in.adopt(&state.Body.Components[i])
+	}
+	in.take(&u, state, false)
+	if initial.Body != nil {
+		in.take(&u, initial, true)
+	}
+	in.announce(&u)
+}
+
+// adopt adds the copy of a server's component, unless its class is unknown here.
+func (in *Instance) adopt(remote *frame.Part) *Part {
+	if remote.Class.Local == nil {
+		in.env.Report.Drop(report.Unknown, remote.Class.Name, "")
+		return nil
+	}
+	return in.insert(in.env.Game.Class(remote.Class.Local), remote.ID, remote.Key)
+}
+
+// take sets the values of a version. A partial one hides nothing.
+func (in *Instance) take(u *update, state frame.State, partial bool) {
+	root := state.Body.Root
+	root.Nums = state.Nums
+	u.set(&in.root, &root, partial)
+	for i := range state.Body.Components {
+		remote := &state.Body.Components[i]
+		if p := in.byID(remote.ID); p != nil {
+			u.set(p, remote, partial)
+		}
+	}
+}
+
+// Apply applies a block, unless a newer one has been.
+func (in *Instance) Apply(state frame.State) {
+	r := in.replica
+	if state.Tick <= r.applied || state.Tick < r.floor {
+		return
+	}
+	r.applied, r.newest = state.Tick, state.Body
+	var u update
+	in.take(&u, state, false)
+	in.announce(&u)
+}
+
+// Amend changes a replica's standing and components, as of revealed.Tick.
+// Blocks can overtake an amendment, so its values may already be old.
+func (in *Instance) Amend(standing frame.Standing, revealed frame.State, removed []uint64) {
+	r := in.replica
+	r.floor = max(r.floor, revealed.Tick)
+	for _, id := range removed {
+		if p := in.byID(id); p != nil && id != 0 {
+			p.remove(report.Destroyed)
+		}
+	}
+	var u update
+	if revealed.Body != nil {
+		overtaken := r.applied >= revealed.Tick
+		for i := range revealed.Body.Components {
+			remote := &revealed.Body.Components[i]
+			if in.byID(remote.ID) != nil {
+				continue
+			}
+			if p := in.adopt(remote); p != nil && overtaken {
+				u.set(p, remote, true)
+				if newer := r.newest.Component(remote.ID); newer != nil {
+					u.set(p, newer, true)
+				}
+			}
+		}
+		if !overtaken {
+			in.take(&u, revealed, true)
+		}
+	}
+	changed := r.standing != standing
+	r.standing = standing
+	in.announce(&u)
+	if changed {
+		in.eachPart(func(p *Part) { p.hook(p.class.code.RoleChanged) })
+	}
+}
+
+// TearOff gives the client authority over its copy.
+func (in *Instance) TearOff() {
+	in.replica = nil
+	in.eachPart(func(p *Part) { p.hook(p.class.code.RoleChanged) })
+}
+
+// setBuiltin sets a field that every actor has. A local write to one axis is
+// replaced only by an update of that axis, as with any other field.
+func (in *Instance) setBuiltin(i int, v int64) {
+	in.out.Nums[i] = v
+	if i < schema.Teleports {
+		p, r, s := &in.transform.Position, &in.transform.Rotation, &in.velocity
+		*[...]*float64{&p.X, &p.Y, &p.Z, &r.Yaw, &r.Pitch, &r.Roll, &s.X, &s.Y, &s.Z}[i] = in.root.class.Fields[i].Step.Value(v)
+	}
+}
+
+// Renotify runs OnRep for the references to an actor that has arrived or left.
+func (in *Instance) Renotify(target uint64) {
+	in.eachPart(func(p *Part) {
+		for _, i := range p.class.ByNumber {
+			if !slices.Contains(p.refs[i], target) {
+				continue
+			}
+			f, state := &p.class.Fields[i], p.state.ProtoReflect()
+			old := state.New()
+			if state.Has(f.Desc) {
+				old.Set(f.Desc, state.Get(f.Desc))
+			}
+			p.class.code.OnRep(p.behaviour, in, f.Number, old.Interface())
+		}
+	})
+}
+
+// RemoteClass returns a replica's part's class as the server's table has it.
+func (p *Part) RemoteClass() *schema.Class { return p.known.Class }

@@ -1,0 +1,209 @@
+package cell
+
+import (
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"go.uber.org/zap"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/troupe-net/troupe/internal/geom"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/proto/mailpb"
+)
+
+// Viewer is a player about whom IsRelevantFor is asked.
+type Viewer struct {
+	Player Player
+	Point  geom.Vec3
+}
+
+// Protect runs game code that belongs to no live actor yet, such as a
+// constructor, and reports whether it returned.
+func (env *Env) Protect(class string, fn func()) (returned bool) {
+	defer func() {
+		if !returned {
+			env.panicked(class, 0, recover())
+		}
+	}()
+	fn()
+	return true
+}
+
+func (env *Env) panicked(class string, id uint64, value any) {
+	text := "it called runtime.Goexit"
+	if value != nil {
+		text = fmt.Sprint(value)
+	}
+	env.Report.Log().Error("game code panicked",
+		zap.String("class", class), zap.Uint64("actor", id), zap.String("panic", text), zap.ByteString("stack", debug.Stack()))
+	env.Report.Report(report.Error{Reason: report.ActorPanicked, Class: class, Detail: text})
+}
+
+// contain is deferred around game code. Unless that returned, it ends the actor.
+func (in *Instance) contain(returned *bool) {
+	in.caller, in.sender = 0, 0
+	if *returned {
+		return
+	}
+	in.env.panicked(in.root.class.Name, in.id, recover())
+	in.doomed, in.header = report.ActorPanicked, nil
+	in.finish()
+}
+
+// Run runs fn as a callback of the actor.
+func (in *Instance) Run(fn func(*Instance)) {
+	returned := false
+	defer in.contain(&returned)
+	in.beat.Add(1)
+	fn(in)
+	returned = true
+}
+
+// Queue leaves a function for the next Run message. The instance must be idle.
+func (in *Instance) Queue(fn func(*Instance)) { in.more().runs = append(in.extra.runs, fn) }
+
+// AskAbout leaves the viewers for the next Judge message. The instance must be idle.
+func (in *Instance) AskAbout(viewers []Viewer) {
+	in.more().viewers, in.extra.verdicts = viewers, in.more().verdicts[:0]
+}
+
+// Verdicts returns the viewers that were last judged, each with its verdict.
+func (in *Instance) Verdicts() ([]Viewer, []bool) {
+	x := in.more()
+	return x.viewers[:len(x.verdicts)], x.verdicts
+}
+
+// Handle takes one message from the mailbox. A panic ends the actor.
+func (in *Instance) Handle(m proto.Message) {
+	returned := false
+	defer in.contain(&returned)
+	in.beat.Add(1)
+	if header := in.header; header != nil {
+		in.header = nil
+		in.deliver(header, m)
+	} else if hasPayload(m) {
+		in.header = m
+	} else {
+		in.deliver(m, nil)
+	}
+	returned = true
+}
+
+func hasPayload(m proto.Message) bool {
+	switch m := m.(type) {
+	case *mailpb.Letter, *mailpb.Returned:
+		return true
+	case *mailpb.Call:
+		return m.Player == 0
+	case *mailpb.Answer:
+		return m.Reason == ""
+	}
+	return false
+}
+
+func (in *Instance) deliver(header, payload proto.Message) {
+	if turn, ok := header.(*mailpb.Turn); ok {
+		in.turn(turn.First)
+		return
+	}
+	var run func(*Instance)
+	if _, ok := header.(*mailpb.Run); ok {
+		run, in.extra.runs = in.extra.runs[0], slices.Delete(in.extra.runs, 0, 1)
+	}
+	if in.doomed != "" {
+		in.bounce(header, payload, report.NoActor)
+		return
+	}
+	switch m := header.(type) {
+	case *mailpb.Input:
+		in.takeInput(m)
+	case *mailpb.Call:
+		in.takeCall(m, payload)
+	case *mailpb.Letter:
+		in.takeLetter(m, payload)
+	case *mailpb.Answer:
+		in.takeAnswer(m, payload)
+	case *mailpb.Returned:
+		if hook := in.root.class.code.Undelivered; hook != nil {
+			hook(in.root.behaviour, in, m.Target, payload, report.Reason(m.Reason))
+		}
+	case *mailpb.Ended:
+		in.takeEnded(m)
+	case *mailpb.Detach:
+		in.takeDetach(m)
+	case *mailpb.End:
+		in.doomed = report.Reason(m.Reason)
+	case *mailpb.Begin:
+		in.Begin()
+	case *mailpb.Notify:
+		in.notifyServer()
+	case *mailpb.Judge:
+		in.judge()
+	case *mailpb.Run:
+		run(in)
+	}
+}
+
+// Begin runs BeginPlay, unless it has run.
+func (in *Instance) Begin() { in.eachPart((*Part).begin) }
+
+func (in *Instance) judge() {
+	x := in.extra
+	for _, v := range x.viewers {
+		in.beat.Add(1)
+		x.verdicts = append(x.verdicts, in.root.class.code.IsRelevantFor(in.root.behaviour, in, v.Player, v.Point))
+	}
+}
+
+// turn ends the actor's share of a round.
+func (in *Instance) turn(first bool) {
+	if in.out.Ended != "" {
+		return
+	}
+	if first && in.doomed == "" {
+		in.runTimers()
+		if !in.paused {
+			in.eachPart(func(p *Part) {
+				if in.doomed == "" {
+					p.hook(p.class.code.Tick)
+				}
+			})
+		}
+	}
+	if in.doomed != "" {
+		if in.OnServer() {
+			in.notifyServer()
+		}
+		in.eachPart(func(p *Part) { p.end(in.doomed) })
+	}
+	if in.OnServer() {
+		in.Capture()
+	}
+	in.finish()
+}
+
+// finish fills in what the outcome says of the future.
+func (in *Instance) finish() {
+	in.out.Ended = in.doomed
+	in.out.Ticks = in.root.class.code.Tick != nil
+	for _, p := range in.components {
+		in.out.Ticks = in.out.Ticks || p.class.code.Tick != nil
+	}
+	in.out.Ticks = in.out.Ticks && !in.paused
+	if in.doomed != "" {
+		in.eachPart((*Part).forgetRefs)
+	}
+	x := in.extra
+	if x == nil {
+		return
+	}
+	in.out.NextTimer, x.banned = 0, nil
+	if len(x.timers) > 0 {
+		in.out.NextTimer = x.timers[0].due
+	}
+	for in.doomed != "" && len(x.owed) > 0 {
+		_ = in.Fail(x.owed[0], report.Because(report.NoActor, "the actor ended before it answered")) // It is owed.
+	}
+}

@@ -1,0 +1,110 @@
+// Package impl is for the code that "troupe gen" writes, and for nothing else.
+package impl
+
+import (
+	"reflect"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/geom"
+	"github.com/troupe-net/troupe/internal/schema"
+)
+
+// Self is a behaviour's link to its actor or component.
+type Self = *cell.Part
+
+// Pending converts to an actors.Reply.
+type Pending = cell.Pending
+
+// Binding is the generated code of one class. Fields are named by number, and
+// calls by their place in the schema.
+type Binding struct {
+	// Name is the full name of the class's message.
+	Name string
+	// Messages holds a value of the state's type, and then of each type of
+	// argument, reply, input and spawn argument.
+	Messages []proto.Message
+	// Base is a pointer to the type that behaviours embed.
+	Base     any
+	Handlers []Handler
+
+	// Nums fills out with the fields that are numbers, by field number.
+	Nums   func(state proto.Message, out []int64, e *Encoder)
+	Blob   func(state proto.Message, number int32, e *Encoder)
+	SetNum func(state proto.Message, number int32, v int64)
+	// Move takes a field out of from, and puts it in to.
+	Move   func(to, from proto.Message, number int32)
+	Encode func(m proto.Message, e *Encoder)
+
+	// Call and Receive report whether b has the handler.
+	Call     func(b any, ctx *actors.Context, index int, args proto.Message, reply Pending) bool
+	Validate func(b any, ctx *actors.Context, index int, args proto.Message) error
+	OnRep    func(b any, ctx *actors.Context, number int32, old proto.Message)
+	Receive  func(b any, ctx *actors.Context, m proto.Message, reply Pending) bool
+	Input    func(b any, ctx *actors.Context, m proto.Message)
+}
+
+// NewClass joins a class to the behaviours that construct returns. bind links a
+// new behaviour to its actor, and returns its state.
+func NewClass[B any](binding *Binding, construct func() B, bind func(b B, self Self, args proto.Message) proto.Message) actors.Class {
+	code := &cell.Code{
+		Messages: binding.Messages, Key: binding,
+		Nums: binding.Nums, Blob: binding.Blob, SetNum: binding.SetNum, Move: binding.Move, Encode: binding.Encode,
+		New: func(self *cell.Part, args proto.Message) (any, proto.Message) {
+			b := construct()
+			return b, bind(b, self, args)
+		},
+		Check: func(class *schema.Class, server bool) error {
+			return check(reflect.TypeFor[B](), binding, class, server)
+		},
+		Call: func(b any, in *cell.Instance, index int, args proto.Message, reply cell.Request) bool {
+			return binding.Call(b, (*actors.Context)(in), index, args, reply.Seal())
+		},
+		Validate: func(b any, in *cell.Instance, index int, args proto.Message) error {
+			return binding.Validate(b, (*actors.Context)(in), index, args)
+		},
+		OnRep: func(b any, in *cell.Instance, number int32, old proto.Message) {
+			binding.OnRep(b, (*actors.Context)(in), number, old)
+		},
+		Receive: func(b any, in *cell.Instance, m proto.Message, reply cell.Request) bool {
+			return binding.Receive != nil && binding.Receive(b, (*actors.Context)(in), m, reply.Seal())
+		},
+		Input: func(b any, in *cell.Instance, m proto.Message) { binding.Input(b, (*actors.Context)(in), m) },
+	}
+	var sample B
+	addHooks(code, sample)
+	return actors.Class(cell.Define(code))
+}
+
+func addHooks(code *cell.Code, sample any) {
+	if _, ok := sample.(actors.BeginPlayer); ok {
+		code.BeginPlay = func(b any, in *cell.Instance) { b.(actors.BeginPlayer).BeginPlay((*actors.Context)(in)) }
+	}
+	if _, ok := sample.(actors.Ticker); ok {
+		code.Tick = func(b any, in *cell.Instance) { b.(actors.Ticker).Tick((*actors.Context)(in)) }
+	}
+	if _, ok := sample.(actors.PostRepNotifier); ok {
+		code.PostRepNotifies = func(b any, in *cell.Instance) { b.(actors.PostRepNotifier).PostRepNotifies((*actors.Context)(in)) }
+	}
+	if _, ok := sample.(actors.RoleWatcher); ok {
+		code.RoleChanged = func(b any, in *cell.Instance) { b.(actors.RoleWatcher).RoleChanged((*actors.Context)(in)) }
+	}
+	if _, ok := sample.(actors.EndPlayer); ok {
+		code.EndPlay = func(b any, in *cell.Instance, why actors.Reason) {
+			b.(actors.EndPlayer).EndPlay((*actors.Context)(in), why)
+		}
+	}
+	if _, ok := sample.(actors.UndeliveredHandler); ok {
+		code.Undelivered = func(b any, in *cell.Instance, to uint64, m proto.Message, why actors.Reason) {
+			b.(actors.UndeliveredHandler).Undelivered((*actors.Context)(in), actors.Ref(to), m, why)
+		}
+	}
+	if _, ok := sample.(actors.RelevancyJudge); ok {
+		code.IsRelevantFor = func(b any, in *cell.Instance, p cell.Player, from geom.Vec3) bool {
+			player := actors.Player{ID: actors.PlayerID(p.ID), Name: p.Name, Controller: actors.Ref(p.Controller), Pawn: actors.Ref(p.Pawn)}
+			return b.(actors.RelevancyJudge).IsRelevantFor((*actors.Context)(in), player, from)
+		}
+	}
+}

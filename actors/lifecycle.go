@@ -1,0 +1,71 @@
+package actors
+
+import (
+	"github.com/troupe-net/troupe/actors/cell"
+)
+
+// SpawnOption is an option of a generated function such as SpawnHero.
+type SpawnOption cell.BirthOption
+
+func option(apply func(*cell.Birth)) SpawnOption { return SpawnOption(cell.NewBirthOption(apply)) }
+
+// At spawns the actor at a position.
+func At(position Vec3) SpawnOption {
+	return option(func(b *cell.Birth) { b.Transform.Position = position })
+}
+
+// Facing spawns the actor with a rotation.
+func Facing(rotation Rotation) SpawnOption {
+	return option(func(b *cell.Birth) { b.Transform.Rotation = rotation })
+}
+
+// OwnedBy spawns the actor with an owner.
+func OwnedBy(owner Ref) SpawnOption {
+	return option(func(b *cell.Birth) { b.Owner = uint64(owner) })
+}
+
+// AttachedTo spawns the actor attached to a parent. [At] and [Facing] are then
+// relative to it.
+func AttachedTo(parent Ref) SpawnOption {
+	return option(func(b *cell.Birth) { b.Parent = uint64(parent) })
+}
+
+// Destroy ends an actor. The running actor ends once its callback returns, and
+// another after the messages and calls that it has been sent. A client can
+// destroy only what it has authority over.
+func (c *Context) Destroy(actor Ref) error { return c.in().Destroy(uint64(actor)) }
+
+// Watch runs fn when an actor ends on this side, with the reason. If it has
+// ended already, fn runs in the next round with [NoActor].
+func (c *Context) Watch(actor Ref, fn func(ctx *Context, why Reason)) {
+	c.in().Watch(uint64(actor), func(in *cell.Instance, why Reason) { fn((*Context)(in), why) })
+}
+
+// Owner returns the actor's owner.
+func (c *Context) Owner() Ref { return Ref(c.in().Owner()) }
+
+// SetOwner changes the actor's owner, or with zero removes it. The player whose
+// controller is at the top of the chain owns all below it. The change applies
+// from the actor's next call on.
+func (c *Context) SetOwner(owner Ref) error { return c.in().SetOwner(uint64(owner)) }
+
+// Possess gives a controller a pawn, which it then owns and its client
+// controls. The controller's former pawn becomes unowned. A zero pawn leaves it
+// with none.
+func (c *Context) Possess(controller, pawn Ref) error {
+	return c.in().Possess(uint64(controller), uint64(pawn))
+}
+
+// EndMatch ends the match after this tick. Clients are told the text.
+func (c *Context) EndMatch(text string) error {
+	return c.onServer("EndMatch", cell.EndMatch{Detail: text})
+}
+
+// onServer adds an effect that only the server may have.
+func (c *Context) onServer(member string, effect any) error {
+	err := c.in().RequireServer(member)
+	if err == nil {
+		c.in().Effect(effect)
+	}
+	return err
+}

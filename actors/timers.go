@@ -1,0 +1,47 @@
+package actors
+
+import (
+	"context"
+	"time"
+
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/limits"
+)
+
+// Timer names one of an actor's timers. The zero value names none.
+type Timer uint64
+
+// Ticks returns a duration in ticks, rounded up.
+func (c *Context) Ticks(d time.Duration) int { return int(limits.Ticks(d, c.TickRate())) }
+
+// After runs fn once, after the given number of ticks but at least one. An
+// actor's timers end with it.
+func (c *Context) After(ticks int, fn func(ctx *Context)) Timer {
+	return Timer(c.in().StartTimer(uint64(max(ticks, 1)), 0, func(in *cell.Instance) { fn((*Context)(in)) }))
+}
+
+// Every is [Context.After], again and again.
+func (c *Context) Every(ticks int, fn func(ctx *Context)) Timer {
+	interval := uint64(max(ticks, 1))
+	return Timer(c.in().StartTimer(interval, interval, func(in *cell.Instance) { fn((*Context)(in)) }))
+}
+
+// Cancel stops a timer, and reports whether it was still to fire.
+func (c *Context) Cancel(t Timer) bool { return c.in().StopTimer(uint64(t)) }
+
+// Go runs slow work, such as a database call, off the tick. then gets its result
+// as a callback of the actor, unless that has ended. work must not touch the
+// actor. Its context ends with the match, and its panic becomes the error.
+func Go[T any](c *Context, work func(context.Context) (T, error), then func(ctx *Context, result T, err error)) {
+	var result T
+	var failure error
+	c.in().Effect(cell.Go{
+		Work: func(ctx context.Context) { result, failure = work(ctx) },
+		Then: func(in *cell.Instance, err error) {
+			if err == nil {
+				err = failure
+			}
+			then((*Context)(in), result, err)
+		},
+	})
+}

@@ -1,0 +1,124 @@
+package gen
+
+import (
+	"fmt"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/troupepb"
+)
+
+// handler is a method that a behaviour may have.
+type handler struct {
+	// table is the function of the binding that runs it, and label its case there.
+	table, label string
+	// contract is the interface that holds the method.
+	contract, method string
+	// arguments follows ctx in the call.
+	arguments string
+	source    protoreflect.Descriptor
+	required  bool
+}
+
+// handler writes a handler's interface.
+func (c *class) handler(h handler, doc, parameters, result string) {
+	c.claim(c.members, h.method, h.source)
+	h.contract = c.claim(c.taken, c.name+h.method+"Handler", h.source)
+	c.printf("\n// %s is a behaviour that %s.\ntype %[1]s interface {\n%[3]s(ctx *actors.Context%s) %s\n}", h.contract, doc, h.method, parameters, result)
+	c.handlers = append(c.handlers, h)
+}
+
+// argument returns how the message m is passed to a handler.
+func (c *class) argument(m protoreflect.MessageDescriptor) string {
+	if schema.IsNone(m) {
+		return ""
+	}
+	return ", m.(*" + c.typeName(m) + ")"
+}
+
+// reply returns the parameter and the argument for a reply.
+func (c *class) reply(m protoreflect.MessageDescriptor) (parameter, argument string) {
+	t := c.sprintf("actors.Reply[*%s]", c.typeName(m))
+	return ", reply " + t, ", " + t + "(reply)"
+}
+
+func (c *class) generateHandlers() {
+	for _, call := range c.Calls {
+		input, name := call.Desc.Input(), c.method(call)
+		h := handler{table: "Call", label: fmt.Sprint(call.Index), method: "On" + name, arguments: c.argument(input), source: call.Desc}
+		h.required = call.To == troupepb.CallOptions_SERVER
+		parameters := c.parameter("args", input)
+		if call.Validate {
+			v := h
+			v.table, v.method = "Validate", "Validate"+name
+			c.handler(v, "checks a client's "+name+". An error disconnects that client", parameters, "error")
+		}
+		if call.Replies {
+			parameter, argument := c.reply(call.Desc.Output())
+			parameters, h.arguments = parameters+parameter, h.arguments+argument
+		}
+		c.handler(h, "runs the call "+name, parameters, "")
+	}
+	for _, p := range c.properties {
+		if p.Notify != troupepb.PropOptions_NOBODY {
+			h := handler{table: "OnRep", label: fmt.Sprint(p.Number), method: "OnRep" + p.code.GoName, source: p.Desc}
+			h.arguments = fmt.Sprintf(", m.(*%s).Get%s()", c.name, p.code.GoName)
+			c.handler(h, "is told when "+p.Name+" changes", ", old "+c.goType(p.code), "")
+		}
+	}
+	receiver := func(m protoreflect.MessageDescriptor) handler {
+		name := c.messages[m.FullName()].GoIdent.GoName
+		return handler{table: "Receive", label: "*" + c.typeName(m), method: "On" + name, arguments: c.argument(m), source: c.Desc, required: true}
+	}
+	for _, m := range c.Receives {
+		c.handler(receiver(m), "takes the message "+string(m.Name()), c.parameter("message", m), "")
+	}
+	for _, q := range c.Answers {
+		h := receiver(q.Ask)
+		parameter, argument := c.reply(q.Reply)
+		h.arguments += argument
+		c.handler(h, "answers the question "+string(q.Ask.Name()), c.parameter("question", q.Ask)+parameter, "")
+	}
+	if c.Input != nil {
+		h := handler{table: "Input", method: "OnInput", arguments: c.argument(c.Input), source: c.Desc, required: true}
+		c.handler(h, "takes its client's input for a tick, before Tick. It must not keep the message", c.parameter("input", c.Input), "")
+	}
+}
+
+// generateDispatch writes the functions of the binding that run handlers.
+func (c *class) generateDispatch() {
+	for _, t := range []struct{ table, signature, selector, run, otherwise string }{
+		{"Call", "index int, m actors.Message, reply impl.Pending) bool", "index", "%s\nreturn true", "return false"},
+		{"Validate", "index int, m actors.Message) error", "index", "return %s", "return nil"},
+		{"OnRep", "number int32, m actors.Message)", "number", "%s", ""},
+		{"Receive", "m actors.Message, reply impl.Pending) bool", "m.(type)", "%s\nreturn true", "return false"},
+		{"Input", "m actors.Message)", "", "%s", ""},
+	} {
+		open := false
+		for _, h := range c.handlers {
+			if h.table != t.table {
+				continue
+			}
+			if !open {
+				c.printf("%s: func(b any, ctx *actors.Context, "+t.signature+" {", t.table)
+			}
+			if !open && t.selector != "" {
+				c.printf("switch %s {", t.selector)
+			}
+			if open = true; t.selector != "" {
+				c.printf("case %s:", h.label)
+			}
+			c.printf("if h, ok := b.(%s); ok {\n%s\n}", h.contract, fmt.Sprintf(t.run, "h."+h.method+"(ctx"+h.arguments+")"))
+		}
+		if open && t.selector != "" {
+			c.printf("}")
+		}
+		if open && t.otherwise != "" {
+			c.printf("%s", t.otherwise)
+		}
+		if open {
+			c.printf("},")
+		}
+	}
+}
