@@ -224,14 +224,20 @@ func (in *Instance) admit(class *Class, data []byte, into proto.Message, player 
 }
 
 // TakeCall runs a call from the server on a replica.
-func (in *Instance) TakeCall(component uint64, call *schema.Call, data []byte) {
-	p := in.byID(component)
-	if p == nil || p.class.Class != call.Class {
-		in.env.Report.Drop(report.NoActor, call.Class.Name, call.Name)
+func (in *Instance) TakeCall(m *wirepb.Call) {
+	p := in.byID(m.Component)
+	if p == nil || uint64(m.Index) >= uint64(len(p.RemoteClass().Calls)) {
+		in.env.Report.Drop(report.NoActor, in.root.class.Name, "")
+		return
+	}
+	remote := p.RemoteClass().Calls[m.Index]
+	call := remote.Local
+	if call == nil {
+		in.env.Report.Drop(report.Unknown, p.class.Name, remote.Name)
 		return
 	}
 	args := p.class.newMessage(call.Desc.Input())
-	if err := merge(data, args); err != nil {
+	if err := merge(m.Args, args); err != nil {
 		in.env.Report.Drop(report.BadValue, call.Class.Name, call.Name)
 		return
 	}

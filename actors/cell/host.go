@@ -70,7 +70,8 @@ type Published struct {
 // Live is an actor's place among the others.
 type Live struct {
 	Class *schema.Class
-	// Owner is an actor, and Player the owning player. Either may be 0.
+	// Owner is an actor, or 0. Player is set for a player's controller, and on
+	// a client for all that it owns.
 	Owner, Player uint64
 }
 

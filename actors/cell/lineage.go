@@ -92,7 +92,6 @@ func (in *Instance) Spawn(class *Class, init func(proto.Message), b Birth) uint6
 }
 
 // live returns an actor's relations as this turn's effects will leave them.
-// Only a controller has a Player in it.
 func (in *Instance) live(id uint64) (l Live, ok bool) {
 	l, ok = in.env.Host.Live(id)
 	for _, effect := range in.out.Effects {

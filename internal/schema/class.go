@@ -145,3 +145,6 @@ func (c *Class) FieldIndex(number int32) int {
 
 // ServerOnly reports whether no client can ever have an actor of the class.
 func (c *Class) ServerOnly() bool { return c.Kind == troupepb.ActorOptions_GAME_MODE }
+
+// FromClients reports whether a client may send the call.
+func (c *Call) FromClients() bool { return c.To == troupepb.CallOptions_SERVER }

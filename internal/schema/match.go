@@ -11,9 +11,10 @@ import (
 )
 
 // Match returns the server's classes, each linked to the local class, fields
-// and calls that it has in common with t. The error lists the differences that
-// make the two unable to play together.
-func (t *Table) Match(remote *wirepb.Table) ([]*Class, error) {
+// and calls that it has in common with t, and the fields of nested messages
+// that only the server knows. The error lists the differences that make the two
+// unable to play together.
+func (t *Table) Match(remote *wirepb.Table) ([]*Class, []Member, error) {
 	m := matcher{ours: t.Wire, theirs: remote, seen: map[[2]uint32]bool{}}
 	local := map[string]*Class{}
 	for _, c := range t.Classes[:len(t.Wire.Classes)] {
@@ -23,7 +24,7 @@ func (t *Table) Match(remote *wirepb.Table) ([]*Class, error) {
 	for i, w := range remote.Classes {
 		c, err := fromWire(w)
 		if err != nil {
-			return nil, fmt.Errorf("the server's class %q is malformed: %w", w.Name, err)
+			return nil, nil, fmt.Errorf("the server's class %q is malformed: %w", w.Name, err)
 		}
 		c.Index, classes[i] = i, c
 		if ours := local[w.Name]; ours != nil {
@@ -31,9 +32,9 @@ func (t *Table) Match(remote *wirepb.Table) ([]*Class, error) {
 		}
 	}
 	if len(m.differences) > 0 {
-		return nil, errors.New(strings.Join(m.differences, "; "))
+		return nil, nil, errors.New(strings.Join(m.differences, "; "))
 	}
-	return classes, nil
+	return classes, m.unknown, nil
 }
 
 // fromWire returns enough of a class to decode it.
@@ -63,10 +64,14 @@ func fromWire(w *wirepb.Class) (*Class, error) {
 	return c, nil
 }
 
+// Member is a field, with the path to the message that holds it.
+type Member struct{ Class, Name string }
+
 type matcher struct {
 	ours, theirs *wirepb.Table
 	seen         map[[2]uint32]bool // The pairs of messages that were compared.
 	differences  []string
+	unknown      []Member
 }
 
 func (m *matcher) differ(path string, theirs, ours any) {
@@ -130,10 +135,11 @@ func (m *matcher) message(path string, theirs, ours uint32) {
 	}
 	m.seen[pair] = true
 	for _, f := range m.theirs.Messages[theirs-1].Fields {
-		for _, g := range m.ours.Messages[ours-1].Fields {
-			if f.Number == g.Number {
-				m.field(path, f, g)
-			}
+		fields := m.ours.Messages[ours-1].Fields
+		if i := slices.IndexFunc(fields, func(g *wirepb.Field) bool { return g.Number == f.Number }); i >= 0 {
+			m.field(path, f, fields[i])
+		} else {
+			m.unknown = append(m.unknown, Member{path, f.Name})
 		}
 	}
 }

@@ -1023,9 +1023,11 @@ func (x *Hello) GetFingerprint() []byte {
 type Welcome struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Absent if the fingerprints match.
-	Table         *Table  `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
-	TickRate      uint32  `protobuf:"varint,2,opt,name=tick_rate,json=tickRate,proto3" json:"tick_rate,omitempty"`
-	Limits        *Limits `protobuf:"bytes,3,opt,name=limits,proto3" json:"limits,omitempty"`
+	Table    *Table  `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
+	TickRate uint32  `protobuf:"varint,2,opt,name=tick_rate,json=tickRate,proto3" json:"tick_rate,omitempty"`
+	Limits   *Limits `protobuf:"bytes,3,opt,name=limits,proto3" json:"limits,omitempty"`
+	// The id of the client's player.
+	Player        uint64 `protobuf:"varint,4,opt,name=player,proto3" json:"player,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1081,6 +1083,13 @@ func (x *Welcome) GetLimits() *Limits {
 	return nil
 }
 
+func (x *Welcome) GetPlayer() uint64 {
+	if x != nil {
+		return x.Player
+	}
+	return 0
+}
+
 // Limits are those of the server that a client must keep to.
 type Limits struct {
 	state              protoimpl.MessageState `protogen:"open.v1"`
@@ -1094,6 +1103,7 @@ type Limits struct {
 	UpPacketsPerSecond uint64                 `protobuf:"varint,8,opt,name=up_packets_per_second,json=upPacketsPerSecond,proto3" json:"up_packets_per_second,omitempty"`
 	UpCallsPerSecond   uint64                 `protobuf:"varint,9,opt,name=up_calls_per_second,json=upCallsPerSecond,proto3" json:"up_calls_per_second,omitempty"`
 	LeadMs             uint64                 `protobuf:"varint,10,opt,name=lead_ms,json=leadMs,proto3" json:"lead_ms,omitempty"`
+	ReplyMs            uint64                 `protobuf:"varint,11,opt,name=reply_ms,json=replyMs,proto3" json:"reply_ms,omitempty"`
 	unknownFields      protoimpl.UnknownFields
 	sizeCache          protoimpl.SizeCache
 }
@@ -1194,6 +1204,13 @@ func (x *Limits) GetUpCallsPerSecond() uint64 {
 func (x *Limits) GetLeadMs() uint64 {
 	if x != nil {
 		return x.LeadMs
+	}
+	return 0
+}
+
+func (x *Limits) GetReplyMs() uint64 {
+	if x != nil {
+		return x.ReplyMs
 	}
 	return 0
 }
@@ -1626,11 +1643,12 @@ const file_troupe_wire_proto_rawDesc = "" +
 	"\x05Hello\x12\x1a\n" +
 	"\bprotocol\x18\x01 \x01(\rR\bprotocol\x12\x14\n" +
 	"\x05build\x18\x02 \x01(\x04R\x05build\x12 \n" +
-	"\vfingerprint\x18\x03 \x01(\fR\vfingerprint\"}\n" +
+	"\vfingerprint\x18\x03 \x01(\fR\vfingerprint\"\x95\x01\n" +
 	"\aWelcome\x12(\n" +
 	"\x05table\x18\x01 \x01(\v2\x12.troupe.wire.TableR\x05table\x12\x1b\n" +
 	"\ttick_rate\x18\x02 \x01(\rR\btickRate\x12+\n" +
-	"\x06limits\x18\x03 \x01(\v2\x13.troupe.wire.LimitsR\x06limits\"\x85\x03\n" +
+	"\x06limits\x18\x03 \x01(\v2\x13.troupe.wire.LimitsR\x06limits\x12\x16\n" +
+	"\x06player\x18\x04 \x01(\x04R\x06player\"\xa0\x03\n" +
 	"\x06Limits\x12\x1d\n" +
 	"\n" +
 	"call_bytes\x18\x01 \x01(\x04R\tcallBytes\x12\x1f\n" +
@@ -1645,7 +1663,8 @@ const file_troupe_wire_proto_rawDesc = "" +
 	"\x15up_packets_per_second\x18\b \x01(\x04R\x12upPacketsPerSecond\x12-\n" +
 	"\x13up_calls_per_second\x18\t \x01(\x04R\x10upCallsPerSecond\x12\x17\n" +
 	"\alead_ms\x18\n" +
-	" \x01(\x04R\x06leadMs\"g\n" +
+	" \x01(\x04R\x06leadMs\x12\x19\n" +
+	"\breply_ms\x18\v \x01(\x04R\areplyMs\"g\n" +
 	"\x05Table\x12,\n" +
 	"\aclasses\x18\x01 \x03(\v2\x12.troupe.wire.ClassR\aclasses\x120\n" +
 	"\bmessages\x18\x02 \x03(\v2\x14.troupe.wire.MessageR\bmessages\"\xa8\x01\n" +

@@ -1,0 +1,110 @@
+package connection
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"go.uber.org/zap"
+
+	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/proto/mailpb"
+)
+
+// World is a world, as its connections report to it.
+type World interface {
+	// Deliver answers Intake.
+	Deliver(batch *mailpb.Batch)
+	// Done answers Send.
+	Done()
+	// Wake asks for a tick. It may be called from any goroutine.
+	Wake()
+	// Now returns the time.
+	Now() time.Time
+}
+
+// Actor is the Proto.Actor actor around the server's end of a connection. The
+// world may touch the Server between an answer and its next message.
+type Actor struct {
+	*Server
+	conn    transport.Conn
+	world   World
+	arrived atomic.Bool
+	batch   mailpb.Batch
+	buffer  [transport.MaxPayload]byte
+}
+
+// NewActor returns the actor of a new connection.
+func NewActor(config *ServerConfig, conn transport.Conn, player uint64, world World) *Actor {
+	a := &Actor{Server: NewServer(config, conn, player, world.Now()), conn: conn, world: world}
+	conn.Notify(func() {
+		a.arrived.Store(true)
+		world.Wake()
+	})
+	return a
+}
+
+// WantsIntake reports whether Intake would find anything.
+func (a *Actor) WantsIntake() bool { return a.arrived.Load() || a.Holding() }
+
+// Receive implements actor.Actor.
+func (a *Actor) Receive(ctx actor.Context) {
+	switch m := ctx.Message().(type) {
+	case *mailpb.Intake:
+		defer a.world.Deliver(&a.batch)
+		defer a.contain()
+		a.intake(m.Tick)
+	case *mailpb.Send:
+		defer a.world.Done()
+		defer a.contain()
+		a.Send(m.Tick, a.world.Now())
+	}
+}
+
+func (a *Actor) intake(tick uint64) {
+	a.arrived.Store(false)
+	ended := a.conn.Err() // Asked first, so that all that came before the end is read.
+	for n, at := a.conn.Receive(a.buffer[:]); n > 0; n, at = a.conn.Receive(a.buffer[:]) {
+		a.Server.Receive(a.buffer[:n], at, tick)
+	}
+	if ended != nil {
+		a.Lost(ended)
+	}
+	a.Due(tick, &a.batch)
+}
+
+// contain makes a fault of the runtime end one connection, and not the process.
+func (a *Actor) contain() {
+	if value := recover(); value != nil {
+		a.report.Log().Error("a connection panicked", zap.String("panic", fmt.Sprint(value)), zap.ByteString("stack", debug.Stack()))
+		a.fail(report.Because(report.ActorPanicked, "the connection's actor failed"))
+		a.batch.Calls, a.batch.Inputs = nil, nil
+	}
+}
+
+// Close tells the client why the connection ends, and closes its transport.
+func (a *Actor) Close(why *report.Error) {
+	a.Server.Close(why)
+	a.conn.Close()
+}
+
+// Lost ends the link because its transport has ended with the given error.
+func (l *link) Lost(err error) {
+	reason := report.Disconnected
+	if errors.Is(err, transport.ErrTimeout) {
+		reason = report.Timeout
+	}
+	l.fail(report.Because(reason, err.Error()))
+	l.told = true
+}
+
+// Refuse tells a client why it is not admitted, and closes its transport.
+func Refuse(conn transport.Conn, why *report.Error) {
+	l := link{sender: conn, failure: why}
+	l.sayGoodbye()
+	conn.Close()
+}

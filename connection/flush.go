@@ -1,0 +1,224 @@
+package connection
+
+import (
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/proto/wirepb"
+)
+
+// phase says what a pass over the waiting messages may send.
+type phase int
+
+const (
+	// ahead comes before state. It keeps to the calls' share of the budget, and
+	// stops at this tick's queued calls.
+	ahead phase = iota
+	// beside is for state that is too large for a packet. It keeps to the same share.
+	beside
+	// behind comes last, and may spend all that is left.
+	behind
+)
+
+// beginFlush finds what was lost, and refills the budget.
+func (l *link) beginFlush(now time.Time, to fates) {
+	l.now, l.acked = now, false
+	l.ledger.expire(now, to)
+	// While nothing is acknowledged the network is dropping all that is sent, or
+	// holding it to deliver at once, which must not look like a flood.
+	share := l.ledger.path.share
+	if l.ledger.silences > 2 && l.ledger.flying+len(l.resends) > 0 {
+		share = minShare
+	}
+	l.budget.refill(now, share)
+}
+
+// endFlush sends what still fits, and drops the unreliable calls that do not.
+func (l *link) endFlush() {
+	l.drain(0, behind)
+	l.resend(behind)
+	l.drain(1, behind)
+	if l.unreliable > 0 {
+		l.sweep()
+	}
+	if l.received.owed && !l.acked {
+		l.begin()
+	}
+	l.seal()
+}
+
+// begin starts a packet, unless one is being filled. The first of a flush
+// carries the acknowledgement.
+func (l *link) begin() {
+	if l.filling != nil {
+		return
+	}
+	l.seq++
+	l.out.start(l.seq, l.tick)
+	l.out.buf = appendUint(l.out.buf, packetPaused, protowire.EncodeBool(l.paused))
+	if !l.acked {
+		l.out.buf, l.acked = l.received.appendAck(l.out.buf, l.now), true
+	}
+	l.filling, l.loaded = l.ledger.blank(), false
+	l.budget.spend(l.out.size())
+	l.budget.packets.tokens--
+}
+
+// room starts a packet with room for n more bytes, unless the present one has it.
+func (l *link) room(n int) {
+	if l.begin(); l.out.size()+n > limits.PacketBytes || l.splits() {
+		l.seal()
+		l.begin()
+	}
+}
+
+// splits reports whether a test wants the next thing in a packet of its own.
+func (l *link) splits() bool {
+	return l.probe != nil && l.probe.Split() && (l.loaded || l.out.size() > l.bare())
+}
+
+// bare returns the size of a packet with no acknowledgement and no load.
+func (l *link) bare() int { return 4 + protowire.SizeVarint(l.seq) + protowire.SizeVarint(l.tick) }
+
+// seal sends the packet that is being filled, if any.
+func (l *link) seal() {
+	r := l.filling
+	if r == nil {
+		return
+	}
+	l.filling = nil
+	r.seq, r.tick, r.at = l.seq, l.tick, l.now
+	if len(r.pieces) > 0 || len(r.blocks) > 0 || r.inputs {
+		l.ledger.add(r)
+	} else {
+		l.ledger.recycle(r)
+	}
+	l.transmit(l.out.finish())
+}
+
+func (l *link) transmit(data []byte) {
+	if l.probe != nil {
+		l.probe.Carrying(l.cargo)
+		l.cargo = nil
+	}
+	l.sentBytes += uint64(len(data))
+	l.sender.Send(data)
+}
+
+// affords reports whether the budget lets another piece of a message go.
+func (l *link) affords(m *message, during phase) bool {
+	b := &l.budget
+	return b.left > 0 && (during == behind || b.callBytes > 0) && b.packets.open() && (m.kind != wirepb.Kind_CALL || b.calls.open())
+}
+
+// put adds one piece of a message to a packet.
+func (l *link) put(m *message, index int, during phase) {
+	it := m.item(index)
+	l.room(l.out.prepare(&it, l.tick))
+	before := l.out.size()
+	l.out.add(it.channel)
+	l.loaded = true
+	added := l.out.size() - before
+	if l.budget.spend(added); during != behind {
+		l.budget.callBytes -= float64(added)
+	}
+	if m.kind == wirepb.Kind_CALL && index == 0 {
+		l.budget.calls.tokens--
+	}
+	if m.seq != 0 {
+		l.filling.pieces = append(l.filling.pieces, piece{m, index})
+	}
+	if l.probe != nil {
+		l.cargo = m.describe(l.cargo)
+	}
+}
+
+func (l *link) resend(during phase) {
+	for len(l.resends) > 0 {
+		if p := l.resends[0]; !p.message.has(p.index) {
+			if !l.affords(p.message, during) {
+				return
+			}
+			l.put(p.message, p.index, during)
+		}
+		shift(&l.resends)
+	}
+}
+
+// drain sends what waits in one lane of every stream. A stream on which the
+// budget ran out goes to the back, so that none keeps the others waiting.
+func (l *link) drain(laneIndex int, during phase) {
+	streams := l.active[laneIndex]
+	kept, turn := streams[:0], 0
+	for _, s := range streams {
+		lane := &s.lanes[laneIndex]
+		progressed, spent := l.drainLane(lane, during)
+		if lane.listed = len(lane.waiting) > 0; lane.listed {
+			if kept = append(kept, s); progressed && spent {
+				turn = len(kept)
+			}
+		}
+	}
+	clear(streams[len(kept):])
+	if turn > 0 && turn < len(kept) {
+		kept = slices.Concat(kept[turn:], kept[:turn])
+	}
+	l.active[laneIndex] = kept
+}
+
+func (l *link) drainLane(lane *lane, during phase) (progressed, spent bool) {
+	for len(lane.waiting) > 0 {
+		m := lane.waiting[0]
+		if m.sent == 0 && !l.mayStart(m, during) {
+			return progressed, false
+		}
+		if !l.affords(m, during) {
+			return progressed, true
+		}
+		if m.sent == 0 {
+			l.backlog.window += m.cost
+		}
+		l.put(m, m.sent, during)
+		if m.sent, progressed = m.sent+1, true; m.sent == m.pieces {
+			if shift(&lane.waiting); m.seq == 0 {
+				l.unreliable--
+			}
+		}
+	}
+	return progressed, false
+}
+
+func (l *link) mayStart(m *message, during phase) bool {
+	if m.queued && during == ahead && m.stamp == l.tick {
+		return false
+	}
+	fits := !l.peerPaused && l.backlog.window+m.cost <= l.limits.HeldBytes
+	return (m.seq == 0 || fits) && l.end.permits(m)
+}
+
+// sweep lets the unreliable calls that are left pass the reliable messages
+// which hold them up, or drops them.
+func (l *link) sweep() {
+	for _, s := range l.active[0] {
+		lane := &s.lanes[0]
+		arrived := len(lane.waiting) == 0 || lane.waiting[0].kind != wirepb.Kind_OPEN
+		lane.waiting = slices.DeleteFunc(lane.waiting, func(m *message) bool {
+			switch {
+			case m.seq != 0:
+				return false
+			case !arrived:
+				l.dropUnsent(m, report.NoActor)
+			case l.affords(m, behind):
+				l.unreliable--
+				l.put(m, 0, behind)
+			default:
+				l.dropUnsent(m, report.Saturated)
+			}
+			return true
+		})
+	}
+}

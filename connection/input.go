@@ -1,0 +1,82 @@
+package connection
+
+import (
+	"slices"
+
+	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/report"
+)
+
+// inputRepeats is the most ticks of one actor's input in a packet.
+const inputRepeats = 8
+
+// inputFrame is one tick's input, until it is acknowledged or too old to matter.
+type inputFrame struct {
+	tick uint64
+	data []byte
+	// first and last are the packets that first and last carried it, or 0.
+	first, last uint64
+}
+
+// Input sets the present tick's input for a channel, and takes over data.
+func (c *Client) Input(ch *Channel, data []byte) error {
+	if c.failure != nil || ch.stream.dead {
+		return c.report.Refuse(report.NoActor, ch.Class.Name, "SendInput", "")
+	}
+	if !slices.Contains(c.steered, ch) {
+		c.steered = append(c.steered, ch)
+	}
+	if n := len(ch.inputs); n > 0 && ch.inputs[n-1].tick == c.tick {
+		ch.inputs = ch.inputs[:n-1]
+	}
+	ch.inputs = append(ch.inputs, inputFrame{tick: c.tick, data: data})
+	return nil
+}
+
+// ackInputs forgets the frames that a packet carried.
+func (c *Client) ackInputs(seq uint64) {
+	for _, ch := range c.steered {
+		ch.inputs = slices.DeleteFunc(ch.inputs, func(f inputFrame) bool { return f.first != 0 && f.first <= seq && seq <= f.last })
+	}
+}
+
+// sendInputs sends each channel's new input, and repeats what may be lost, once
+// in each of a few ticks. Frames of consecutive ticks share an entry.
+func (c *Client) sendInputs() {
+	for _, ch := range c.steered {
+		ch.inputs = slices.DeleteFunc(ch.inputs, func(f inputFrame) bool { return f.tick+inputRepeats <= c.tick || ch.stream.dead })
+		fresh := len(ch.inputs) > 0 && ch.inputs[len(ch.inputs)-1].first == 0
+		if c.tick == c.repeatedAt && !fresh || !c.budget.packets.open() || !c.budget.bytes.open() {
+			continue
+		}
+		for frames, room := ch.inputs, limits.PieceBytes/2; len(frames) > 0 && room > 0; {
+			start := len(frames) - 1
+			for room -= len(frames[start].data); start > 0 && room > 0 && frames[start-1].tick+1 == frames[start].tick; start-- {
+				room -= len(frames[start-1].data)
+			}
+			c.putInput(ch, frames[start:])
+			frames = frames[:start]
+		}
+	}
+	c.repeatedAt = c.tick
+	c.steered = slices.DeleteFunc(c.steered, func(ch *Channel) bool { return len(ch.inputs) == 0 })
+}
+
+func (c *Client) putInput(ch *Channel, frames []inputFrame) {
+	b := appendUint(c.out.scratch[:0], inputChannel, ch.stream.number)
+	b = appendUint(b, inputAge, c.tick-frames[len(frames)-1].tick)
+	for _, f := range slices.Backward(frames) {
+		b = appendBytes(b, inputFrames, f.data)
+	}
+	c.out.scratch = b
+	c.room(framing + len(b))
+	c.out.endBunch()
+	c.out.buf = appendBytes(c.out.buf, packetInputs, b)
+	c.budget.spend(framing + len(b))
+	c.filling.inputs, c.loaded = true, true
+	for i := range frames {
+		if frames[i].last = c.seq; frames[i].first == 0 {
+			frames[i].first = c.seq
+		}
+	}
+}

@@ -1,0 +1,250 @@
+package connection
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/proto/wirepb"
+)
+
+const (
+	// halfPriority is the distance, in metres, at which an actor's priority halves.
+	halfPriority = 50
+	// overdraft is how far past its budget a tick may go when blocks turn out
+	// larger than their last ones.
+	overdraft = 2 * limits.PacketBytes
+	// The guesses at the size of an opening beyond its blobs, and of a first block.
+	openingBytes, blockBytes = 40, 6
+)
+
+// sendState sends the openings and blocks that are due, or if they do not all
+// fit the budget, the most pressing ones.
+func (s *Server) sendState() {
+	if len(s.work) == 0 {
+		return
+	}
+	ready, wanted := s.ready[:0], 0.0
+	for _, c := range s.work {
+		if c.dirtySince != 0 && s.due(c) {
+			ready = append(ready, c)
+			wanted += c.estimate()
+		}
+	}
+	s.ready = ready
+	if wanted > s.budget.left {
+		ready = s.choose(ready)
+	}
+	for i := 1; i < len(ready); i++ {
+		if ready[i-1].actor.Serial > ready[i].actor.Serial {
+			slices.SortFunc(ready, func(a, b *channel) int { return cmp.Compare(a.actor.Serial, b.actor.Serial) })
+			break
+		}
+	}
+	s.sendOpenings(ready)
+	s.sendBlocks(ready)
+	clear(s.ready)
+	s.work = slices.DeleteFunc(s.work, func(c *channel) bool {
+		c.listed = c.dirtySince != 0
+		return !c.listed
+	})
+}
+
+// due reports whether a channel's state could go now.
+func (s *Server) due(c *channel) bool {
+	if c.number == 0 {
+		// Openings wait, unencoded, while the client is behind with the last ones.
+		return !c.blocked && !s.peerPaused && s.backlog.total < s.limits.HeldBytes/2
+	}
+	if !c.arrived {
+		opening := c.stream.lanes[0].unconfirmed[0]
+		if opening.sent == 0 || opening.pieces > 1 {
+			return false
+		}
+	}
+	return c.sentTick != s.tick && !c.splitting() && (c.urgent || s.tick >= c.sentTick+uint64(c.actor.Interval))
+}
+
+// estimate returns about how many bytes the channel's next state takes.
+func (c *channel) estimate() float64 {
+	switch {
+	case c.number == 0:
+		return float64(openingBytes + visibleBytes(c.view))
+	case c.bits == 0:
+		return blockBytes
+	}
+	return float64(c.bits) / 8
+}
+
+func visibleBytes(b *frame.Body) (n int) {
+	count := func(p *frame.Part) {
+		for i, blob := range p.Blobs {
+			if p.Mask.Has(p.Class.Nums + i) {
+				n += len(blob)
+			}
+		}
+	}
+	count(&b.Root)
+	for i := range b.Components {
+		count(&b.Components[i])
+	}
+	return n
+}
+
+// choose returns the channels that fit the budget, by priority times the time
+// waited, and nearer first. Every score grows while it waits, so none starves.
+func (s *Server) choose(ready []*channel) []*channel {
+	if s.budget.left <= 0 {
+		return nil
+	}
+	for _, c := range ready {
+		a := c.actor
+		score := a.Priority * float64(s.tick-c.dirtySince+1)
+		if a.Player != s.feed.Viewer.Player {
+			score /= 1 + min(math.Sqrt(a.World.Position.DistanceSquared(s.feed.Point))/halfPriority, 7)
+		}
+		if c.urgent {
+			score *= 8
+		}
+		c.score = float32(score)
+	}
+	slices.SortFunc(ready, func(a, b *channel) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.actor.Serial, b.actor.Serial))
+	})
+	left := s.budget.left
+	for i, c := range ready {
+		if left -= c.estimate(); left <= 0 {
+			return ready[:i+1]
+		}
+	}
+	return ready
+}
+
+func (s *Server) sendOpenings(ready []*channel) {
+	for _, c := range ready {
+		if c.number != 0 || !s.due(c) {
+			continue
+		}
+		s.enqueueOpening(c)
+		// A large one leaves room for blocks, and goes on with the calls.
+		during := behind
+		if c.stream.lanes[0].waiting[0].pieces > 1 {
+			during = beside
+		}
+		s.drainLane(&c.stream.lanes[0], during)
+	}
+}
+
+func (s *Server) sendBlocks(ready []*channel) {
+	split := s.probe != nil && s.probe.Split()
+	var large []*channel
+	for _, c := range ready {
+		if c.dirtySince == 0 || c.number == 0 {
+			continue
+		}
+		if s.budget.left < -overdraft {
+			break
+		}
+		if !s.sendBlock(c) {
+			large = append(large, c)
+		}
+		if split {
+			s.endBlocks()
+		}
+	}
+	s.endBlocks()
+	for _, c := range large {
+		if c.arrived && s.backlog.total < s.limits.HeldBytes/2 {
+			s.pin(c)
+		}
+	}
+}
+
+// sendBlock adds a channel's block to a packet, unless it is too large for one.
+func (s *Server) sendBlock(c *channel) bool {
+	cur := frame.State{Tick: s.tick, Nums: c.actor.History.Latest(), Body: c.view}
+	base, prev := c.state(&c.base, maxUnacked), c.state(&c.prev, maxUnacked)
+	if base.Body == nil && visibleBytes(c.view) > limits.PieceBytes {
+		return false
+	}
+	for {
+		if !s.packed {
+			s.blocks.Reset(s.tick)
+		}
+		before := s.blocks.Bits()
+		s.blocks.Block(c.actor.Serial, &cur, &base, &prev)
+		bits := s.blocks.Bits() - before
+		c.bits = uint16(min(bits, 8*limits.PieceBytes))
+		size := framing + (before+bits+7)/8
+		if !s.packed {
+			if bits > 8*limits.PieceBytes {
+				return false
+			}
+			s.roomForBlocks(size)
+			break
+		}
+		if s.out.size()+size <= limits.PacketBytes {
+			break
+		}
+		s.blocks.Undo()
+		s.endBlocks()
+	}
+	s.packed = true
+	v := c.sent(s.tick)
+	s.filling.blocks = append(s.filling.blocks, sentBlock{c, v.body, v.count, !c.arrived})
+	if s.probe != nil {
+		s.cargo = properties(append(s.cargo, Cargo{Kind: wirepb.Kind_STATE, Actor: c.actor.ID}), c.actor.ID, &cur, &base)
+	}
+	return true
+}
+
+// roomForBlocks is room for a stream of blocks, of which a packet has one.
+func (s *Server) roomForBlocks(size int) {
+	if s.filling != nil && s.out.late {
+		s.seal()
+	}
+	s.room(size)
+}
+
+func (s *Server) endBlocks() {
+	if !s.packed {
+		return
+	}
+	stream := s.blocks.Bytes()
+	s.out.addBlocks(stream)
+	s.budget.spend(framing + len(stream))
+	s.packed, s.loaded = false, true
+}
+
+// pin sends the present state as a split block. It is completed, by resending
+// lost pieces, before a newer one starts.
+func (s *Server) pin(c *channel) {
+	m := &message{head: head{kind: wirepb.Kind_STATE, bulk: true}}
+	m.body = s.encode(m, c, c.view, c.state(&c.base, maxUnacked+1))
+	r := c.more()
+	r.bulk, r.owedSince = m, c.owedSince
+	r.pinned = c.sent(s.tick)
+	s.enqueue(c.messages(), m, true)
+}
+
+// Delivery says how far a client is with an actor.
+type Delivery struct {
+	// Arrived says that the client has acknowledged the actor's arrival.
+	Arrived bool
+	// Acknowledged is the newest state that it has acknowledged. It has no Nums
+	// if those are forgotten.
+	Acknowledged frame.State
+	// Current says that nothing newer exists.
+	Current bool
+}
+
+// Delivery describes the channel in a slot.
+func (s *Server) Delivery(slot int32) Delivery {
+	if int(slot) >= len(s.slots) || s.slots[slot] == nil || !s.slots[slot].arrived {
+		return Delivery{}
+	}
+	c := s.slots[slot]
+	return Delivery{true, c.state(&c.base, math.MaxUint32), c.dirtySince == 0 && c.sentTick == c.base.tick}
+}
