@@ -30,7 +30,7 @@ type Client struct {
 	// classes is the server's, and nil until the handshake has succeeded.
 	classes  []*schema.Class
 	tickRate int
-	player uint64
+	player   uint64
 	started  time.Time
 	// heard is the newest tick in the server's packets, and heardAt when it came.
 	heard   uint64
@@ -128,7 +128,9 @@ func (c *Client) greet(h *head, body []byte) *report.Error {
 func (c *Client) Welcomed() bool { return c.classes != nil }
 
 // Terms returns what the client was welcomed with.
-func (c *Client) Terms() (player uint64, tickRate int, lim limits.Limits) { return c.player, c.tickRate, c.limits }
+func (c *Client) Terms() (player uint64, tickRate int, lim limits.Limits) {
+	return c.player, c.tickRate, c.limits
+}
 
 // Heard returns the server's newest tick and when it came, and the round trip
 // without queueing.

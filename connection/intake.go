@@ -47,8 +47,12 @@ type rate struct {
 // Receive takes a datagram that arrived at the given time, before a tick.
 func (s *Server) Receive(data []byte, at time.Time, tick uint64) {
 	s.tick = tick
+	alive := s.failure == nil
 	p := s.open(data, at, s)
 	if p == nil {
+		if alive && s.told {
+			s.distrustGoodbye()
+		}
 		return
 	}
 	police := &s.upstream.police
@@ -73,6 +77,15 @@ func (s *Server) Receive(data []byte, at time.Time, tick uint64) {
 		s.fail(report.Because(report.RateLimited, "the client passed the limit "+limit))
 	}
 	s.stored(p, at)
+}
+
+// distrustGoodbye keeps a client from choosing what the game is told of its leaving.
+func (s *Server) distrustGoodbye() {
+	switch s.failure.Reason {
+	case report.Incompatible, report.ProtocolViolation, report.ReliableOverflow, report.Timeout:
+	default:
+		s.failure = report.Because(report.Left, "")
+	}
 }
 
 func (s *Server) takeItem(it *item) *report.Error {

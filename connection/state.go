@@ -238,6 +238,8 @@ type Delivery struct {
 	Acknowledged frame.State
 	// Current says that nothing newer exists.
 	Current bool
+	// Obstacle says what newer state waits for.
+	Obstacle string
 }
 
 // Delivery describes the channel in a slot.
@@ -246,5 +248,14 @@ func (s *Server) Delivery(slot int32) Delivery {
 		return Delivery{}
 	}
 	c := s.slots[slot]
-	return Delivery{true, c.state(&c.base, math.MaxUint32), c.dirtySince == 0 && c.sentTick == c.base.tick}
+	d := Delivery{true, c.state(&c.base, math.MaxUint32), c.dirtySince == 0 && c.sentTick == c.base.tick, "the byte budget"}
+	switch {
+	case c.splitting():
+		d.Obstacle = "a split block to complete"
+	case c.owedSince == 0:
+		d.Obstacle = "the client's acknowledgement"
+	case !c.urgent && s.tick < c.sentTick+uint64(c.actor.Interval):
+		d.Obstacle = "the actor's update frequency"
+	}
+	return d
 }

@@ -1,0 +1,59 @@
+package world
+
+import (
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/report"
+)
+
+// Connect admits a client on any transport, and takes over the connection. The
+// player joins once the handshake has succeeded. If the match is full or over,
+// the client is told so and the connection is closed.
+func (w *World) Connect(conn transport.Conn, name string) (actors.PlayerID, error) {
+	id, why := w.desk.admit(conn, name)
+	if why != nil {
+		w.env.Report.Report(*why)
+		connection.Refuse(conn, why)
+		return 0, why
+	}
+	return actors.PlayerID(id), nil
+}
+
+// Do runs fn inside the match, in an actor that no client has, and returns
+// once the messages that it caused have been handled. It runs between ticks,
+// and what it does is published with the next. Game code must not call it.
+func (w *World) Do(fn func(ctx *actors.Context)) error { return w.run(0, fn) }
+
+// On is Do, with fn run as a callback of an actor.
+func (w *World) On(actor actors.Ref, fn func(ctx *actors.Context)) error {
+	if actor == 0 {
+		return w.env.Report.Refuse(report.NoActor, "", "On", "the reference is zero")
+	}
+	return w.run(uint64(actor), fn)
+}
+
+func (w *World) run(actor uint64, fn func(*actors.Context)) error {
+	return w.desk.await(request{actor: actor, run: func(in *cell.Instance) { fn((*actors.Context)(in)) }})
+}
+
+// End ends the match: actors run EndPlay, and clients get what is still owed to
+// them, for up to a second, and then the text. It does not wait for that.
+func (w *World) End(text string) { w.desk.end(report.Because(report.MatchEnded, text)) }
+
+// Done is closed once the match has ended.
+func (w *World) Done() <-chan struct{} { return w.desk.done }
+
+// Err returns nil until the match has ended, and then why. It wraps an actors.Reason.
+func (w *World) Err() error {
+	select {
+	case <-w.desk.done:
+		return w.desk.outcome
+	default:
+		return nil
+	}
+}
+
+// Drops returns how often something was dropped or refused in this match, by reason.
+func (w *World) Drops() map[actors.Reason]uint64 { return w.env.Report.Counts() }

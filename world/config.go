@@ -1,0 +1,113 @@
+// Package world runs one match: its tick, its actors, who owns them, and which
+// clients have them. Package host runs many worlds on a clock and a socket, and
+// package worldtest runs one in a test.
+//
+// Each tick has six steps. The connections hand in what their clients sent
+// (intake). The actors that have anything due run (act), and then those that
+// were sent messages, in further rounds (settle). What changed becomes the new
+// frame (publish), each client's set of actors is brought up to date
+// (relevancy), and the connections send.
+package world
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/report"
+)
+
+// Limits holds the bounds of a match. A zero field means its default.
+// docs/limits.md lists the fields, and what happens past each.
+type Limits = limits.Limits
+
+// Scheduler says how a match's actors get their goroutines. Both give the same frames.
+type Scheduler int
+
+const (
+	// Batched runs a match's woken actors one after another on one goroutine,
+	// and starts another if one of them blocks. It costs least.
+	Batched Scheduler = iota
+	// Parallel gives each woken actor a goroutine. It suits actors that compute heavily.
+	Parallel
+)
+
+// Config describes a match. Only Game is required.
+type Config struct {
+	Game *actors.Game
+	// Params becomes the Args of the game mode, whose class names its type in spawn_args.
+	Params actors.Message
+	// TickRate is in ticks per second, from 1 to 240. The default is 30.
+	TickRate int
+	// Seed decides the actors' random streams. The default is random.
+	Seed      []byte
+	Scheduler Scheduler
+	Limits    Limits
+	// MinBuild refuses clients with a lower Build, as incompatible.
+	MinBuild uint64
+	// DropUnreliable drops every unreliable call to the clients, to see how the game copes.
+	DropUnreliable bool
+
+	// OnJoin, OnLeave and OnTick run on the match's own actor, so they must not
+	// block or wait for the match. OnLeave also hears of connections that ended
+	// before they joined; their Player has no Controller.
+	OnJoin  func(player actors.Player)
+	OnLeave func(player actors.Player, why error)
+	OnTick  func(report TickReport)
+}
+
+// TickReport describes a tick that has run. A match with nothing to do runs none.
+type TickReport struct {
+	Tick uint64
+	// Late is how long after its time the tick began, and Took how long it ran,
+	// from intake to the last send.
+	Late, Took time.Duration
+}
+
+// Runtime is what packages host and worldtest give to a world. Games have no
+// use for it, and it is not promised to stay.
+type Runtime struct {
+	System *actor.ActorSystem
+	Report *report.Reporter
+	Now    func() time.Time
+	// Middleware sees the mail of the world, its actors and its connections.
+	Middleware []actor.ReceiverMiddleware
+	// FirstTick is the number of the first tick, if not 1.
+	FirstTick uint64
+}
+
+// resolve fills in the defaults, or returns all that is wrong.
+func (c *Config) resolve() (err error) {
+	if c.Game == nil {
+		return errors.New("the match has no game; set Game to the result of actors.NewGame")
+	}
+	game := (*cell.Game)(c.Game)
+	c.Limits, err = c.Limits.Resolve()
+	err = errors.Join(err, game.CheckServer())
+	if c.TickRate == 0 {
+		c.TickRate = 30
+	}
+	if c.TickRate < 1 || c.TickRate > connection.MaxTickRate {
+		err = errors.Join(err, fmt.Errorf("TickRate is %d; make it 1 to %d, or 0 for 30", c.TickRate, connection.MaxTickRate))
+	}
+	if c.Scheduler != Batched && c.Scheduler != Parallel {
+		err = errors.Join(err, fmt.Errorf("Scheduler is %d; make it Batched or Parallel", c.Scheduler))
+	}
+	if c.Params != nil {
+		name := proto.MessageName(c.Params)
+		if mode := game.Mode(); mode == nil || mode.SpawnArgs == nil || mode.SpawnArgs.FullName() != name {
+			return errors.Join(err, fmt.Errorf("Params is a %s, which no game mode takes; give the game a class of kind GAME_MODE with spawn_args: %q", name, name))
+		}
+		params := c.Params.ProtoReflect().New().Interface()
+		proto.Merge(params, c.Params)
+		c.Params = params
+	}
+	return err
+}

@@ -1,0 +1,217 @@
+package world
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/sched"
+	"github.com/troupe-net/troupe/proto/mailpb"
+)
+
+const (
+	// maxOwed is how many ticks a world makes up for after a hiccup. A longer
+	// one slows the match instead.
+	maxOwed = 4
+	// never is the tick at which a world with nothing to do wants to run.
+	never = math.MaxUint64
+)
+
+// request is something that is done between ticks: run in an actor, where 0 is
+// the embedder's own, or inspect in the world.
+type request struct {
+	actor   uint64
+	run     func(*cell.Instance)
+	inspect func() error
+	// result is nil if nobody waits.
+	result chan error
+}
+
+type arrival struct {
+	id   uint64
+	name string
+	conn transport.Conn
+}
+
+// desk is where other goroutines meet a world. It decides when the world runs:
+// one tick, or one batch of requests, at a time.
+type desk struct {
+	w *World
+	// poked says that the next tick has something to do.
+	poked atomic.Bool
+	// checking says that a Check is in the mailbox.
+	checking atomic.Bool
+	// main is the lane of the world and its actors, or nil.
+	main *sched.Batch
+
+	mu   sync.Mutex
+	idle sync.Cond
+	busy bool
+	// since is when the present tick or batch was posted, and due its time.
+	since, due time.Time
+	// clock is the last tick that ran or was passed over, and wakeAt the next that must run.
+	clock, wakeAt uint64
+	owed          []time.Time
+	message       mailpb.Tick
+
+	requests   []request
+	arrivals   []arrival
+	conns      map[uint64]transport.Conn
+	lastPlayer uint64
+	// late holds the actors that have finished a turn after their deadline.
+	late []uint64
+	// stop is why the match is to end.
+	stop *report.Error
+
+	// outcome is set when done is closed.
+	outcome *report.Error
+	done    chan struct{}
+}
+
+func (d *desk) init(w *World, clock uint64) {
+	d.w, d.clock, d.idle.L = w, clock, &d.mu
+	d.conns, d.done = map[uint64]transport.Conn{}, make(chan struct{})
+}
+
+func (d *desk) over() *report.Error {
+	if d.outcome != nil {
+		return d.outcome
+	}
+	return d.stop
+}
+
+func (d *desk) admit(conn transport.Conn, name string) (uint64, *report.Error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if why := d.over(); why != nil {
+		return 0, why
+	}
+	if len(d.conns) >= d.w.config.Limits.Connections {
+		return 0, report.Because(report.MatchFull, "it has as many connections as the limit Connections")
+	}
+	d.lastPlayer++
+	d.conns[d.lastPlayer] = conn
+	d.arrivals = append(d.arrivals, arrival{d.lastPlayer, name, conn})
+	d.poked.Store(true)
+	return d.lastPlayer, nil
+}
+
+func (d *desk) forget(player uint64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.conns, player)
+}
+
+func (d *desk) end(why *report.Error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.stop == nil {
+		d.stop = why
+	}
+	d.poked.Store(true)
+}
+
+// submit queues a request. Each has a goroutine that waits for it, or comes
+// from bounded work, so the queue needs no bound of its own.
+func (d *desk) submit(r request) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.outcome == nil {
+		d.requests = append(d.requests, r)
+		d.next(false)
+	}
+}
+
+func (d *desk) await(r request) error {
+	r.result = make(chan error, 1)
+	d.submit(r)
+	select {
+	case err := <-r.result:
+		return err
+	case <-d.done:
+		return d.outcome
+	}
+}
+
+// next starts what waits, unless the world is busy. Ticks and requests take
+// turns, so that neither starves the other.
+func (d *desk) next(afterTick bool) {
+	switch {
+	case d.busy || d.outcome != nil:
+	case len(d.requests) > 0 && (afterTick || len(d.owed) == 0):
+		d.busy, d.since = true, d.w.runtime.Now()
+		d.w.send(d.w.pid, &mailpb.Request{})
+	case len(d.owed) > 0:
+		d.clock++
+		d.busy, d.since, d.due = true, d.w.runtime.Now(), d.owed[0]
+		d.owed, d.message.Tick = slices.Delete(d.owed, 0, 1), d.clock
+		d.poked.Store(false)
+		d.w.send(d.w.pid, &d.message)
+	default:
+		d.idle.Broadcast()
+	}
+}
+
+// release ends a tick or a batch of requests.
+func (d *desk) release(afterTick bool, wakeAt uint64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.busy, d.wakeAt = false, wakeAt
+	d.next(afterTick)
+}
+
+// takeRequests returns the requests, and the number of the coming tick.
+func (d *desk) takeRequests() ([]request, uint64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	requests := d.requests
+	d.requests = nil
+	return requests, d.clock + 1
+}
+
+// news is what a tick starts with.
+type news struct {
+	due      time.Time
+	arrivals []arrival
+	late     []uint64
+	stop     *report.Error
+}
+
+func (d *desk) takeNews() news {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	n := news{d.due, d.arrivals, d.late, d.stop}
+	d.arrivals, d.late = nil, nil
+	return n
+}
+
+// finish declares the match over, and closes the connections that are left.
+func (d *desk) finish(why *report.Error) {
+	d.mu.Lock()
+	if d.outcome != nil {
+		d.mu.Unlock()
+		return
+	}
+	conns := slices.Collect(maps.Values(d.conns))
+	d.outcome, d.conns, d.requests, d.arrivals = why, nil, nil, nil
+	d.mu.Unlock()
+	for _, conn := range conns {
+		connection.Refuse(conn, why)
+	}
+	d.w.workers.Stop()
+	close(d.done)
+	d.idle.Broadcast()
+}
+
+func (d *desk) finished() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.outcome != nil
+}

@@ -1,0 +1,97 @@
+package world
+
+import (
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/proto/mailpb"
+)
+
+// apply carries out one effect of an actor's turn. The caller holds mu.
+func (w *World) apply(e *entity, effect any) {
+	switch x := effect.(type) {
+	case cell.Post:
+		w.deliver(x)
+	case cell.Emit:
+		w.emits = append(w.emits, emit{e, x.Player, x.Message})
+	case cell.Spawn:
+		if child := w.spawn(x.Instance); child != nil {
+			w.requestOwner(child, x.Owner)
+			w.attach(child)
+		}
+	case cell.Destroy:
+		w.doom(w.entities[x.Actor], report.Destroyed)
+	case cell.SetOwner:
+		w.requestOwner(e, x.Owner)
+	case cell.Possess:
+		w.possess(x)
+	case cell.TearOff:
+		e.tornOff = true
+		w.touch(e)
+	case cell.Watch:
+		if target := w.living(x.Actor); target != nil {
+			target.more().watchers = append(target.kin.watchers, e.ID)
+		} else {
+			w.deliver(cell.Post{To: e.ID, Header: &mailpb.Ended{Actor: x.Actor, Reason: string(report.NoActor)}})
+		}
+	case cell.Go:
+		w.workers.Start(e.ID, e.Class.Name, x)
+	case cell.EndMatch:
+		w.endMatch(report.Because(report.MatchEnded, x.Detail))
+	case cell.Kick:
+		if p := w.playerFor(x.Player, e, "Kick"); p != nil {
+			p.leave(x.Why)
+		}
+	case cell.SetViewPoint:
+		if p := w.playerFor(x.Player, e, "SetViewPoint"); p != nil {
+			p.fixed, w.stirred = x.Point, true
+		}
+	case cell.SetGroups:
+		if p := w.playerFor(x.Player, e, "SetGroups"); p != nil {
+			p.feed.Viewer.Groups, p.feed.Regrouped, w.stirred = x.Groups, true, true
+		}
+	}
+}
+
+func (w *World) playerFor(id uint64, by *entity, member string) *player {
+	p := w.players[id]
+	if p == nil {
+		w.env.Report.Report(report.Error{Reason: report.Disconnected, Class: by.Class.Name, Member: member, Detail: "the player is not in the match"})
+	}
+	return p
+}
+
+// living returns an actor that has not ended, or nil.
+func (w *World) living(id uint64) *entity {
+	if e := w.entities[id]; e != nil && !e.ended {
+		return e
+	}
+	return nil
+}
+
+// deliver puts mail in an actor's inbox, or tells its sender why not.
+func (w *World) deliver(post cell.Post) {
+	switch e := w.entities[post.To]; {
+	case e == nil || e.ending:
+		w.bounce(e, post, report.NoActor)
+	case len(e.inbox) >= w.config.Limits.Mailbox:
+		w.bounce(e, post, report.MailboxFull)
+	default:
+		w.enqueue(e, mail{header: post.Header, payload: post.Payload})
+	}
+}
+
+// bounce returns mail for an actor, which may be nil.
+func (w *World) bounce(e *entity, post cell.Post, reason report.Reason) {
+	class := ""
+	if e != nil {
+		class = e.Class.Name
+	}
+	switch x := w.env.Bounce(post, class, reason).(type) {
+	case cell.Post:
+		w.deliver(x)
+	case cell.Emit:
+		if e != nil {
+			w.emits = append(w.emits, emit{e, x.Player, x.Message})
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package world
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"github.com/troupe-net/troupe/internal/report"
+)
+
+// ending is how far the match is with its end.
+type ending struct {
+	// why is nil while the match goes on.
+	why *report.Error
+	// dismissed says that every actor has been told to end.
+	dismissed bool
+	// deadline is the tick after which nobody is waited for.
+	deadline uint64
+}
+
+// endMatch ends the match once the mail of this tick has been handled.
+func (w *World) endMatch(why *report.Error) {
+	if w.ending.why == nil {
+		w.ending = ending{why: why, deadline: w.tick + uint64(w.config.TickRate)}
+		w.desk.end(why)
+	}
+}
+
+// dismiss tells every actor of a match that is ending to run EndPlay.
+func (w *World) dismiss() {
+	if w.ending.why == nil || w.ending.dismissed {
+		return
+	}
+	w.ending.dismissed = true
+	why := w.ending.why.Reason
+	if why != report.HostStopped {
+		why = report.MatchEnded
+	}
+	for _, e := range slices.SortedFunc(maps.Values(w.entities), func(a, b *entity) int { return cmp.Compare(a.ID, b.ID) }) {
+		w.doom(e, why)
+	}
+}
+
+// drained reports whether a match that is ending has nothing left to wait for.
+func (w *World) drained() bool {
+	if w.ending.why == nil {
+		return false
+	}
+	if !w.ending.dismissed { // Its actors never stop writing to each other.
+		w.dismiss()
+		return false
+	}
+	if len(w.woken) > 0 {
+		return false
+	}
+	return w.tick >= w.ending.deadline || !slices.ContainsFunc(w.connected, func(p *player) bool { return p.joined && !p.conn.Settled() })
+}
+
+// teardown closes every connection and stops every actor, without waiting for any.
+func (w *World) teardown(why *report.Error) {
+	quiet := w.step == resting
+	if w.step = stopped; w.desk.finished() {
+		why = w.desk.outcome
+	}
+	defer func() {
+		w.desk.finish(why) // From here on, nobody posts to the world.
+		w.runtime.System.Root.Stop(w.pid)
+	}()
+	for _, e := range w.entities {
+		if !e.ended {
+			e.ending, e.ended = true, true
+			w.runtime.System.Root.Stop(e.pid)
+		}
+	}
+	for _, p := range w.connected {
+		switch {
+		case p == nil || p.closed:
+		case quiet:
+			p.leave(why)
+			w.disconnect(p)
+		default: // It may be running, so the desk closes its transport.
+			w.runtime.System.Root.Stop(p.pid)
+		}
+	}
+	w.env.Report.Log().Debug("the match ended", zap.String("reason", string(why.Reason)), zap.Uint64("tick", w.tick))
+}

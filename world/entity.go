@@ -1,0 +1,130 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/grid"
+	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/mailpb"
+)
+
+// entity is what the world knows of one actor.
+type entity struct {
+	// Actor is what was last published.
+	frame.Actor
+	shell cell.Actor
+	pid   *actor.PID
+
+	// nums, body and settings are as the last turn left them.
+	nums     []int64
+	body     *frame.Body
+	settings schema.Settings
+	// inbox is the mail for its next round. The world keeps it, so that an
+	// actor which overruns is never handed any.
+	inbox []mail
+	// input is reused for each tick's.
+	input *mailpb.Input
+
+	// woken, touched, restated, moved and notifying say that it is in the
+	// world's list of that name.
+	woken, touched, restated, moved, notifying bool
+	// overrun says that the world has stopped waiting for its turn.
+	overrun bool
+	// ending says that it takes no more mail, and ended that its last turn is over.
+	ending, ended      bool
+	published, tornOff bool
+	// gone says that its end or its tearing off has been published.
+	gone, force bool
+
+	ticking, global, owned, attached seat
+	// timerAt is the tick for which it is in the world's timers, and notifiedAt
+	// the last in which it ran OnRep.
+	timerAt, notifiedAt uint64
+
+	owner *entity
+	// player is the owning player.
+	player *player
+	// pawn is what a controller possesses, and possessor the reverse.
+	pawn, possessor *entity
+	parent          *entity
+	// parentID is the parent that its last turn named, even if that was refused.
+	parentID uint64
+	kin      *kin
+
+	spot   grid.Spot[*entity]
+	sights []sight
+}
+
+// kin is what most actors never need.
+type kin struct {
+	owned, children []*entity
+	watchers        []uint64
+	// verdicts holds what IsRelevantFor last said, by player, and judgedAt when
+	// it was last asked about all.
+	verdicts map[uint64]bool
+	judgedAt uint64
+	// listed says that it is among the world's judges.
+	listed bool
+	// endBy is the tick at which it is ended without its help, or 0.
+	endBy uint64
+}
+
+func (e *entity) more() *kin {
+	if e.kin == nil {
+		e.kin = &kin{}
+	}
+	return e.kin
+}
+
+func (e *entity) id() uint64 {
+	if e == nil {
+		return 0
+	}
+	return e.ID
+}
+
+// mail is a header, with its payload or with the function for a Run.
+type mail struct {
+	header, payload proto.Message
+	run             func(*cell.Instance)
+}
+
+// seat is one more than an entity's index in a list, or 0 if it is not in it.
+type seat int32
+
+// sit adds e to a list or removes it, in constant time. of returns an entity's
+// seat in that list.
+func sit(list *[]*entity, e *entity, in bool, of func(*entity) *seat) {
+	switch at := *of(e); {
+	case in && at == 0:
+		*list = append(*list, e)
+		*of(e) = seat(len(*list))
+	case !in && at != 0:
+		last := (*list)[len(*list)-1]
+		(*list)[at-1], *of(last) = last, at
+		*list, *of(e) = slices.Delete(*list, len(*list)-1, len(*list)), 0
+	}
+}
+
+func tickingSeat(e *entity) *seat  { return &e.ticking }
+func globalSeat(e *entity) *seat   { return &e.global }
+func ownedSeat(e *entity) *seat    { return &e.owned }
+func attachedSeat(e *entity) *seat { return &e.attached }
+
+// enlist adds e to a list, unless its flag says that it is there.
+func enlist(list *[]*entity, e *entity, flag *bool) {
+	if !*flag {
+		*flag, *list = true, append(*list, e)
+	}
+}
+
+// empty returns a list with nothing in it, and nothing kept alive by it.
+func empty[T any](list []T) []T {
+	clear(list)
+	return list[:0]
+}

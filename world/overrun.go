@@ -1,0 +1,81 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/proto/mailpb"
+)
+
+// minChecks is how many checks must find an actor in the same callback. A pause
+// of the whole process then makes no actor look slow.
+const minChecks = 3
+
+// check gives up on the actors of the round that are past their deadline. The
+// deadline times one callback, never the tick.
+func (w *World) check() {
+	w.desk.checking.Store(false)
+	if w.step != settling && w.step != serving && w.step != judging || w.waiting.Load() == 0 {
+		return
+	}
+	now := w.runtime.Now()
+	for _, e := range w.round {
+		beat, busy := e.shell.Progress()
+		if !busy {
+			continue
+		}
+		s, known := w.suspects[e]
+		if !known || s.beat != beat {
+			s = suspicion{beat: beat, since: now}
+		}
+		if s.checks++; w.suspects == nil {
+			w.suspects = map[*entity]suspicion{}
+		}
+		w.suspects[e] = s
+		if s.checks >= minChecks && now.Sub(s.since) >= w.config.Limits.Handler && e.shell.Abandon() {
+			w.abandon(e)
+		}
+	}
+}
+
+// abandon goes on without an actor. Nothing that it can still reach is reused.
+func (w *World) abandon(e *entity) {
+	e.overrun, e.input = true, nil
+	w.overrun = append(w.overrun, e)
+	w.reserved = max(w.reserved, e.shell.Lapse())
+	w.turn = &mailpb.Turn{}
+	w.env.Report.Drop(report.Overrun, e.Class.Name, "")
+	(*shell)(w).Done()
+}
+
+// commitLate commits the turns that ended since the last tick, and ends the
+// overrunning actors that can be waited for no longer.
+func (w *World) commitLate(late []uint64) {
+	finished := slices.DeleteFunc(w.deferred, func(e *entity) bool { return e.ended || e.overrun })
+	for _, id := range late {
+		if e := w.entities[id]; e != nil && e.overrun && !e.ended {
+			e.overrun = false
+			finished = append(finished, e)
+		}
+	}
+	w.commit(finished)
+	for _, e := range finished {
+		if len(e.inbox) > 0 {
+			w.wake(e)
+		}
+	}
+	w.deferred = empty(finished)
+	if len(w.overrun) == 0 {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.overrun = slices.DeleteFunc(w.overrun, func(e *entity) bool {
+		full := len(e.inbox) >= w.config.Limits.Mailbox
+		if e.overrun && !e.ended && (full || w.ending.why != nil || e.ending && w.tick >= e.kin.endBy) {
+			w.env.Report.Drop(report.ActorStuck, e.Class.Name, "")
+			w.bury(e, report.ActorStuck)
+		}
+		return !e.overrun || e.ended
+	})
+}

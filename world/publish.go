@@ -1,0 +1,147 @@
+package world
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/wirepb"
+)
+
+// publish makes what the tick's turns have left the frame that actors read and
+// connections send.
+func (w *World) publish() {
+	if len(w.touched) == 0 {
+		return
+	}
+	slices.SortFunc(w.touched, func(a, b *entity) int { return cmp.Or(cmp.Compare(a.Serial, b.Serial), cmp.Compare(a.ID, b.ID)) })
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, e := range w.touched {
+		w.publishState(e)
+	}
+	for _, e := range w.touched {
+		if e.restated || e.Changed.Meets(schema.Movement()) {
+			w.place(e)
+		}
+	}
+	for _, e := range w.touched {
+		if e.ended {
+			delete(w.entities, e.ID)
+			w.space.Remove(&e.spot)
+			sit(&w.global, e, false, globalSeat)
+		}
+	}
+}
+
+func (w *World) publishState(e *entity) {
+	e.Changed = schema.Mask{}
+	if e.published {
+		for i, was := range e.History.Latest() {
+			if e.nums[i] != was {
+				e.Changed = e.Changed.With(i)
+			}
+		}
+	}
+	if !e.published || !e.Changed.Empty() {
+		e.History.Push(w.tick, e.nums)
+	}
+	if e.body != e.Body() {
+		e.SetBody(e.body)
+	}
+	if e.force {
+		e.Forced, e.force = w.tick, false
+	}
+	if e.published = true; !e.restated {
+		return
+	}
+	e.Owner, e.Player, e.Pilot = e.owner.id(), 0, 0
+	if p := e.player; p != nil {
+		if e.Player = p.id; e == p.controller || e.possessor == p.controller {
+			e.Pilot = p.id
+		}
+	}
+	e.Priority, e.Interval = e.settings.Priority, 1
+	if f := e.settings.Frequency; f > 0 {
+		e.Interval = uint32(min(math.Ceil(float64(w.config.TickRate)/f-1e-9), math.MaxInt32))
+	}
+	e.Epoch++
+	sit(&w.global, e, e.isGlobal(), globalSeat)
+	if e.judges() {
+		enlist(&w.judges, e, &e.more().listed)
+	}
+}
+
+// place works out where an actor and those attached to it are.
+func (w *World) place(e *entity) {
+	at := frame.Transform(e.Class, e.nums)
+	if e.parent != nil {
+		at = e.parent.World.Compose(at)
+	} else if e.parentID != 0 && e.spot.Placed() {
+		at = e.World // It has lost its parent, and has yet to hear of it.
+	}
+	if at.Position != e.World.Position && !e.moved && !e.restated {
+		e.moved = true
+		w.moved = append(w.moved, move{e, e.World.Position})
+	}
+	if e.World = at; !e.Class.ServerOnly() {
+		w.space.Put(&e.spot, e, at.Position, e.radius())
+	}
+	if e.kin != nil {
+		for _, child := range e.kin.children {
+			w.place(child)
+		}
+	}
+}
+
+// fillFeeds tells each connection what changed, what was called and what ended.
+func (w *World) fillFeeds() {
+	for _, e := range w.touched {
+		for _, s := range e.sights {
+			s.player.feed.Changes = append(s.player.feed.Changes, s.slot)
+		}
+	}
+	for _, x := range w.emits {
+		w.route(x)
+	}
+	for _, e := range w.touched {
+		if e.touched = false; e.tornOff {
+			w.closeAll(e, wirepb.Close_TORN_OFF)
+		} else if e.ended && w.ending.why == nil {
+			w.closeAll(e, wirepb.Close_DESTROYED)
+		}
+		e.gone = e.tornOff || e.ended
+	}
+	for _, p := range w.viewers {
+		p.freeSlots()
+	}
+	w.touched, w.emits = empty(w.touched), empty(w.emits)
+}
+
+// route gives a call to the clients that have its actor. One for a single
+// client also goes ahead of a close in the same tick.
+func (w *World) route(x emit) {
+	reached := 0
+	for _, s := range x.from.sights {
+		if x.player == 0 || x.player == s.player.id {
+			s.player.feed.Calls = append(s.player.feed.Calls, frame.Delivery{Slot: s.slot, Message: x.message})
+			reached++
+		}
+	}
+	wanted := len(w.viewers)
+	if x.player != 0 {
+		wanted = 1
+	}
+	if p := w.players[x.player]; p != nil && reached == 0 {
+		if i := slices.IndexFunc(p.feed.Closes, func(c frame.Closing) bool { return p.slots[c.Slot] == x.from }); i >= 0 {
+			p.feed.Calls = append(p.feed.Calls, frame.Delivery{Slot: p.feed.Closes[i].Slot, Message: x.message})
+			reached++
+		}
+	}
+	if reached < wanted {
+		w.env.Report.Drop(report.NotRelevant, x.message.Call.Class.Name, x.message.Call.Name)
+	}
+}

@@ -1,0 +1,164 @@
+package world
+
+import (
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/geom"
+	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/troupepb"
+)
+
+// The functions in this file change who owns, possesses and carries whom. Their
+// callers hold mu.
+
+// restate notes that an actor's standing or relevancy may have changed for everybody.
+func (w *World) restate(e *entity) {
+	w.touch(e)
+	enlist(&w.restated, e, &e.restated)
+}
+
+// leadsTo reports whether following next from start reaches e, or goes on too long.
+func leadsTo(start, e *entity, next func(*entity) *entity) bool {
+	for depth := 1; start != nil; depth++ {
+		if start == e || depth == limits.Chain {
+			return true
+		}
+		start = next(start)
+	}
+	return false
+}
+
+// requestOwner checks a change of owner, which may have lost a race with another.
+func (w *World) requestOwner(e *entity, id uint64) {
+	switch owner := w.living(id); {
+	case id == 0:
+		w.setOwner(e, nil)
+	case owner == nil:
+		w.env.Report.Drop(report.NoActor, e.Class.Name, "SetOwner")
+		w.setOwner(e, nil)
+	case e.Class.Kind == troupepb.ActorOptions_CONTROLLER:
+		w.env.Report.Drop(report.WrongClass, e.Class.Name, "SetOwner")
+	case leadsTo(owner, e, func(e *entity) *entity { return e.owner }):
+		w.env.Report.Drop(report.Cycle, e.Class.Name, "SetOwner")
+	default:
+		w.setOwner(e, owner)
+	}
+}
+
+func (w *World) setOwner(e, owner *entity) {
+	if e.owner == owner {
+		return
+	}
+	if e.owner != nil {
+		sit(&e.owner.kin.owned, e, false, ownedSeat)
+	}
+	if c := e.possessor; c != nil {
+		c.pawn, e.possessor = nil, nil
+	}
+	var p *player
+	if e.owner = owner; owner != nil {
+		sit(&owner.more().owned, e, true, ownedSeat)
+		p = owner.player
+	}
+	w.restate(e)
+	w.setPlayer(e, p)
+}
+
+// setPlayer changes the owning player of an actor and of all below it.
+func (w *World) setPlayer(e *entity, p *player) {
+	if e.player == p {
+		return
+	}
+	e.player = p
+	w.restate(e)
+	if e.kin != nil {
+		for _, owned := range e.kin.owned {
+			w.setPlayer(owned, p)
+		}
+	}
+}
+
+func (w *World) possess(x cell.Possess) {
+	c, pawn := w.living(x.Controller), w.living(x.Pawn)
+	if c == nil || pawn == nil && x.Pawn != 0 {
+		w.env.Report.Drop(report.NoActor, "", "Possess")
+		return
+	}
+	if c.pawn != nil && c.pawn != pawn {
+		w.setOwner(c.pawn, nil)
+	}
+	if pawn != nil {
+		w.setOwner(pawn, c)
+		c.pawn, pawn.possessor = pawn, c
+		w.restate(pawn)
+	}
+}
+
+// attach gives an actor the parent that its last turn named.
+func (w *World) attach(e *entity) {
+	id := uint64(e.nums[schema.Parent])
+	if id == e.parentID {
+		return
+	}
+	parent := w.living(id)
+	if id != 0 && (parent == nil || leadsTo(parent, e, func(e *entity) *entity { return e.parent })) {
+		reason, at := report.Cycle, e.World
+		if parent == nil {
+			reason = report.NoActor
+		}
+		if !e.published {
+			at = frame.Transform(e.Class, e.nums)
+		}
+		w.env.Report.Drop(reason, e.Class.Name, "Attach")
+		w.deliver(cell.Post{To: e.ID, Header: cell.DetachMail(id, at, true)})
+		parent = nil
+	}
+	e.parentID = id
+	w.setParent(e, parent)
+}
+
+func (w *World) setParent(e, parent *entity) {
+	if e.parent != nil {
+		sit(&e.parent.kin.children, e, false, attachedSeat)
+	}
+	if e.parent = parent; parent != nil {
+		sit(&parent.more().children, e, true, attachedSeat)
+	}
+	w.restate(e)
+}
+
+// whereabouts returns where an actor is as of its last turn and those of its parents.
+func (e *entity) whereabouts() geom.Transform {
+	t := frame.Transform(e.Class, e.nums)
+	if e.parent != nil {
+		return e.parent.whereabouts().Compose(t)
+	}
+	return t
+}
+
+// orphan cuts the ties of others to an actor that has ended. Its own stay, so
+// that its last state reaches those who would have seen it.
+func (w *World) orphan(e *entity) {
+	if e.owner != nil {
+		sit(&e.owner.kin.owned, e, false, ownedSeat)
+	}
+	if e.parent != nil {
+		sit(&e.parent.kin.children, e, false, attachedSeat)
+	}
+	if e.possessor != nil {
+		e.possessor.pawn = nil
+	}
+	if e.kin == nil {
+		return
+	}
+	for len(e.kin.owned) > 0 {
+		w.setOwner(e.kin.owned[len(e.kin.owned)-1], nil)
+	}
+	for len(e.kin.children) > 0 {
+		child := e.kin.children[len(e.kin.children)-1]
+		w.deliver(cell.Post{To: child.ID, Header: cell.DetachMail(e.ID, e.whereabouts(), false)})
+		w.setParent(child, nil)
+	}
+}

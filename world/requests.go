@@ -1,0 +1,83 @@
+package world
+
+import (
+	"sync/atomic"
+
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/proto/mailpb"
+)
+
+// served is the request that is running.
+type served struct {
+	request
+	target            *entity
+	started, returned atomic.Bool
+}
+
+// beginRequests serves the requests that wait, in the name of the coming tick.
+func (w *World) beginRequests() {
+	w.requests, w.tick = w.desk.takeRequests()
+	w.step = serving
+	w.serve()
+}
+
+// serve settles the present request, and starts the next.
+func (w *World) serve() {
+	for {
+		if s := w.served; s != nil {
+			if w.rounds++; w.rounds <= w.config.Limits.Rounds && w.startRound(false) {
+				return
+			}
+			w.served = nil
+			s.answer(s.outcome())
+		}
+		if len(w.requests) == 0 {
+			w.step = resting
+			w.desk.release(false, w.nextWake())
+			return
+		}
+		w.start(w.requests[0])
+		w.requests = w.requests[1:]
+	}
+}
+
+func (w *World) start(r request) {
+	if r.inspect != nil {
+		r.answer(r.inspect())
+		return
+	}
+	w.open()
+	s := &served{request: r, target: w.director}
+	if r.actor != 0 {
+		s.target = w.entities[r.actor]
+	}
+	if s.target == nil || s.target.ending {
+		r.answer(w.env.Report.Refuse(report.NoActor, "", "Run", ""))
+		return
+	}
+	w.served, w.rounds = s, 0
+	w.enqueue(s.target, mail{header: &mailpb.Run{}, run: func(in *cell.Instance) {
+		s.started.Store(true)
+		r.run(in)
+		s.returned.Store(true)
+	}})
+}
+
+func (s *served) outcome() error {
+	switch {
+	case s.returned.Load():
+		return nil
+	case s.target.overrun:
+		return report.Because(report.Overrun, "the function is still to finish")
+	case s.started.Load():
+		return report.Because(report.ActorPanicked, "the function panicked, and the log has its stack")
+	}
+	return report.Because(report.NoActor, "")
+}
+
+func (r request) answer(err error) {
+	if r.result != nil {
+		r.result <- err
+	}
+}

@@ -1,0 +1,217 @@
+package world
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/mailpb"
+)
+
+// cast is the world's lists of actors.
+type cast struct {
+	// director runs the embedder's functions. It is nil until the match opens.
+	director *entity
+	// population counts the game's actors.
+	population         int
+	nextID, lastSerial uint64
+
+	ticking []*entity
+	timers  agenda
+	// woken is to run in the next round, and round is running.
+	woken, round []*entity
+	// reserved is the most ids that an actor of the round has taken.
+	reserved uint64
+	// acting holds those of a round whose effects are to be applied.
+	acting []*entity
+	// notifying has OnRep handlers to run at the end of a tick.
+	notifying []*entity
+	// deferred has turns to commit at the start of the next tick.
+	deferred []*entity
+	overrun  []*entity
+	// suspects holds the actors that checks have found in the middle of a callback.
+	suspects map[*entity]suspicion
+
+	// touched may have something to publish, and emits holds the tick's calls for clients.
+	touched []*entity
+	emits   []emit
+}
+
+type emit struct {
+	from    *entity
+	player  uint64
+	message *frame.Message
+}
+
+type suspicion struct {
+	beat   uint32
+	since  time.Time
+	checks int
+}
+
+func (w *World) wake(e *entity) {
+	if !e.overrun && !e.ended {
+		enlist(&w.woken, e, &e.woken)
+	}
+}
+
+func (w *World) touch(e *entity) { enlist(&w.touched, e, &e.touched) }
+
+func (w *World) enqueue(e *entity, m mail) {
+	e.inbox = append(e.inbox, m)
+	w.wake(e)
+}
+
+// wakeDue wakes the actors that tick or have a timer due.
+func (w *World) wakeDue() {
+	for _, e := range w.ticking {
+		w.wake(e)
+	}
+	for w.timers.next() <= w.tick {
+		a := w.timers.take()
+		if e := w.entities[a.actor]; e != nil && e.timerAt == a.tick {
+			e.timerAt = 0
+			w.wake(e)
+		}
+	}
+}
+
+// startRound posts their mail to the woken actors, and reports whether there are any.
+func (w *World) startRound(first bool) bool {
+	w.round, w.woken = slices.DeleteFunc(w.woken, func(e *entity) bool {
+		e.woken = false
+		return e.ended || e.overrun
+	}), empty(w.round)
+	return w.post(first, func(e *entity) []mail {
+		inbox := e.inbox
+		e.inbox = inbox[:0]
+		return inbox
+	})
+}
+
+// post gives each actor of the round its mail and its turn.
+func (w *World) post(first bool, mailOf func(*entity) []mail) bool {
+	n := uint64(len(w.round))
+	if n == 0 {
+		return false
+	}
+	w.turn.Tick, w.turn.First, w.reserved = w.tick, first, 0
+	w.waiting.Store(int64(n))
+	for i, e := range w.round {
+		inbox := mailOf(e)
+		e.shell.SetTick(w.tick)
+		e.shell.Reserve(w.nextID+uint64(i), n)
+		for _, m := range inbox {
+			if m.run != nil {
+				e.shell.Queue(m.run)
+			}
+		}
+		e.shell.StartTurn()
+		for _, m := range inbox {
+			if w.send(e.pid, m.header); m.payload != nil {
+				w.send(e.pid, m.payload)
+			}
+		}
+		clear(inbox)
+		w.send(e.pid, w.turn)
+	}
+	return true
+}
+
+// startNotifying starts the round in which the server runs OnRep. An actor has
+// one in each tick at most.
+func (w *World) startNotifying() bool {
+	w.round = empty(w.round)
+	w.notifying = slices.DeleteFunc(w.notifying, func(e *entity) bool {
+		if e.notifiedAt == w.tick && !e.ended || e.overrun {
+			return false
+		}
+		if e.notifying, e.notifiedAt = false, w.tick; !e.ended {
+			w.round = append(w.round, e)
+		}
+		return true
+	})
+	if len(w.round) == 0 {
+		return false
+	}
+	w.rounds = max(w.rounds, 1)
+	notify := &mailpb.Notify{}
+	return w.post(false, func(*entity) []mail { return []mail{{header: notify}} })
+}
+
+// closeRound accounts for the ids that a round has taken, and leaves in it the
+// actors that finished.
+func (w *World) closeRound() {
+	n := uint64(len(w.round))
+	w.round = slices.DeleteFunc(w.round, func(e *entity) bool { return e.overrun })
+	for _, e := range w.round {
+		w.reserved = max(w.reserved, e.shell.Reserved())
+	}
+	w.nextID += n * w.reserved
+	clear(w.suspects)
+}
+
+func (w *World) commitRound() {
+	w.closeRound()
+	w.commit(w.round)
+}
+
+// commit takes the outcomes of turns. It applies their effects in an order that
+// scheduling cannot affect.
+func (w *World) commit(finished []*entity) {
+	for _, e := range finished {
+		out := e.shell.Outcome()
+		w.takeState(e, out)
+		if len(out.Effects) > 0 || out.Ended != "" || uint64(out.Nums[schema.Parent]) != e.parentID {
+			w.acting = append(w.acting, e)
+		} else {
+			e.shell.Committed()
+		}
+	}
+	if len(w.acting) == 0 {
+		return
+	}
+	slices.SortFunc(w.acting, func(a, b *entity) int { return cmp.Compare(w.shuffle(a.ID), w.shuffle(b.ID)) })
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, e := range w.acting {
+		for _, effect := range e.shell.Outcome().Effects {
+			w.apply(e, effect)
+		}
+		e.shell.Committed()
+		w.attach(e)
+	}
+	for _, e := range w.acting {
+		if why := e.shell.Outcome().Ended; why != "" {
+			w.bury(e, why)
+		}
+	}
+	w.acting = empty(w.acting)
+}
+
+// takeState copies what a turn has left, so that the actor can run again before it is published.
+func (w *World) takeState(e *entity, out *cell.Outcome) {
+	if out.Ended != report.ActorPanicked { // Half a turn's writes are no state.
+		if !slices.Equal(e.nums, out.Nums) || e.body != out.Body || out.Force {
+			copy(e.nums, out.Nums)
+			e.body, e.force = out.Body, e.force || out.Force
+			w.touch(e)
+		}
+		if e.settings != out.Settings {
+			e.settings = out.Settings
+			w.restate(e)
+		}
+	}
+	sit(&w.ticking, e, out.Ticks, tickingSeat)
+	if out.NextTimer != 0 && (e.timerAt == 0 || out.NextTimer < e.timerAt) {
+		e.timerAt = out.NextTimer
+		w.timers.add(appointment{tick: e.timerAt, actor: e.ID})
+	}
+	if out.Notify {
+		enlist(&w.notifying, e, &e.notifying)
+	}
+}

@@ -1,0 +1,223 @@
+package world
+
+import (
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"go.uber.org/zap"
+
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/proto/mailpb"
+)
+
+// step is what the world is waiting for. It never blocks: it starts a step,
+// and goes on when the last answer arrives in its mailbox.
+type step int
+
+const (
+	resting step = iota
+	// takingIn awaits the connections' batches.
+	takingIn
+	// settling awaits a round of the tick, and serving one of a request.
+	settling
+	serving
+	// judging awaits the actors that decide their own relevancy.
+	judging
+	sending
+	stopped
+)
+
+// ticker is how far the world is with its tick.
+type ticker struct {
+	step step
+	tick uint64
+	// rounds counts those of the present tick or request.
+	rounds     int
+	due, began time.Time
+
+	batches []*mailpb.Batch
+	// expected is how many batches the intake awaits.
+	expected int
+	requests []request
+	served   *served
+
+	// The messages that are reused from tick to tick.
+	intake    mailpb.Intake
+	sendFrame mailpb.Send
+	roundDone mailpb.RoundDone
+	turn      *mailpb.Turn
+}
+
+// shell is the world as Proto.Actor, its actors and its connections see it.
+type shell World
+
+// Receive implements actor.Actor.
+func (s *shell) Receive(ctx actor.Context) {
+	w, returned := (*World)(s), false
+	if w.step == stopped {
+		return
+	}
+	defer func() {
+		if !returned {
+			w.env.Report.Log().Error("the match panicked", zap.String("panic", fmt.Sprint(recover())), zap.ByteString("stack", debug.Stack()))
+			w.teardown(report.Because(report.ActorPanicked, "the match's own actor failed"))
+		}
+	}()
+	switch m := ctx.Message().(type) {
+	case *mailpb.Tick:
+		w.beginTick(m.Tick)
+	case *mailpb.Batch:
+		if w.batches = append(w.batches, m); len(w.batches) == w.expected {
+			w.act()
+		}
+	case *mailpb.RoundDone:
+		w.advance()
+	case *mailpb.Check:
+		w.check()
+	case *mailpb.Request:
+		w.beginRequests()
+	}
+	returned = true
+}
+
+// Done counts an answer of the present step.
+func (s *shell) Done() {
+	if s.waiting.Add(-1) == 0 {
+		(*World)(s).send(s.pid, &s.roundDone)
+	}
+}
+
+// DoneLate notes a turn that has ended after its deadline.
+func (s *shell) DoneLate(id uint64) {
+	s.desk.mu.Lock()
+	defer s.desk.mu.Unlock()
+	s.desk.late = append(s.desk.late, id)
+	s.Wake()
+}
+
+// Deliver takes a connection's batch.
+func (s *shell) Deliver(batch *mailpb.Batch) { (*World)(s).send(s.pid, batch) }
+
+// Wake makes the next tick run.
+func (s *shell) Wake() { s.desk.poked.Store(true) }
+
+// Now returns the time.
+func (s *shell) Now() time.Time { return s.runtime.Now() }
+
+// beginTick starts the intake.
+func (w *World) beginTick(tick uint64) {
+	n := w.desk.takeNews()
+	w.tick, w.due, w.began, w.rounds = tick, n.due, w.runtime.Now(), 0
+	w.open()
+	w.commitLate(n.late)
+	for _, a := range n.arrivals {
+		w.connect(a)
+	}
+	if n.stop != nil {
+		w.endMatch(n.stop)
+	}
+	w.step, w.expected, w.intake.Tick = takingIn, 0, tick
+	for _, p := range w.connected {
+		if p.conn.WantsIntake() {
+			w.expected++
+			w.send(p.pid, &w.intake)
+		}
+	}
+	if w.expected == 0 {
+		w.act()
+	}
+}
+
+// act wakes the actors that tick, or have a timer, call or input due.
+func (w *World) act() {
+	w.step = settling
+	w.wakeDue()
+	w.takeBatches()
+	w.greetAndPart()
+	w.settle()
+}
+
+// settle starts the next round, or publishes if there is none.
+func (w *World) settle() {
+	if w.rounds < w.config.Limits.Rounds && len(w.woken) == 0 {
+		w.dismiss()
+	}
+	if w.rounds < w.config.Limits.Rounds && w.startRound(w.rounds == 0) {
+		w.rounds++
+		return
+	}
+	if w.startNotifying() {
+		return
+	}
+	w.publish()
+	if w.step = judging; !w.startJudging() {
+		w.sendFrames()
+	}
+}
+
+// advance goes on after a round of actors or of sends.
+func (w *World) advance() {
+	if w.desk.finished() { // The watchdog has given up on the match.
+		w.teardown(w.desk.outcome)
+		return
+	}
+	switch w.step {
+	case settling:
+		w.commitRound()
+		w.settle()
+	case serving:
+		w.commitRound()
+		w.serve()
+	case judging:
+		w.takeVerdicts()
+		w.sendFrames()
+	case sending:
+		w.endTick()
+	}
+}
+
+// sendFrames works out what each client has, and lets the connections send.
+func (w *World) sendFrames() {
+	w.relevancy()
+	w.fillFeeds()
+	w.step, w.sendFrame.Tick = sending, w.tick
+	w.waiting.Store(1)
+	for _, p := range w.connected {
+		if p.conn.Busy() || !p.feed.Empty() {
+			w.waiting.Add(1)
+			w.send(p.pid, &w.sendFrame)
+		}
+	}
+	if w.waiting.Add(-1) == 0 {
+		w.endTick()
+	}
+}
+
+func (w *World) endTick() {
+	w.step = resting
+	w.disconnectLeavers()
+	if hook := w.config.OnTick; hook != nil {
+		hook(TickReport{w.tick, w.began.Sub(w.due), w.runtime.Now().Sub(w.began)})
+	}
+	if w.drained() || w.desk.finished() {
+		w.teardown(w.ending.why)
+		return
+	}
+	w.desk.release(true, w.nextWake())
+}
+
+// nextWake returns the next tick that has anything to do.
+func (w *World) nextWake() uint64 {
+	if len(w.ticking)+len(w.woken)+len(w.touched)+len(w.emits)+len(w.overrun)+len(w.notifying)+len(w.deferred) > 0 ||
+		w.ending.why != nil || w.director == nil || w.stirred {
+		return 0
+	}
+	for _, p := range w.connected {
+		if p.conn.Busy() || p.conn.Holding() || p.leaving != nil {
+			return 0
+		}
+	}
+	return min(w.timers.next(), w.lingering.next(), w.nextJudgement())
+}

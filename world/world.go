@@ -1,0 +1,137 @@
+package world
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/internal/grid"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/sched"
+	"github.com/troupe-net/troupe/proto/mailpb"
+)
+
+const (
+	// farIDs starts the ids of what is spawned by an actor that has overrun.
+	farIDs = 1 << 52
+	// laneSize is how many connections share a goroutine under the Batched scheduler.
+	laneSize = 64
+)
+
+// World is one match. Its methods are safe for concurrent use.
+type World struct {
+	config  Config
+	runtime Runtime
+	env     cell.Env
+	links   connection.ServerConfig
+	workers *cell.Workers
+	pid     *actor.PID
+	// props holds a lane each. The first runs the world and its actors, and the
+	// others the connections of a large match.
+	props []*actor.Props
+	// spawning is the actor that is being spawned, and mailboxSize its bound.
+	spawning    actor.Actor
+	mailboxSize int
+	salt        uint64
+	far         atomic.Uint64
+
+	desk desk
+	// waiting counts the actors or connections that the present step awaits.
+	waiting atomic.Int64
+
+	// mu guards what actors read: entities, the grid, players, and each entity's
+	// relations and published state. The world takes it to write. Only an actor
+	// that has overrun can be kept waiting by that.
+	mu       sync.RWMutex
+	entities map[uint64]*entity
+	space    grid.Grid[*entity]
+	players  map[uint64]*player
+	mode     uint64
+
+	// The rest belongs to the world's actor alone.
+	ticker
+	cast
+	audience
+	ending ending
+}
+
+// New starts a world, which ticks when its Driver is pulsed.
+func New(config Config, rt Runtime) (*World, error) {
+	if err := config.resolve(); err != nil {
+		return nil, err
+	}
+	w := &World{config: config, runtime: rt, entities: map[uint64]*entity{}, players: map[uint64]*player{}}
+	game := (*cell.Game)(config.Game)
+	w.env = cell.Env{Game: game, Host: (*reader)(w), Report: rt.Report, Limits: config.Limits, TickRate: config.TickRate, Seed: sha256.Sum256(config.Seed)}
+	if len(config.Seed) == 0 {
+		_, _ = rand.Read(w.env.Seed[:]) // It never fails.
+	}
+	salt := sha256.Sum256(w.env.Seed[:])
+	w.salt = binary.LittleEndian.Uint64(salt[:])
+	w.links = connection.ServerConfig{
+		Table: game.Table(), Limits: config.Limits, TickRate: config.TickRate,
+		MinBuild: config.MinBuild, DropUnreliable: config.DropUnreliable, Report: rt.Report,
+	}
+	w.workers = cell.NewWorkers(&w.env, func(id uint64, then func(*cell.Instance)) { w.desk.submit(request{actor: id, run: then}) })
+	w.nextID = 1
+	w.turn = new(mailpb.Turn)
+	w.desk.init(w, max(rt.FirstTick, 1)-1)
+	w.desk.main = w.addLane()
+	w.pid = w.spawnActor((*shell)(w), 0, config.Limits.Connections+16)
+	return w, nil
+}
+
+// addLane adds a dispatcher, and the props of the actors that run on it. The
+// result is nil under the Parallel scheduler.
+func (w *World) addLane() (batch *sched.Batch) {
+	dispatcher := actor.NewDefaultDispatcher(300)
+	if w.config.Scheduler == Batched {
+		batch = &sched.Batch{}
+		dispatcher = batch
+	}
+	overflow := func(any) { w.env.Report.Drop(report.MailboxFull, "", "") }
+	w.props = append(w.props, actor.PropsFromProducer(func() actor.Actor { return w.spawning },
+		actor.WithDispatcher(dispatcher),
+		actor.WithMailbox(func() actor.Mailbox { return sched.NewMailbox(w.mailboxSize, overflow) }),
+		actor.WithReceiverMiddleware(w.runtime.Middleware...)))
+	return batch
+}
+
+// laneOf returns the lane for the n-th connection.
+func (w *World) laneOf(n int) int {
+	if w.config.Scheduler != Batched {
+		return 0
+	}
+	lane := n / laneSize % runtime.GOMAXPROCS(0)
+	for lane >= len(w.props) {
+		w.addLane()
+	}
+	return lane
+}
+
+// spawnActor gives an actor its PID and mailbox. All are children of the root,
+// because a parent would wait for a child that is stuck.
+func (w *World) spawnActor(a actor.Actor, lane, mailboxSize int) *actor.PID {
+	w.spawning, w.mailboxSize = a, mailboxSize
+	pid := w.runtime.System.Root.Spawn(w.props[lane])
+	w.spawning = nil
+	return pid
+}
+
+func (w *World) send(to *actor.PID, message any) { w.runtime.System.Root.Send(to, message) }
+
+// shuffle returns a key that orders ids differently in each tick, so that ties
+// favour nobody over time. It is SplitMix64's mixer.
+func (w *World) shuffle(id uint64) uint64 {
+	x := id*0x9E3779B97F4A7C15 + w.tick*0xD1B54A32D192ED03 + w.salt
+	x = (x ^ x>>30) * 0xBF58476D1CE4E5B9
+	x = (x ^ x>>27) * 0x94D049BB133111EB
+	return x ^ x>>31
+}
