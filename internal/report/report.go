@@ -4,10 +4,12 @@ package report
 
 import (
 	"maps"
+	"os"
 	"strings"
 	"sync"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 
 	"github.com/troupe-net/troupe/internal/limits"
 )
@@ -131,4 +133,14 @@ func (r *Reporter) Counts() map[Reason]uint64 {
 	counts := make(map[Reason]uint64, len(r.counts))
 	maps.Copy(counts, r.counts)
 	return counts
+}
+
+// Console returns log, or if that is nil one that writes warnings and errors to
+// standard error, so that a game which sets none still hears of its mistakes.
+func Console(log *zap.Logger) *zap.Logger {
+	if log != nil {
+		return log
+	}
+	encoder := zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig())
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), zap.WarnLevel))
 }

@@ -1,0 +1,247 @@
+package client
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/proto/mailpb"
+	"github.com/troupe-net/troupe/proto/troupepb"
+)
+
+// localIDs starts the ids of what a client spawns, above all of the server's.
+const localIDs = 3 << 51
+
+// actor is one actor on the client.
+type actor struct {
+	*cell.Instance
+	// channel is nil if the client has authority. owner counts only then.
+	channel  *connection.Channel
+	owner    uint64
+	watchers []uint64
+	// waiting counts its mail.
+	waiting                 int
+	active, attached, ended bool
+}
+
+func (a *actor) wantsTurns() bool {
+	out := a.Outcome()
+	return !a.ended && (out.Ticks || out.NextTimer != 0)
+}
+
+// cast is the client's actors, and the mail between them.
+type cast struct {
+	actors map[uint64]*actor
+	// director runs the functions given to Do.
+	director         *actor
+	controller, pawn uint64
+	lastID           uint64
+	// active holds those that tick or have timers, in the order that they began to.
+	active []*actor
+	// attached holds those with a parent.
+	attached map[uint64]*actor
+	// referrers counts, by target and then by holder, the notifying references.
+	referrers map[uint64]map[uint64]int
+	// mail waits for the next round.
+	mail []cell.Post
+
+	workers *cell.Workers
+	results results
+
+	firstTurn, laterTurn mailpb.Turn
+}
+
+func (c *cast) init() {
+	c.actors, c.attached, c.referrers = map[uint64]*actor{}, map[uint64]*actor{}, map[uint64]map[uint64]int{}
+	c.firstTurn.First = true
+}
+
+func (c *cast) newID() uint64 {
+	c.lastID++
+	return localIDs + c.lastID
+}
+
+func (c *cast) add(in *cell.Instance) *actor {
+	a := &actor{Instance: in}
+	c.actors[in.ID()] = a
+	return a
+}
+
+// noteStanding keeps track of the client's own controller and pawn.
+func (c *cast) noteStanding(a *actor, autonomous bool) {
+	own := &c.pawn
+	if a.Class().Kind == troupepb.ActorOptions_CONTROLLER {
+		own = &c.controller
+	}
+	if autonomous {
+		*own = a.ID()
+	} else if *own == a.ID() {
+		*own = 0
+	}
+}
+
+// run runs fn as a turn of an actor.
+func (c *Client) run(a *actor, fn func(*cell.Instance)) {
+	a.SetTick(c.tick)
+	a.Run(fn)
+	c.finishTurn(a, &c.laterTurn)
+}
+
+// take handles mail as a turn of an actor.
+func (c *Client) take(a *actor, mail cell.Post) {
+	a.SetTick(c.tick)
+	if a.Handle(mail.Header); mail.Payload != nil {
+		a.Handle(mail.Payload)
+	}
+	c.finishTurn(a, &c.laterTurn)
+}
+
+func (c *Client) finishTurn(a *actor, turn *mailpb.Turn) {
+	a.Handle(turn)
+	out := a.Outcome()
+	for _, effect := range out.Effects {
+		c.apply(a, effect)
+	}
+	a.Committed()
+	if attached := a.Parent() != 0; attached && !a.attached {
+		a.attached, c.attached[a.ID()] = true, a
+	} else if !attached && a.attached {
+		a.attached = false
+		delete(c.attached, a.ID())
+	}
+	if !a.active && a.wantsTurns() {
+		a.active, c.active = true, append(c.active, a)
+	}
+	if out.Ended != "" && !a.ended {
+		c.bury(a, out.Ended)
+	}
+}
+
+// apply carries out an effect. Those that only the server may have were refused
+// when they were made.
+func (c *Client) apply(a *actor, effect any) {
+	switch x := effect.(type) {
+	case cell.Post:
+		c.post(x)
+	case cell.Spawn:
+		if class := x.Instance.Class().Name; c.err != nil {
+			c.env.Report.Drop(report.Disconnected, class, "Spawn")
+		} else if len(c.actors) >= c.env.Limits.Actors {
+			c.env.Report.Drop(report.TooManyActors, class, "Spawn")
+		} else {
+			c.add(x.Instance).owner = x.Owner
+			c.post(cell.Post{To: x.Instance.ID(), Header: &mailpb.Begin{}})
+		}
+	case cell.Destroy:
+		c.post(cell.Post{To: x.Actor, Header: &mailpb.End{Reason: string(report.Destroyed)}})
+	case cell.SetOwner:
+		a.owner = x.Owner
+	case cell.Watch:
+		if target := c.actors[x.Actor]; target != nil {
+			target.watchers = append(target.watchers, a.ID())
+		} else {
+			c.post(cell.Post{To: a.ID(), Header: &mailpb.Ended{Actor: x.Actor, Reason: string(report.NoActor)}})
+		}
+	case cell.Go:
+		c.workers.Start(a.ID(), a.Class().Name, x)
+	}
+}
+
+func (c *Client) post(mail cell.Post) {
+	_, ends := mail.Header.(*mailpb.End)
+	switch a := c.actors[mail.To]; {
+	case a == nil:
+		c.bounce(mail, "", report.NoActor)
+	case a.waiting >= c.env.Limits.Mailbox && !ends:
+		c.bounce(mail, a.Class().Name, report.MailboxFull)
+	default:
+		a.waiting++
+		c.mail = append(c.mail, mail)
+	}
+}
+
+func (c *Client) bounce(mail cell.Post, class string, reason report.Reason) {
+	if back, ok := c.env.Bounce(mail, class, reason).(cell.Post); ok {
+		c.post(back)
+	}
+}
+
+// settle delivers the mail between the client's actors, in a bounded number of rounds.
+func (c *Client) settle() {
+	for round := 0; len(c.mail) > 0 && round < c.env.Limits.Rounds; round++ {
+		mail := c.mail
+		c.mail = nil
+		for _, m := range mail {
+			if a := c.actors[m.To]; a != nil {
+				a.waiting = max(a.waiting-1, 0)
+				c.take(a, m)
+			} else {
+				c.bounce(m, "", report.NoActor)
+			}
+		}
+	}
+}
+
+func (c *Client) bury(a *actor, why report.Reason) {
+	id, at := a.ID(), a.WorldTransform()
+	a.ended = true
+	c.noteStanding(a, false)
+	delete(c.actors, id)
+	delete(c.attached, id)
+	for _, watcher := range a.watchers {
+		c.post(cell.Post{To: watcher, Header: &mailpb.Ended{Actor: id, Reason: string(why)}})
+	}
+	for _, child := range c.attached {
+		if child.Parent() == id {
+			child.LoseParent(at)
+		}
+	}
+	c.renotify(id)
+}
+
+// renotify runs OnRep for the references to an actor that has arrived or left.
+func (c *Client) renotify(target uint64) {
+	if len(c.referrers[target]) == 0 {
+		return
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.referrers[target])) {
+		if a := c.actors[id]; a != nil && id != target {
+			c.run(a, func(in *cell.Instance) { in.Renotify(target) })
+		}
+	}
+}
+
+// results holds what slow work has returned, until the next Update.
+type results struct {
+	mu   sync.Mutex
+	list []result
+}
+
+type result struct {
+	actor uint64
+	then  func(*cell.Instance)
+}
+
+func (r *results) add(actor uint64, then func(*cell.Instance)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.list = append(r.list, result{actor, then})
+}
+
+func (r *results) take() (list []result) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	list, r.list = r.list, nil
+	return list
+}
+
+func (c *Client) deliverResult(r result) {
+	if a := c.actors[r.actor]; a != nil {
+		c.run(a, r.then)
+	} else {
+		c.env.Report.Drop(report.NoActor, "", "Go")
+	}
+}

@@ -1,0 +1,133 @@
+package client
+
+import (
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/wirepb"
+)
+
+// requests is the calls that await the server's reply.
+type requests struct {
+	lastRequest uint64
+	pending     []pending // Oldest first.
+}
+
+type pending struct {
+	number, expires uint64
+	channel         *connection.Channel
+	asker           cell.Request
+}
+
+// uplink is the client as its actors send through it. It implements cell.Uplink.
+type uplink Client
+
+func (u *uplink) Replica(id uint64) *cell.Instance {
+	if a := u.actors[id]; a != nil {
+		return a.Instance
+	}
+	return nil
+}
+
+func (u *uplink) Call(target *cell.Part, call *schema.Call, args []byte, reply cell.Request) error {
+	ch := u.actors[target.Instance().ID()].channel
+	index := slices.IndexFunc(target.RemoteClass().Calls, func(remote *schema.Call) bool { return remote.Local == call })
+	switch {
+	case ch == nil:
+		return u.env.Report.Refuse(report.NoActor, call.Class.Name, call.Name, "")
+	case index < 0:
+		return u.env.Report.Refuse(report.Unknown, call.Class.Name, call.Name, "the server has no such call")
+	}
+	m := &wirepb.Call{Component: target.ID(), Index: uint32(index), Args: args}
+	if reply.ID != 0 {
+		u.lastRequest++
+		m.Request = u.lastRequest
+	}
+	body, _ := proto.Marshal(m) // It has no field that can fail.
+	u.wire.mu.Lock()
+	defer u.wire.mu.Unlock()
+	err := u.wire.core.Call(ch, call, body, len(args))
+	if err == nil && reply.ID != 0 {
+		u.pending = append(u.pending, pending{m.Request, u.tick + limits.Ticks(u.env.Limits.Reply, u.env.TickRate), ch, reply})
+	}
+	return err
+}
+
+func (u *uplink) Input(target *cell.Instance, data []byte) error {
+	ch := u.actors[target.ID()].channel
+	if ch == nil {
+		return u.env.Report.Refuse(report.NoActor, target.Class().Name, "SendInput", "")
+	}
+	u.wire.mu.Lock()
+	defer u.wire.mu.Unlock()
+	return u.wire.core.Input(ch, data)
+}
+
+func (u *uplink) Refer(in *cell.Instance, target uint64, n int) {
+	holders := u.referrers[target]
+	if holders == nil {
+		holders = map[uint64]int{}
+		u.referrers[target] = holders
+	}
+	if holders[in.ID()] += n; holders[in.ID()] <= 0 {
+		delete(holders, in.ID())
+	}
+	if len(holders) == 0 {
+		delete(u.referrers, target)
+	}
+}
+
+// takeReply gives the asker its answer at once, so that it keeps its place among the channel's calls.
+func (c *Client) takeReply(m *wirepb.Reply) {
+	i := slices.IndexFunc(c.pending, func(p pending) bool { return p.number == m.Request })
+	if i < 0 {
+		c.env.Report.Drop(report.AlreadyAnswered, "", "Reply")
+		return
+	}
+	asker := c.pending[i].asker
+	c.pending = slices.Delete(c.pending, i, i+1)
+	answer := asker.Failure(report.Reason(report.Clip(m.Reason)), report.Clip(m.Detail))
+	if m.Reason == "" {
+		answer = asker.Failure(report.BadValue, "the reply does not parse")
+		if reply, err := c.env.Game.DecodeReply(asker.Call, m.Result); err == nil {
+			answer = asker.Success(reply)
+		}
+	}
+	c.answer(answer)
+}
+
+func (c *Client) answer(answer cell.Post) {
+	if a := c.actors[answer.To]; a != nil {
+		c.take(a, answer)
+	} else {
+		c.bounce(answer, "", report.NoActor)
+	}
+}
+
+// failRequests answers the calls on a channel that has ended, or with nil on all.
+func (c *Client) failRequests(ch *connection.Channel, reason report.Reason) {
+	var failed []cell.Request
+	c.pending = slices.DeleteFunc(c.pending, func(p pending) bool {
+		if ch != nil && p.channel != ch {
+			return false
+		}
+		failed = append(failed, p.asker)
+		return true
+	})
+	for _, asker := range failed {
+		c.answer(asker.Failure(reason, ""))
+	}
+}
+
+// expireRequests forgets the calls whose askers have given up.
+func (c *Client) expireRequests() {
+	for len(c.pending) > 0 && c.pending[0].expires < c.tick {
+		c.pending = c.pending[1:]
+	}
+}

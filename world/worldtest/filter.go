@@ -1,0 +1,113 @@
+package worldtest
+
+import (
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoregistry"
+
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/proto/wirepb"
+)
+
+// Packet is a packet on a link, and what it carries.
+type Packet struct {
+	// Up says that it goes from the client to the server.
+	Up bool
+	// Data is the packet as a transport gets it.
+	Data  []byte
+	Items []Item
+}
+
+// Kind says what an item is.
+type Kind string
+
+// The kinds of item.
+const (
+	KindSpawn Kind = "spawn"
+	KindClose Kind = "close"
+	KindCall  Kind = "call"
+	KindReply Kind = "reply"
+	// KindBlock is an actor's update, and KindAmend a change of its owner, role or components.
+	KindBlock Kind = "block"
+	KindAmend Kind = "amend"
+	// KindProperty is a value within a spawn, a block or an amendment.
+	KindProperty  Kind = "property"
+	KindHandshake Kind = "handshake"
+)
+
+// Item is one thing in a packet, or a piece of it.
+type Item struct {
+	Kind  Kind
+	Actor actors.Ref
+	// Class and Name are those of a call or a property, as in the schema. Key
+	// is that of a property's component.
+	Class, Name string
+	Key         uint32
+	// Args is a call's arguments.
+	Args actors.Message
+}
+
+func describe(c connection.Cargo) Item {
+	it := Item{Kind: KindHandshake, Actor: actors.Ref(c.Actor)}
+	if c.Call != nil {
+		it.Class, it.Name = c.Call.Class.Name, c.Call.Name
+	}
+	switch c.Kind {
+	case wirepb.Kind_OPEN:
+		it.Kind = KindSpawn
+	case wirepb.Kind_CLOSE:
+		it.Kind = KindClose
+	case wirepb.Kind_AMEND:
+		it.Kind = KindAmend
+	case wirepb.Kind_REPLY:
+		it.Kind = KindReply
+	case wirepb.Kind_STATE:
+		if it.Kind = KindBlock; c.Field != nil {
+			it.Kind, it.Class, it.Name, it.Key = KindProperty, c.Class.Name, c.Field.Name, c.Key
+		}
+	case wirepb.Kind_CALL:
+		it.Kind = KindCall
+		if t, err := protoregistry.GlobalTypes.FindMessageByName(c.Call.Desc.Input().FullName()); err == nil {
+			it.Args = t.New().Interface()
+			_ = proto.Unmarshal(c.Args, it.Args) // The sender encoded them.
+		}
+	}
+	return it
+}
+
+// Filter selects packets. A test can write its own.
+type Filter func(p Packet) bool
+
+// Up selects every packet from the client.
+func Up(p Packet) bool { return p.Up }
+
+// Down selects every packet to the client.
+func Down(p Packet) bool { return !p.Up }
+
+// Carrying selects the packets with an item for which match is true.
+func Carrying(match func(Item) bool) Filter {
+	return func(p Packet) bool { return slices.ContainsFunc(p.Items, match) }
+}
+
+// Call selects the packets that carry a call, by its name in the schema.
+func Call(name string) Filter {
+	return Carrying(func(it Item) bool { return it.Kind == KindCall && it.Name == name })
+}
+
+// Property selects the packets that carry a new value of a property of an actor
+// or of its components, by its name in the schema.
+func Property(actor actors.Ref, name string) Filter {
+	return Carrying(func(it Item) bool { return it.Kind == KindProperty && it.Actor == actor && it.Name == name })
+}
+
+// Spawn selects the packets that carry an actor's arrival.
+func Spawn(actor actors.Ref) Filter {
+	return Carrying(func(it Item) bool { return it.Kind == KindSpawn && it.Actor == actor })
+}
+
+// Close selects the packets that carry an actor's leaving.
+func Close(actor actors.Ref) Filter {
+	return Carrying(func(it Item) bool { return it.Kind == KindClose && it.Actor == actor })
+}

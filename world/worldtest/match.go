@@ -1,0 +1,302 @@
+// Package worldtest runs a match and its clients inside a test, in virtual time
+// and with no sockets. It runs the same actors and wire format as a host does.
+//
+//	m := worldtest.New(t, worldtest.Config{World: world.Config{Game: game}})
+//	alice := m.Join("alice")
+//	alice.Link.Lose(worldtest.Call("Explode"))
+//	m.Do(func(ctx *actors.Context) { /* spawn, call, destroy */ })
+//	m.Tick(10)
+//	alice.Link.Heal()
+//	m.Converge()
+//
+// Nothing happens between calls, so a test may read its behaviours directly.
+// The same seed and the same calls give the same match.
+package worldtest
+
+import (
+	"encoding/binary"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/sched"
+	"github.com/troupe-net/troupe/world"
+	"github.com/troupe-net/troupe/world/client"
+)
+
+// patience is how much virtual time Join and Settle allow.
+const patience = 60 * time.Second
+
+// T is the part of *testing.T that a match uses. Fatalf must not return.
+type T interface {
+	Helper()
+	Cleanup(func())
+	Logf(format string, args ...any)
+	Errorf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
+
+// Config describes a match under test. Only World.Game is required.
+type Config struct {
+	World world.Config
+	// Seed decides the fate of packets, and the actors' random streams unless
+	// World has its own.
+	Seed uint64
+	// Logger gets the logs of the server and the clients. By default they go to the test's.
+	Logger *zap.Logger
+	// AllowPanics keeps a panic in game code from failing the test.
+	AllowPanics bool
+	// FirstTick and FirstPacket start those counters elsewhere than at 1.
+	FirstTick, FirstPacket uint64
+}
+
+// Match is a server and its clients. Use it from one goroutine.
+type Match struct {
+	// World is the server, for Explain, Drops, End and the like.
+	World *world.World
+
+	t       T
+	config  Config
+	driver  *world.Driver
+	period  time.Duration
+	elapsed atomic.Int64
+	tick    uint64
+	clients []*Client
+
+	mu sync.Mutex
+	// left holds why each player's connection ended, as the server saw it.
+	left map[actors.PlayerID]error
+}
+
+// Client is a client of a match under test. The match calls its Update.
+type Client struct {
+	*client.Client
+	Name string
+	// ID is the id of its player.
+	ID   actors.PlayerID
+	Link *Link
+	// Stalled keeps the match from calling Update, as if the game's frame loop hung.
+	Stalled bool
+	match   *Match
+}
+
+type testLog struct{ t T }
+
+func (l testLog) Write(line []byte) (int, error) {
+	l.t.Logf("%s", strings.TrimSuffix(string(line), "\n"))
+	return len(line), nil
+}
+
+// New starts a match, which ends with the test. No tick has run yet.
+func New(t T, config Config) *Match {
+	t.Helper()
+	if config.Logger == nil {
+		encoding := zap.NewDevelopmentEncoderConfig()
+		encoding.TimeKey = ""
+		config.Logger = zap.New(zapcore.NewCore(zapcore.NewConsoleEncoder(encoding), zapcore.AddSync(testLog{t}), zap.InfoLevel))
+	}
+	m := &Match{t: t, config: config, left: map[actors.PlayerID]error{}, tick: max(config.FirstTick, 1) - 1}
+	wc := config.World
+	if len(wc.Seed) == 0 {
+		wc.Seed = binary.LittleEndian.AppendUint64(nil, config.Seed)
+	}
+	wc.OnLeave = func(p actors.Player, why error) {
+		m.mu.Lock()
+		m.left[p.ID] = why
+		m.mu.Unlock()
+		if hook := config.World.OnLeave; hook != nil {
+			hook(p, why)
+		}
+	}
+	system := sched.NewSystem(config.Logger)
+	w, err := world.New(wc, world.Runtime{System: system, Report: report.New(config.Logger), Now: m.Now, FirstTick: config.FirstTick})
+	if err != nil {
+		t.Fatalf("the match cannot start: %v", err)
+	}
+	m.World, m.driver = w, (*world.Driver)(w)
+	m.period = time.Second / time.Duration(m.driver.TickRate())
+	t.Cleanup(func() {
+		m.close()
+		system.Shutdown()
+	})
+	return m
+}
+
+func (m *Match) close() {
+	for _, c := range m.clients {
+		c.Link.reset()
+		c.Close()
+	}
+	for m.World.End(""); m.World.Err() == nil; {
+		m.step()
+	}
+	if n := m.Drops()[actors.ActorPanicked]; n > 0 && !m.config.AllowPanics {
+		m.t.Errorf("game code panicked; the log has the stack")
+	}
+}
+
+// Now returns the virtual time.
+func (m *Match) Now() time.Time { return time.Unix(1_700_000_000, m.elapsed.Load()) }
+
+// LastTick returns the number of the server's last tick.
+func (m *Match) LastTick() uint64 { return m.tick }
+
+// Connect adds a client without running a tick. Its Game defaults to the
+// match's, and its Network becomes the conditions of its link.
+func (m *Match) Connect(name string, config client.Config) *Client {
+	m.t.Helper()
+	c := &Client{Name: name, match: m}
+	c.Link = newLink(m, m.config.Seed<<16+uint64(len(m.clients)))
+	c.Link.SetConditions(config.Network.Send, config.Network.Receive)
+	if config.Game == nil {
+		config.Game = m.config.World.Game
+	}
+	if config.Logger == nil {
+		config.Logger = m.config.Logger.Named(name)
+	}
+	config.Manual, config.Now, config.Network = true, m.Now, client.Config{}.Network
+	var err error
+	if c.Client, err = client.New(&c.Link.client, config); err != nil {
+		m.t.Fatalf("%s cannot start: %v", name, err)
+	}
+	c.ID, c.Link.refusal = m.World.Connect(&c.Link.server, name)
+	m.clients = append(m.clients, c)
+	return c
+}
+
+// Join connects a client with the match's game, and runs ticks until it has its controller.
+func (m *Match) Join(name string) *Client {
+	m.t.Helper()
+	c := m.Connect(name, client.Config{})
+	if !m.Until(patience, func() bool { return c.Player().Controller != 0 || c.Err() != nil }) || c.Err() != nil {
+		m.t.Fatalf("%s has not joined: %v", name, c.Err())
+	}
+	return c
+}
+
+// Closed returns why the server has ended the client's connection, or nil.
+func (c *Client) Closed() error {
+	c.match.mu.Lock()
+	defer c.match.mu.Unlock()
+	if c.Link.refusal != nil {
+		return c.Link.refusal
+	}
+	return c.match.left[c.ID]
+}
+
+// Do runs fn on the server, as World.Do does, and fails the test if it cannot.
+func (m *Match) Do(fn func(ctx *actors.Context)) {
+	m.t.Helper()
+	if err := m.World.Do(fn); err != nil {
+		m.t.Fatalf("Do: %v", err)
+	}
+}
+
+// On runs fn in one of the server's actors, as World.On does, and fails the test if it cannot.
+func (m *Match) On(actor actors.Ref, fn func(ctx *actors.Context)) {
+	m.t.Helper()
+	if err := m.World.On(actor, fn); err != nil {
+		m.t.Fatalf("On actor %d: %v", actor, err)
+	}
+}
+
+// Tick runs n ticks. In each the server runs, and then every client.
+func (m *Match) Tick(n int) {
+	for range n {
+		m.step()
+	}
+}
+
+func (m *Match) step() {
+	m.driver.Wait()
+	m.elapsed.Add(int64(m.period))
+	now := m.Now()
+	for _, c := range m.clients {
+		c.Link.carry(now)
+	}
+	m.driver.Pulse(now)
+	m.tick = m.driver.Wait()
+	for _, c := range m.clients {
+		if c.Link.carry(now); !c.Stalled {
+			_ = c.Update() // The test reads it from Err.
+		}
+	}
+}
+
+// Until runs at least one tick, and on until done is true or the virtual time
+// is up. It returns what done last did.
+func (m *Match) Until(limit time.Duration, done func() bool) bool {
+	for deadline := m.Now().Add(limit); ; {
+		if m.step(); done() {
+			return true
+		}
+		if !m.Now().Before(deadline) {
+			return false
+		}
+	}
+}
+
+// Settled reports whether no message or call waits, and all arrivals, ends,
+// reliable calls and state have been acknowledged.
+func (m *Match) Settled() bool {
+	for _, c := range m.clients {
+		if c.Err() == nil && (!c.Stats().Settled || c.Link.carriesCalls()) {
+			return false
+		}
+	}
+	return m.driver.Settled()
+}
+
+// Settle runs at least one tick, and on until the match is settled. It fails
+// the test after a virtual minute, as it does while actors go on changing.
+func (m *Match) Settle() {
+	m.t.Helper()
+	if !m.Until(patience, m.Settled) {
+		m.t.Fatalf("the match has not settled after %v; a link still loses packets, or actors go on changing", patience)
+	}
+}
+
+// Differences lists how each connected client's copies differ from the server's actors.
+func (m *Match) Differences() []string {
+	var all []string
+	for _, c := range m.clients {
+		if c.Err() != nil || c.Closed() != nil {
+			continue
+		}
+		want, err := m.World.Snapshot(c.ID)
+		if err != nil {
+			all = append(all, c.Name+": "+err.Error())
+		}
+		for _, d := range want.Diff(c.Snapshot()) {
+			all = append(all, c.Name+": "+d)
+		}
+	}
+	return all
+}
+
+// Converge settles the match, and fails the test unless every connected client
+// then holds what the server does for it.
+func (m *Match) Converge() {
+	m.t.Helper()
+	m.Settle()
+	if differences := m.Differences(); len(differences) > 0 {
+		m.t.Fatalf("the clients differ from the server:\n%s", strings.Join(differences, "\n"))
+	}
+}
+
+// Drops returns how often the server and all clients dropped or refused something, by reason.
+func (m *Match) Drops() map[actors.Reason]uint64 {
+	drops := m.World.Drops()
+	for _, c := range m.clients {
+		for reason, n := range c.Drops() {
+			drops[reason] += n
+		}
+	}
+	return drops
+}
