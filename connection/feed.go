@@ -113,7 +113,8 @@ func (s *Server) refresh(c *channel) {
 		s.amend(c, c.standing, old, nil)
 	}
 	if (loses || len(removed) > 0) && !slices.Contains(s.demoted, c) {
-		c.more().removed, c.rare.before = removed, old
+		r := c.more()
+		r.removed, r.before = removed, old
 		s.demoted = append(s.demoted, c)
 	}
 }

@@ -29,7 +29,8 @@ func (w *World) apply(e *entity, effect any) {
 		w.touch(e)
 	case cell.Watch:
 		if target := w.living(x.Actor); target != nil {
-			target.more().watchers = append(target.kin.watchers, e.ID)
+			k := target.more()
+			k.watchers = append(k.watchers, e.ID)
 		} else {
 			w.deliver(cell.Post{To: e.ID, Header: &mailpb.Ended{Actor: x.Actor, Reason: string(report.NoActor)}})
 		}

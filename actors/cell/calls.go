@@ -202,7 +202,8 @@ func (in *Instance) serve(p *Part, call *schema.Call, m *mailpb.Call, reply Requ
 }
 
 func (in *Instance) ban(player uint64, why *report.Error) {
-	in.more().banned = append(in.extra.banned, player)
+	x := in.more()
+	x.banned = append(x.banned, player)
 	in.Effect(Kick{player, why})
 }
 

@@ -140,7 +140,8 @@ func (in *Instance) insert(class *Class, id uint64, key uint32) *Part {
 	p.construct(in, class, nil)
 	at, _ := slices.BinarySearchFunc(in.components, id, func(q *Part, id uint64) int { return cmp.Compare(q.id, id) })
 	in.components = slices.Insert(slices.Clone(in.components), at, p)
-	in.more().lastComponent = max(in.extra.lastComponent, id)
+	x := in.more()
+	x.lastComponent = max(x.lastComponent, id)
 	in.reshaped = true
 	return p
 }

@@ -62,11 +62,15 @@ func (in *Instance) Run(fn func(*Instance)) {
 }
 
 // Queue leaves a function for the next Run message. The instance must be idle.
-func (in *Instance) Queue(fn func(*Instance)) { in.more().runs = append(in.extra.runs, fn) }
+func (in *Instance) Queue(fn func(*Instance)) {
+	x := in.more()
+	x.runs = append(x.runs, fn)
+}
 
 // AskAbout leaves the viewers for the next Judge message. The instance must be idle.
 func (in *Instance) AskAbout(viewers []Viewer) {
-	in.more().viewers, in.extra.verdicts = viewers, in.more().verdicts[:0]
+	x := in.more()
+	x.viewers, x.verdicts = viewers, x.verdicts[:0]
 }
 
 // Verdicts returns the viewers that were last judged, each with its verdict.
@@ -110,7 +114,8 @@ func (in *Instance) deliver(header, payload proto.Message) {
 	}
 	var run func(*Instance)
 	if _, ok := header.(*mailpb.Run); ok {
-		run, in.extra.runs = in.extra.runs[0], slices.Delete(in.extra.runs, 0, 1)
+		run = in.extra.runs[0]
+		in.extra.runs = slices.Delete(in.extra.runs, 0, 1)
 	}
 	if in.doomed != "" {
 		in.bounce(header, payload, report.NoActor)

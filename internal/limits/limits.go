@@ -13,7 +13,7 @@ const (
 	PacketBytes = 1100
 	// PieceBytes is the most that one packet carries of a message or a block.
 	// A reliable one is split, and an unreliable call is refused as too_large.
-	PieceBytes = 960
+	PieceBytes = 1024
 	// InputBytes bounds one tick's input. More is refused as too_large.
 	InputBytes = 256
 	// Nesting bounds the depth of messages. More is refused as too_large.
