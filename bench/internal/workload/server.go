@@ -1,0 +1,170 @@
+package workload
+
+import (
+	"math"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/bench/internal/workload/benchpb"
+)
+
+// spawnsPerTick keeps the filling of a large map within a handler's time limit.
+const spawnsPerTick = 1000
+
+// Server is the server's side of a workload, which any number of matches share.
+type Server struct {
+	Game *actors.Game
+
+	workload Workload
+	frozen   atomic.Bool
+
+	filled, inputs, owed atomic.Int64
+}
+
+// ServerCounts holds the totals of all of a server's matches.
+type ServerCounts struct {
+	// Filled counts the matches that have spawned all their actors.
+	Filled int64
+	// Inputs counts those that pawns have been given.
+	Inputs int64
+	// MulticastsOwed counts each multicast once for each player in its match.
+	MulticastsOwed int64
+}
+
+// NewServer returns the server's side of a workload.
+func NewServer(w Workload) (*Server, error) {
+	s := &Server{workload: w}
+	var err error
+	s.Game, err = actors.NewGame(
+		benchpb.RulesClass(func() *rules { return &rules{server: s} }),
+		benchpb.BodyClass(func() *body { return &body{server: s} }),
+		benchpb.SeatClass(actors.New[seat]),
+		benchpb.HeraldClass(func() *herald { return &herald{server: s} }),
+	)
+	return s, err
+}
+
+// Freeze stops all movement, hits and multicasts, so that clients can catch up.
+func (s *Server) Freeze() { s.frozen.Store(true) }
+
+// Counts returns the totals so far.
+func (s *Server) Counts() ServerCounts {
+	return ServerCounts{Filled: s.filled.Load(), Inputs: s.inputs.Load(), MulticastsOwed: s.owed.Load()}
+}
+
+type rules struct {
+	benchpb.RulesActor
+	server *Server
+	herald benchpb.HeraldRef
+	// bodies holds the pawns first. Those before claimed have had a controller.
+	bodies  []actors.Ref
+	claimed int
+	hit     benchpb.Hit
+}
+
+func (r *rules) BeginPlay(ctx *actors.Context) {
+	r.herald = benchpb.SpawnHerald(ctx, nil)
+	r.spawn(ctx, max(spawnsPerTick, r.server.workload.Clients))
+}
+
+func (r *rules) spawn(ctx *actors.Context, most int) {
+	w, random := &r.server.workload, ctx.Rand()
+	for range min(most, w.Actors-len(r.bodies)) {
+		i := len(r.bodies)
+		at := actors.Vec3{X: (random.Float64() - 0.5) * w.Side, Y: (random.Float64() - 0.5) * w.Side}
+		spawned := benchpb.SpawnBody(ctx, &benchpb.Gait{Moves: i < w.Movers},
+			func(state *benchpb.Body) { state.Name = "actor-" + strconv.Itoa(i) },
+			actors.At(at), actors.Facing(actors.Rotation{Yaw: random.Float64() * 360}))
+		r.bodies = append(r.bodies, spawned.Ref)
+	}
+	if len(r.bodies) == w.Actors {
+		r.server.filled.Add(1)
+	}
+}
+
+func (r *rules) Tick(ctx *actors.Context) {
+	if len(r.bodies) < r.server.workload.Actors {
+		r.spawn(ctx, spawnsPerTick)
+		return
+	}
+	if r.server.frozen.Load() {
+		return
+	}
+	victim := ctx.Rand().IntN(len(r.bodies))
+	ctx.Send(r.bodies[victim], &r.hit)
+	if ctx.Tick()%announceEvery == 0 {
+		_ = r.herald.Announce(ctx, &benchpb.Event{Tick: int32(ctx.Tick()), Victim: int32(victim)}) // It reports its fault.
+	}
+}
+
+// OnClaim gives out the next pawn. A player beyond the workload's clients gets none.
+func (r *rules) OnClaim(ctx *actors.Context, _ *benchpb.Claim) {
+	if r.claimed < r.server.workload.Clients {
+		_ = ctx.Possess(ctx.Sender(), r.bodies[r.claimed]) // It reports its fault.
+		r.claimed++
+	}
+}
+
+type seat struct{ benchpb.SeatActor }
+
+func (*seat) BeginPlay(ctx *actors.Context) { ctx.Send(ctx.GameMode(), &benchpb.Claim{}) }
+
+type herald struct {
+	benchpb.HeraldActor
+	server *Server
+}
+
+func (h *herald) OnAnnounce(ctx *actors.Context, _ *benchpb.Event) {
+	h.server.owed.Add(int64(len(ctx.Players())))
+}
+
+type body struct {
+	benchpb.BodyActor
+	server *Server
+	// x and y are the last input. It does not steer, so that a pawn moves as any mover does.
+	x, y int32
+}
+
+func (b *body) BeginPlay(ctx *actors.Context) {
+	ctx.SetTicking(b.Args.GetMoves())
+	if sight := b.server.workload.Sight; sight > 0 {
+		_ = ctx.SetCullDistance(sight) // These report their faults.
+	} else {
+		_ = ctx.SetRelevancy(actors.Always)
+	}
+}
+
+func (b *body) OnInput(_ *actors.Context, input *benchpb.Axes) {
+	b.x, b.y = input.X, input.Y
+	b.server.inputs.Add(1)
+}
+
+func (b *body) OnHit(*actors.Context, *benchpb.Hit) {
+	if b.State.Health--; b.State.Health == 0 {
+		b.State.Health = fullHealth
+	}
+}
+
+func (b *body) Tick(ctx *actors.Context) {
+	if b.server.frozen.Load() {
+		return
+	}
+	heading := ctx.Rotation().Yaw + (2*ctx.Rand().Float64()-1)*maxTurn
+	at, heading := stride(ctx.Position(), heading, b.server.workload.Side/2)
+	ctx.SetPosition(at)
+	ctx.SetRotation(actors.Rotation{Yaw: heading})
+}
+
+// stride moves one tick along a heading, which it mirrors at the map's edge.
+func stride(from actors.Vec3, heading, edge float64) (actors.Vec3, float64) {
+	sin, cos := math.Sincos(heading * math.Pi / 180)
+	step := actors.Vec3{X: cos, Y: sin}.Scale(speed / TickRate)
+	if math.Abs(from.X+step.X) > edge {
+		step.X, heading = -step.X, 180-heading
+	}
+	if math.Abs(from.Y+step.Y) > edge {
+		step.Y, heading = -step.Y, -heading
+	}
+	return from.Add(step), heading - 360*math.Floor(heading/360)
+}

@@ -1,0 +1,11 @@
+//go:build !linux
+
+package bench
+
+import "errors"
+
+var errNoPinning = errors.New("pinning needs Linux")
+
+func chooseCores() ([]int, error) { return nil, errNoPinning }
+
+func onCore(int, func() error) error { return errNoPinning }

@@ -1,0 +1,83 @@
+package bench
+
+import (
+	"time"
+
+	"github.com/troupe-net/troupe/bench/internal/workload"
+	"github.com/troupe-net/troupe/world/host"
+)
+
+// The parent writes requests to a child's standard input, as JSON, and reads
+// one reply to each from its standard output.
+
+type op string
+
+const (
+	// opBegin gives either child the Config. It comes first.
+	opBegin op = "begin"
+	// opSample has either child return its totals.
+	opSample op = "sample"
+	// opOpen and opClose are opSample at the ends of the measured window.
+	opOpen  op = "open"
+	opClose op = "close"
+
+	// opStart has the server start a match, and return its clients' Tokens.
+	opStart op = "start"
+	// opFreeze has the server stop changing its matches.
+	opFreeze op = "freeze"
+	// opDiff has the server return the Diffs of a View from its match with that Index.
+	opDiff op = "diff"
+
+	// opJoin has the driver start a client for each of the Tokens.
+	opJoin op = "join"
+	// opLook has the driver return the View of its client with that Index.
+	opLook op = "look"
+)
+
+type request struct {
+	Op     op
+	Config Config        `json:",omitzero"`
+	Tokens [][]byte      `json:",omitzero"`
+	Index  int           `json:",omitzero"`
+	View   workload.View `json:",omitzero"`
+}
+
+type reply struct {
+	Error  string        `json:",omitzero"`
+	Sample sample        `json:",omitzero"`
+	Tokens [][]byte      `json:",omitzero"`
+	View   workload.View `json:",omitzero"`
+	Diffs  []string      `json:",omitzero"`
+}
+
+// sample is a child's totals since it began.
+type sample struct {
+	Uptime time.Duration
+	Usage  usage
+	Server serverSample `json:",omitzero"`
+	Driver driverSample `json:",omitzero"`
+}
+
+// usage is what a process has taken of the machine.
+type usage struct {
+	User, System time.Duration
+	ResidentKiB  int64
+}
+
+type serverSample struct {
+	workload.ServerCounts
+	Host host.Stats
+	// Ticks and the percentiles are of the ticks since the last sample.
+	Ticks                     int64
+	LateP99, TookP50, TookP99 time.Duration
+}
+
+type driverSample struct {
+	workload.ClientCounts
+	// Playing counts the clients that have their pawns.
+	Playing int
+	// Disconnects counts the clients that could not connect or did not stay,
+	// and FirstDisconnect says why.
+	Disconnects     int
+	FirstDisconnect string
+}
