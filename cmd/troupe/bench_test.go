@@ -1,0 +1,133 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/troupe-net/troupe/bench"
+)
+
+// crashVariable names the role of a benchmark's child that is to crash at once.
+const crashVariable = "TROUPE_TEST_CRASH"
+
+// TestMain lets a benchmark start the test binary as its server and its driver.
+func TestMain(m *testing.M) {
+	if bench.IsChild() {
+		if os.Getenv("TROUPE_BENCH_ROLE") == os.Getenv(crashVariable) {
+			panic("out of luck")
+		}
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+func benchWith(ctx context.Context, args ...string) (code int, stdout, stderr string) {
+	var out, log bytes.Buffer
+	code = run(ctx, append([]string{"bench"}, args...), &out, &log)
+	return code, out.String(), log.String()
+}
+
+func TestBenchRefusesBadArguments(t *testing.T) {
+	for args, want := range map[string]string{
+		"":                     "name one workload: arena or royale",
+		"arena royale":         "name one workload",
+		"chess":                `"chess" is no workload; choose arena or royale`,
+		"arena --matches 0":    "--matches is 0",
+		"arena --matches -1":   "--matches is -1; for arena make it from 1 to 1600",
+		"royale --matches 21":  "--matches is 21; for royale make it from 1 to 20",
+		"arena --matches many": `invalid value "many" for flag -matches`,
+		"arena --seconds 0":    "--seconds is 0",
+		"arena --seconds NaN":  "--seconds is NaN",
+		"arena --seconds 1e30": "--seconds is 1e+30",
+		"arena --warmup -1":    "--warmup is -1",
+		"arena --loss 100":     "--loss is 100; make it a percentage from 0 to 50",
+		"arena --loss NaN":     "--loss is NaN",
+		"arena --latency -1ms": "--latency is -1ms",
+		"arena --latency 1h":   "--latency is 1h0m0s; make it from 0 to 2s",
+		"arena --latency 100":  `invalid value "100" for flag -latency`,
+		"arena --fast":         "flag provided but not defined: -fast",
+	} {
+		code, stdout, stderr := benchWith(t.Context(), strings.Fields(args)...)
+		assert.Equal(t, 2, code, args)
+		assert.Empty(t, stdout, args)
+		assert.Contains(t, stderr, want, args)
+	}
+}
+
+func TestBenchRunsInTwoProcesses(t *testing.T) {
+	profile := filepath.Join(t.TempDir(), "cpu.pprof")
+	code, stdout, stderr := benchWith(t.Context(), "arena", "--matches", "2", "--warmup", "0.5", "--seconds", "1",
+		"--loss", "5", "--latency", "40ms", "--cpuprofile", profile, "--json")
+	require.Equal(t, 0, code, stderr)
+	require.Equal(t, 1, strings.Count(stdout, "\n"))
+	assert.Contains(t, stderr, "measuring for 1 s")
+
+	var r bench.Result
+	require.NoError(t, json.Unmarshal([]byte(stdout), &r))
+	assert.True(t, r.ClientTracksServer)
+	assert.Equal(t, 20, r.Clients)
+	assert.Zero(t, r.Disconnects)
+	assert.Positive(t, r.MulticastsOwed)
+	assert.Equal(t, r.MulticastsOwed, r.MulticastsReceived)
+	assert.Positive(t, r.TicksPerS)
+	assert.Positive(t, r.InputsAppliedPct)
+	assert.Positive(t, r.UpdatesPerClientS)
+	assert.Positive(t, r.RSSIdleKiB)
+	assert.Positive(t, r.DownBytesPerClientS)
+	assert.Greater(t, r.WireBytesPerClientS, r.DownBytesPerClientS)
+	assert.Equal(t, r.Pinned, r.NotPinned == "")
+
+	written, err := os.Stat(profile)
+	require.NoError(t, err)
+	assert.Positive(t, written.Size())
+}
+
+func TestBenchGivesAChildsError(t *testing.T) {
+	code, stdout, stderr := benchWith(t.Context(), "arena", "--cpuprofile", filepath.Join(t.TempDir(), "missing", "cpu.pprof"))
+	assert.Equal(t, 1, code)
+	assert.Empty(t, stdout)
+	assert.Contains(t, stderr, "give --cpuprofile a file that can be written")
+}
+
+func TestBenchReportsAChildThatCrashes(t *testing.T) {
+	for _, role := range []string{"server", "driver"} {
+		t.Setenv(crashVariable, role)
+		code, stdout, stderr := benchWith(t.Context(), "arena")
+		assert.Equal(t, 1, code)
+		assert.Empty(t, stdout)
+		assert.Contains(t, stderr, "out of luck")
+		assert.Contains(t, stderr, "the "+role+" ended early (exit status 2)")
+	}
+}
+
+// tripwire is a log that calls a function when some text is written to it.
+type tripwire struct {
+	strings.Builder
+	text string
+	trip func()
+}
+
+func (w *tripwire) Write(p []byte) (int, error) {
+	if bytes.Contains(p, []byte(w.text)) {
+		w.trip()
+	}
+	return w.Builder.Write(p)
+}
+
+func TestBenchStopsWhenInterrupted(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var stdout bytes.Buffer
+	log := &tripwire{text: "warming up", trip: cancel}
+	assert.Equal(t, 1, run(ctx, []string{"bench", "arena", "--matches", "1", "--warmup", "60"}, &stdout, log))
+	assert.Empty(t, stdout.String())
+	assert.Contains(t, log.String(), "the benchmark was stopped")
+}
