@@ -188,7 +188,7 @@ func (s *Server) takeCalls(queued bool) {
 			continue
 		}
 		if c.number == 0 && !call.Reliable && c.dirtySince != s.tick {
-			s.report.Drop(report.NoActor, call.Class.Name, call.Name)
+			s.report.Miss(report.NoActor, call.Class.Name, call.Name)
 			continue
 		}
 		if c.number == 0 {

@@ -173,7 +173,7 @@ func (s *Server) refuse(c *channel, call *schema.Call, request uint64, reason re
 func (s *Server) takeInput(in *input) *report.Error {
 	c := s.byNumber[in.channel]
 	if c == nil {
-		s.report.Drop(report.NoActor, "", "input")
+		s.report.Miss(report.NoActor, "", "input")
 		return nil
 	}
 	if c.actor.Class.Input == nil || len(in.frames) > inputRepeats || uint64(len(in.frames)) > in.tick {
@@ -189,7 +189,7 @@ func (s *Server) takeInput(in *input) *report.Error {
 		case due < s.tick:
 			s.report.Drop(report.InputLate, c.actor.Class.Name, "input")
 		case c.actor.Pilot != s.feed.Viewer.Player:
-			s.report.Drop(report.NotOwner, c.actor.Class.Name, "input")
+			s.report.Miss(report.NotOwner, c.actor.Class.Name, "input")
 		default:
 			if len(u.spare) == 0 {
 				u.spare = append(u.spare, &mailpb.Input{})

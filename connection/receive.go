@@ -45,7 +45,7 @@ func (c *Client) takeItem(it *item) *report.Error {
 	case !c.Welcomed():
 		return violation("a channel opened before the handshake ended")
 	case it.seq == 0 && (ch == nil || ch.Class == nil):
-		c.report.Drop(report.NoActor, "", "")
+		c.report.Miss(report.NoActor, "", "call")
 		return nil
 	case ch == nil && c.closed.has(it.channel):
 		return nil

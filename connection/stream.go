@@ -210,5 +210,5 @@ func (l *link) abandon(s *stream, class string) {
 
 func (l *link) dropUnsent(m *message, reason report.Reason) {
 	l.unreliable--
-	l.report.Drop(reason, m.call.Class.Name, m.call.Name)
+	l.report.Report(report.Error{Reason: reason, Class: m.call.Class.Name, Member: m.call.Name, Routine: reason == report.NoActor})
 }

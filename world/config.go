@@ -103,7 +103,7 @@ func (c *Config) resolve() (err error) {
 	if c.Params != nil {
 		name := proto.MessageName(c.Params)
 		if mode := game.Mode(); mode == nil || mode.SpawnArgs == nil || mode.SpawnArgs.FullName() != name {
-			return errors.Join(err, fmt.Errorf("Params is a %s, which no game mode takes; give the game a class of kind GAME_MODE with spawn_args: %q", name, name))
+			return errors.Join(err, fmt.Errorf("the match has a %s as Params, which no game mode takes; give the game a class of kind GAME_MODE with spawn_args: %q", name, name))
 		}
 		params := c.Params.ProtoReflect().New().Interface()
 		proto.Merge(params, c.Params)

@@ -107,11 +107,11 @@ func (w *World) takeBatches() {
 func (w *World) takeInput(in *mailpb.Input) {
 	switch e := w.entities[in.Actor]; {
 	case e == nil || e.ending:
-		w.env.Report.Drop(report.NoActor, "", "input")
+		w.env.Report.Miss(report.NoActor, "", "input")
 	case e.overrun:
 		w.env.Report.Drop(report.Overrun, e.Class.Name, "input")
 	case e.player == nil || e.player.id != in.Player || e != e.player.controller && e.possessor == nil:
-		w.env.Report.Drop(report.NotOwner, e.Class.Name, "input")
+		w.env.Report.Miss(report.NotOwner, e.Class.Name, "input")
 	default:
 		if e.input == nil {
 			e.input = &mailpb.Input{Actor: e.ID}

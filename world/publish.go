@@ -141,7 +141,7 @@ func (w *World) route(x emit) {
 			reached++
 		}
 	}
-	if reached < wanted {
-		w.env.Report.Drop(report.NotRelevant, x.message.Call.Class.Name, x.message.Call.Name)
+	if call := x.message.Call; reached < wanted {
+		w.env.Report.Report(report.Error{Reason: report.NotRelevant, Class: call.Class.Name, Member: call.Name, Routine: !call.Reliable})
 	}
 }

@@ -24,6 +24,8 @@ type Error struct {
 	// Class and Member name what was concerned, where that is known.
 	Class, Member string
 	Detail        string
+	// Routine says that this case comes of ordinary play, even if others of its reason do not.
+	Routine bool
 }
 
 // Because returns an error that concerns no class.
@@ -81,6 +83,11 @@ func (r *Reporter) Drop(reason Reason, class, member string) {
 	r.Report(Error{Reason: reason, Class: class, Member: member})
 }
 
+// Miss reports an unreliable thing that did not reach its target, as some never do.
+func (r *Reporter) Miss(reason Reason, class, member string) {
+	r.Report(Error{Reason: reason, Class: class, Member: member, Routine: true})
+}
+
 // Refuse reports one refused thing, and returns the error for the caller.
 func (r *Reporter) Refuse(reason Reason, class, member, detail string) error {
 	e := Error{Reason: reason, Class: class, Member: member, Detail: detail}
@@ -94,7 +101,7 @@ func (r *Reporter) Report(e Error) {
 		return
 	}
 	level := zap.WarnLevel
-	if e.Reason.routine() {
+	if e.Routine || e.Reason.routine() {
 		level = zap.InfoLevel
 	}
 	fields := []zap.Field{zap.String("reason", string(e.Reason))}

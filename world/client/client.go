@@ -119,7 +119,7 @@ func New(conn transport.Conn, config Config) (*Client, error) {
 	}, conn, c.now())
 	c.player, c.env.TickRate, c.env.Limits = core.Terms()
 	c.wire = startWire(core, conn, c.now, config.Manual)
-	c.cast.init()
+	c.init()
 	c.workers = cell.NewWorkers(&c.env, c.results.add)
 	return c, nil
 }
