@@ -47,6 +47,8 @@ type Client struct {
 	// queued holds this tick's queued calls, and steered the channels with input to send.
 	queued  []queuedCall
 	steered []*Channel
+	// piloted holds the channels for which the game may send input.
+	piloted []*Channel
 	// repeatedAt is the last tick in which input was sent.
 	repeatedAt uint64
 }
@@ -199,10 +201,11 @@ func (c *Client) Flush(now time.Time) {
 		return
 	}
 	c.beginFlush(now, c)
-	c.repeatPause()
+	c.received.owed = c.received.owed || c.paused // Each packet renews the pause.
 	c.resend(behind)
 	c.drain(0, behind)
 	c.sendInputs()
+	c.askForTick()
 	c.endFlush()
 }
 

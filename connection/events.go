@@ -13,8 +13,6 @@ const (
 	stallAfter = 250 * time.Millisecond
 	// eventOverhead is what an event counts for beyond its bytes.
 	eventOverhead = 192
-	// pauseRepeats is how many packets announce the end of a pause.
-	pauseRepeats = 16
 )
 
 // Event is something that the server said, in the order that the game is to see it.
@@ -51,8 +49,6 @@ type eventQueue struct {
 	// bytes is the cost of the events that are not blocks.
 	bytes   int
 	drained time.Time
-	// announce counts down the packets that say that a pause has ended.
-	announce int
 }
 
 func (q *eventQueue) push(e Event) {
@@ -80,14 +76,6 @@ func (c *Client) pushReliable(e Event, size int) {
 // unacknowledged, so even a server that ignores the pause cannot fill memory.
 func (c *Client) full() bool { return c.queue.bytes > 2*c.limits.HeldBytes }
 
-// repeatPause makes sure that a server which waits hears that the pause is over.
-func (c *Client) repeatPause() {
-	if c.queue.announce > 0 {
-		c.queue.announce--
-		c.received.owed = true
-	}
-}
-
 // Events returns what has come since the last call. It is valid until the next.
 func (c *Client) Events(now time.Time) []Event {
 	q := &c.queue
@@ -102,7 +90,7 @@ func (c *Client) Events(now time.Time) []Event {
 	q.nums, q.takenNums = q.takenNums[:0], q.nums
 	q.deferred, q.bytes, q.drained = q.deferred[:0], 0, now
 	if c.paused {
-		c.paused, q.announce = false, pauseRepeats
+		c.paused, c.received.owed = false, true
 	}
 	return q.taken
 }

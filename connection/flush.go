@@ -27,6 +27,7 @@ const (
 // beginFlush finds what was lost, and refills the budget.
 func (l *link) beginFlush(now time.Time, to fates) {
 	l.now, l.acked = now, false
+	l.peerPaused = l.peerPaused && now.Sub(l.pausedAt) <= pauseLease
 	l.ledger.expire(now, to)
 	// While nothing is acknowledged the network is dropping all that is sent, or
 	// holding it to deliver at once, which must not look like a flood.
@@ -45,7 +46,7 @@ func (l *link) endFlush() {
 	if l.unreliable > 0 {
 		l.sweep()
 	}
-	if l.received.owed && !l.acked {
+	if l.received.owed && !l.acked && l.budget.packets.open() {
 		l.begin()
 	}
 	l.seal()

@@ -62,9 +62,29 @@ func (c *Client) sendInputs() {
 	c.steered = slices.DeleteFunc(c.steered, func(ch *Channel) bool { return len(ch.inputs) == 0 })
 }
 
+// notePilot keeps track of the channels for which the game may send input.
+func (c *Client) notePilot(ch *Channel, autonomous bool) {
+	c.piloted = slices.DeleteFunc(c.piloted, func(other *Channel) bool { return other == ch })
+	if local := ch.Class.Local; autonomous && local != nil && local.Input != nil {
+		c.piloted = append(c.piloted, ch)
+	}
+}
+
+// askForTick sends input with no frames if the server has been quiet, for the
+// tick in its acknowledgement. Stamps cannot run far past the last tick heard,
+// so the first input after a quiet spell would otherwise be late.
+func (c *Client) askForTick() {
+	quiet := c.now.Sub(c.heardAt) > c.limits.Lead/3
+	if quiet && len(c.piloted) > 0 && c.ledger.flying == 0 && c.filling == nil && c.budget.packets.open() {
+		c.putInput(c.piloted[0], nil)
+	}
+}
+
 func (c *Client) putInput(ch *Channel, frames []inputFrame) {
 	b := appendUint(c.out.scratch[:0], inputChannel, ch.stream.number)
-	b = appendUint(b, inputAge, c.tick-frames[len(frames)-1].tick)
+	if len(frames) > 0 {
+		b = appendUint(b, inputAge, c.tick-frames[len(frames)-1].tick)
+	}
 	for _, f := range slices.Backward(frames) {
 		b = appendBytes(b, inputFrames, f.data)
 	}

@@ -10,8 +10,13 @@ import (
 	"github.com/troupe-net/troupe/proto/wirepb"
 )
 
-// goodbyes is how many copies of its last packet a link sends.
-const goodbyes = 6
+const (
+	// goodbyes is how many copies of its last packet a link sends.
+	goodbyes = 6
+	// pauseLease is how long a pause holds unless it is repeated, so that
+	// losing the packet which ends it cannot stop a link for good.
+	pauseLease = time.Second
+)
 
 // Sender is where a link's packets go. It may also be a [Probe].
 type Sender interface {
@@ -48,8 +53,9 @@ type link struct {
 	received receipts
 	hold     hold
 	// paused says that this end wants no new reliable messages, and peerPaused
-	// that the other does not.
+	// that the other did not at pausedAt.
 	paused, peerPaused bool
+	pausedAt           time.Time
 
 	seq     uint64 // Of the last packet begun.
 	out     builder
@@ -122,7 +128,7 @@ func (l *link) open(data []byte, at time.Time, to fates) *packet {
 	}
 	l.receivedBytes += uint64(len(data))
 	if p.seq > l.received.newest() {
-		l.peerPaused = p.paused
+		l.peerPaused, l.pausedAt = p.paused, at
 	}
 	if p.ack != 0 {
 		l.ledger.acknowledge(p, at, to)

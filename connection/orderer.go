@@ -73,6 +73,9 @@ func (o *orderer) known(it *item) bool {
 
 // accept takes an item, and releases every message that it makes deliverable.
 func (o *orderer) accept(it *item, h *hold, to recipient) *report.Error {
+	if it.piece >= max(it.pieces, 1) {
+		return violation("a piece lies beyond its message")
+	}
 	if it.seq == 0 {
 		return o.unreliable(it, h, to)
 	}
@@ -112,7 +115,7 @@ func (o *orderer) keep(it *item, h *hold) *report.Error {
 	}
 	cost := len(it.body) + pieceOverhead
 	switch {
-	case pieces > h.maxPieces || it.piece >= pieces || a.pieces != pieces || len(it.body) > limits.PieceBytes:
+	case pieces > h.maxPieces || a.pieces != pieces || len(it.body) > limits.PieceBytes:
 		return violation("a message is too large, or its pieces do not fit together")
 	case h.bytes+cost > h.maxBytes:
 		return violation("more is incomplete or out of order than the limit HeldBytes")

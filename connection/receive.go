@@ -90,7 +90,9 @@ func (c *Client) takeBlock(ch *Channel, b *codec.Block, last bool) error {
 	switch {
 	case err != nil:
 		return err
-	case last || !c.behind:
+	case last:
+		c.pushReliable(Event{Kind: wirepb.Kind_STATE, Channel: ch, State: state}, visibleBytes(state.Body))
+	case !c.behind:
 		c.queue.push(Event{Kind: wirepb.Kind_STATE, Channel: ch, State: state})
 	case !ch.deferred:
 		ch.deferred = true
@@ -148,6 +150,9 @@ func (c *Client) release(number uint64, h *head, body []byte) *report.Error {
 	e := Event{Kind: h.kind, Channel: ch, State: frame.State{Tick: h.stamp}, Detail: &Detail{}}
 	if err := c.decode(&e, body); err != nil {
 		return malformed(err)
+	}
+	if h.kind != wirepb.Kind_CALL && h.kind != wirepb.Kind_REPLY {
+		c.notePilot(ch, e.Detail.Standing.Autonomous)
 	}
 	c.pushReliable(e, len(body))
 	return nil

@@ -107,10 +107,13 @@ func (b *Block) resolve(base, prev *frame.State, nums []int64, maxBytes int) (fr
 		return frame.State{Tick: b.tick, Nums: nums, Body: old}, err
 	}
 	body := &frame.Body{Root: root}
+	left := maxBytes - size(&root)
 	if old != nil && b.flags&withParts == 0 {
 		body.Components = old.Components
+		for i := range old.Components {
+			left -= size(&old.Components[i])
+		}
 	}
-	left := maxBytes - size(&root)
 	for i := range b.parts {
 		p, err := b.parts[i].component(old, left)
 		if err != nil {
@@ -118,6 +121,9 @@ func (b *Block) resolve(base, prev *frame.State, nums []int64, maxBytes int) (fr
 		}
 		left -= size(&p)
 		body.Components = append(body.Components, p)
+	}
+	if left < 0 {
+		return frame.State{}, ErrMalformed
 	}
 	return frame.State{Tick: b.tick, Nums: nums, Body: body}, nil
 }

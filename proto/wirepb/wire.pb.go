@@ -161,7 +161,8 @@ type Packet struct {
 	// Lengths of alternating runs downwards from ack, each less one: received
 	// (ack included), not acknowledged, received, and so on.
 	AckRuns []uint64 `protobuf:"varint,5,rep,packed,name=ack_runs,json=ackRuns,proto3" json:"ack_runs,omitempty"`
-	// The sender's game is behind, and it wants no more reliable messages for now.
+	// The sender's game is behind, and it wants no more reliable messages for
+	// the next second.
 	Paused bool     `protobuf:"varint,6,opt,name=paused,proto3" json:"paused,omitempty"`
 	Before []*Bunch `protobuf:"bytes,7,rep,name=before,proto3" json:"before,omitempty"`
 	// From the server: bit-packed property blocks, as of tick.
@@ -468,7 +469,8 @@ type Input struct {
 	Channel uint64                 `protobuf:"varint,1,opt,name=channel,proto3" json:"channel,omitempty"`
 	// The first frame is for the packet's tick less this.
 	Age uint64 `protobuf:"varint,2,opt,name=age,proto3" json:"age,omitempty"`
-	// The class's input message for consecutive ticks, newest first.
+	// The class's input message for consecutive ticks, newest first. With none,
+	// the entry only asks for an acknowledgement, and so for the server's tick.
 	Frames        [][]byte `protobuf:"bytes,3,rep,name=frames,proto3" json:"frames,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
