@@ -13,7 +13,7 @@ const (
 	// a round trip longer than the estimate would never be measured.
 	hope = 5 * time.Second
 	// maxBackoff bounds the wait before a resend, unless the round trip is longer.
-	maxBackoff = time.Second
+	maxBackoff = 250 * time.Millisecond
 )
 
 // record is what an unacknowledged packet carried.
