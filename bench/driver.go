@@ -33,6 +33,7 @@ type driver struct {
 	clients []*client.Client
 	// slots holds the clients that are connected, by when they are updated.
 	slots           [slots][]*client.Client
+	late            histogram
 	disconnects     int
 	firstDisconnect string
 }
@@ -97,18 +98,17 @@ func (d *driver) run(ctx context.Context) {
 	due := time.Now()
 	for slot := 0; ctx.Err() == nil; slot = (slot + 1) % slots {
 		due = due.Add(slotLength)
-		wait := time.Until(due)
-		if wait < -slots*slotLength {
-			due = due.Add(slots * slotLength)
-		}
-		time.Sleep(wait)
-		d.update(slot)
+		time.Sleep(time.Until(due))
+		late := time.Since(due)
+		d.update(slot, late)
+		due = due.Add(late.Truncate(slots * slotLength)) // Whole periods are not made up for.
 	}
 }
 
-func (d *driver) update(slot int) {
+func (d *driver) update(slot int, late time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.late.add(late)
 	d.slots[slot] = slices.DeleteFunc(d.slots[slot], func(c *client.Client) bool {
 		err := c.Update()
 		if err != nil {
@@ -123,6 +123,7 @@ func (d *driver) sample() (sample, error) {
 	defer d.mu.Unlock()
 	out, err := measure(d.began)
 	out.Driver = driverSample{ClientCounts: d.game.Counts, Disconnects: d.disconnects, FirstDisconnect: d.firstDisconnect}
+	out.Driver.LateP99, d.late = d.late.percentile(99), histogram{}
 	for _, c := range d.clients {
 		if c != nil && c.Player().Pawn != 0 {
 			out.Driver.Playing++

@@ -76,6 +76,8 @@ type driverSample struct {
 	workload.ClientCounts
 	// Playing counts the clients that have their pawns.
 	Playing int
+	// LateP99 is of the clients' updates since the last sample.
+	LateP99 time.Duration
 	// Disconnects counts the clients that could not connect or did not stay,
 	// and FirstDisconnect says why.
 	Disconnects     int

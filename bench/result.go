@@ -49,8 +49,10 @@ type Result struct {
 	InputsAppliedPct     float64 `json:"inputs_applied_pct"`
 	// Drops counts what the server dropped or refused, by reason.
 	Drops map[string]uint64 `json:"drops"`
-	// DriverCorePct near 100 means that the driver may have limited the run.
-	DriverCorePct float64 `json:"driver_core_pct"`
+	// The driver may have limited the run if DriverCorePct is near 100, or if
+	// DriverLateP99Ms, the lateness of its clients' updates, is near a tick's period.
+	DriverCorePct   float64 `json:"driver_core_pct"`
+	DriverLateP99Ms float64 `json:"driver_late_p99_ms"`
 
 	// These are of the whole run.
 	MulticastsOwed     int64 `json:"multicasts_owed"`
@@ -104,6 +106,7 @@ func summarise(config Config, idle, first, last samples) Result {
 		InputsAppliedPct: min(ratio(100*inputs, float64(b.Ticks)*float64(w.Clients), 2), 100),
 		Drops:            map[string]uint64{},
 		DriverCorePct:    ratio(cpuMs(first.driver, last.driver), 10*driverWindow, 1),
+		DriverLateP99Ms:  round(ms(last.driver.Driver.LateP99), 2),
 	}
 	addIncrease(r.Drops, a.Host.Drops, b.Host.Drops)
 	addIncrease(r.Drops, a.Host.PacketDrops, b.Host.PacketDrops)

@@ -30,7 +30,7 @@ func totalsAt(s int64) samples {
 		},
 		driver: sample{
 			Uptime: elapsed, Usage: usage{User: elapsed / 4, System: elapsed / 4},
-			Driver: driverSample{ClientCounts: workload.ClientCounts{Updates: 580 * s, InputsSent: 600 * s, Multicasts: 60 * s}},
+			Driver: driverSample{ClientCounts: workload.ClientCounts{Updates: 580 * s, InputsSent: 600 * s, Multicasts: 60 * s}, LateP99: 2 * time.Millisecond},
 		},
 	}
 }
@@ -48,7 +48,7 @@ func TestFiguresAreOfTheWindow(t *testing.T) {
 		"rss_kib_per_match": 750, "rss_idle_kib": 1000,
 		"down_bytes_per_client_s": 3000, "wire_bytes_per_client_s": 4500, "packets_per_client_s": 31, "updates_per_client_s": 29,
 		"inputs_sent_per_client_s": 30, "inputs_per_client_s": 27, "inputs_applied_pct": 90,
-		"drops": {"input_late": 10, "replayed": 20}, "driver_core_pct": 50,
+		"drops": {"input_late": 10, "replayed": 20}, "driver_core_pct": 50, "driver_late_p99_ms": 2,
 		"multicasts_owed": 960, "multicasts_received": 960, "disconnects": 0, "client_tracks_server": true, "pinned": false
 	}`, string(line))
 

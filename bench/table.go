@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// busyDriverPct is the share of its core past which the driver may limit a run.
-const busyDriverPct = 90
+// Past either of these, the driver may limit a run.
+const busyDriverPct, lateDriverMs = 90, 25
 
 // String returns the result as a table.
 func (r Result) String() string {
@@ -41,9 +41,9 @@ func (r Result) String() string {
 	row("Disconnects", "%d", r.Disconnects)
 	row("Clients track server", "%t", r.ClientTracksServer)
 	warning := ""
-	if r.DriverCorePct >= busyDriverPct {
+	if r.DriverCorePct >= busyDriverPct || r.DriverLateP99Ms >= lateDriverMs {
 		warning = ", so it may have limited the run"
 	}
-	row("Driver CPU", "%.1f%% of a core%s", r.DriverCorePct, warning)
+	row("Driver", "%.1f%% of a core and %.2f ms late at p99%s", r.DriverCorePct, r.DriverLateP99Ms, warning)
 	return b.String()
 }
