@@ -111,10 +111,15 @@ func (c *channel) acknowledge(v version) {
 	}
 }
 
-// state returns a version with its numbers. It has no Body if more than
-// allowed versions have followed it, and no Nums if the history is too short.
+// usable reports whether a version exists, and fewer than allowed have followed it.
+func (c *channel) usable(v *version, allowed uint32) bool {
+	return v.body != nil && c.count-v.count < allowed
+}
+
+// state returns a version with its numbers. It has no Body if it is not usable,
+// and no Nums if the history is too short.
 func (c *channel) state(v *version, allowed uint32) frame.State {
-	if v.body == nil || c.count-v.count >= allowed {
+	if !c.usable(v, allowed) {
 		return frame.State{}
 	}
 	return frame.State{Tick: v.tick, Body: v.body, Nums: c.actor.History.At(v.tick)}

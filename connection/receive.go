@@ -87,9 +87,10 @@ func malformed(err error) *report.Error {
 
 func (c *Client) takeBlock(ch *Channel, b *codec.Block, last bool) error {
 	state, err := ch.versions.Add(b, c.limits.StateBytes)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	switch ch.versions.Trim(b); {
 	case last:
 		c.pushReliable(Event{Kind: wirepb.Kind_STATE, Channel: ch, State: state}, visibleBytes(state.Body))
 	case !c.behind:

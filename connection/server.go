@@ -27,6 +27,8 @@ type ServerConfig struct {
 	MinBuild       uint64
 	DropUnreliable bool
 	Report         *report.Reporter
+
+	shared shared
 }
 
 type stage int
@@ -54,8 +56,8 @@ type Server struct {
 	// work holds the channels that have state to send. ready and demoted are scratch.
 	work, ready, demoted []*channel
 	blocks               codec.Writer
-	// packed says that blocks holds some for the packet being filled.
-	packed bool
+	// packed counts those in blocks, which are for the packet being filled.
+	packed int
 
 	upstream upstream
 }

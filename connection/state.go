@@ -6,16 +6,11 @@ import (
 	"slices"
 
 	"github.com/troupe-net/troupe/internal/frame"
-	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/proto/wirepb"
 )
 
 const (
 	// halfPriority is the distance, in metres, at which an actor's priority halves.
 	halfPriority = 50
-	// overdraft is how far past its budget a tick may go when blocks turn out
-	// larger than their last ones.
-	overdraft = 2 * limits.PacketBytes
 	// The guesses at the size of an opening beyond its blobs, and of a first block.
 	openingBytes, blockBytes = 40, 6
 )
@@ -135,98 +130,6 @@ func (s *Server) sendOpenings(ready []*channel) {
 		}
 		s.drainLane(&c.stream.lanes[0], during)
 	}
-}
-
-func (s *Server) sendBlocks(ready []*channel) {
-	split := s.probe != nil && s.probe.Split()
-	var large []*channel
-	for _, c := range ready {
-		if c.dirtySince == 0 || c.number == 0 {
-			continue
-		}
-		if s.budget.left < -overdraft {
-			break
-		}
-		if !s.sendBlock(c) {
-			large = append(large, c)
-		}
-		if split {
-			s.endBlocks()
-		}
-	}
-	s.endBlocks()
-	for _, c := range large {
-		if c.arrived && s.backlog.total < s.limits.HeldBytes/2 {
-			s.pin(c)
-		}
-	}
-}
-
-// sendBlock adds a channel's block to a packet, unless it is too large for one.
-func (s *Server) sendBlock(c *channel) bool {
-	cur := frame.State{Tick: s.tick, Nums: c.actor.History.Latest(), Body: c.view}
-	base, prev := c.state(&c.base, maxUnacked), c.state(&c.prev, maxUnacked)
-	if base.Body == nil && visibleBytes(c.view) > limits.PieceBytes {
-		return false
-	}
-	for {
-		if !s.packed {
-			s.blocks.Reset(s.tick)
-		}
-		before := s.blocks.Bits()
-		s.blocks.Block(c.actor.Serial, &cur, &base, &prev)
-		bits := s.blocks.Bits() - before
-		c.bits = uint16(min(bits, 8*limits.PieceBytes))
-		size := framing + (before+bits+7)/8
-		if !s.packed {
-			if bits > 8*limits.PieceBytes {
-				return false
-			}
-			s.roomForBlocks(size)
-			break
-		}
-		if s.out.size()+size <= limits.PacketBytes {
-			break
-		}
-		s.blocks.Undo()
-		s.endBlocks()
-	}
-	s.packed = true
-	v := c.sent(s.tick)
-	s.filling.blocks = append(s.filling.blocks, sentBlock{c, v.body, v.count, !c.arrived})
-	if s.probe != nil {
-		s.cargo = properties(append(s.cargo, Cargo{Kind: wirepb.Kind_STATE, Actor: c.actor.ID}), c.actor.ID, &cur, &base)
-	}
-	return true
-}
-
-// roomForBlocks is room for a stream of blocks, of which a packet has one.
-func (s *Server) roomForBlocks(size int) {
-	if s.filling != nil && s.out.late {
-		s.seal()
-	}
-	s.room(size)
-}
-
-func (s *Server) endBlocks() {
-	if !s.packed {
-		return
-	}
-	stream := s.blocks.Bytes()
-	s.out.addBlocks(stream)
-	s.budget.spend(framing + len(stream))
-	s.packed, s.loaded = false, true
-}
-
-// pin sends the present state as a split block. It is completed, by resending
-// lost pieces, before a newer one starts.
-func (s *Server) pin(c *channel) {
-	m := &message{head: head{kind: wirepb.Kind_STATE, bulk: true}}
-	m.body = s.encode(m, c, c.view, c.state(&c.base, maxUnacked+1))
-	r := c.more()
-	r.bulk, r.owedSince = m, c.owedSince
-	r.pinned = c.sent(s.tick)
-	s.enqueue(c.messages(), m, true)
 }
 
 // Delivery says how far a client is with an actor.

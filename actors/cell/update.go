@@ -50,7 +50,11 @@ func (u *update) set(p *Part, remote *frame.Part, partial bool) {
 	}
 	var buffer [8]write
 	writes, touched := buffer[:0], false
+	sameMask := known.Mask == remote.Mask
 	for i := range class.Fields {
+		if sameMask && i < class.Nums && known.Nums[i] == remote.Nums[i] {
+			continue
+		}
 		had, has := known.Mask.Has(i), remote.Mask.Has(i)
 		if has && had && sameField(known, remote, i) || !has && (!had || partial) {
 			continue

@@ -14,26 +14,43 @@ var ErrNoBaseline = errors.New("the block's baseline is not kept")
 // Versions keeps the newest versions that one channel has received. In them, a
 // field outside the mask is zero.
 //
-// Invariant: from oldest, going round, kept is sorted by tick.
+// Invariant: kept is sorted by tick.
 type Versions struct {
-	kept   []frame.State
-	oldest int
-	spare  []int64
+	kept []frame.State
+	// spare holds the Nums of dropped versions, for reuse.
+	spare [][]int64
 }
 
-func (v *Versions) nth(i int) *frame.State { return &v.kept[(v.oldest+i)%limits.Baselines] }
-
 func (v *Versions) at(tick uint64) *frame.State {
-	for i := len(v.kept) - 1; i >= 0; i-- {
-		if s := v.nth(i); s.Tick == tick {
-			return s
+	for i := len(v.kept) - 1; i >= 0 && v.kept[i].Tick >= tick; i-- {
+		if v.kept[i].Tick == tick {
+			return &v.kept[i]
 		}
 	}
 	return nil
 }
 
 // Newest returns the newest version. Its Nums are valid until the next Add.
-func (v *Versions) Newest() frame.State { return *v.nth(len(v.kept) - 1) }
+func (v *Versions) Newest() frame.State { return v.kept[len(v.kept)-1] }
+
+// Trim drops the versions that no later block can name: a sender's second
+// baseline only moves forward. It spares a few for blocks that were overtaken.
+// A mover's versions then stay in the processor's cache.
+func (v *Versions) Trim(b *Block) {
+	const grace = 4
+	if b.gap == 0 {
+		return
+	}
+	oldest := b.tick - b.age - uint64(b.gap)
+	for len(v.kept) > grace && v.kept[grace].Tick < oldest {
+		v.dropOldest()
+	}
+}
+
+func (v *Versions) dropOldest() {
+	v.spare = append(v.spare, v.kept[0].Nums)
+	v.kept = slices.Delete(v.kept, 0, 1)
+}
 
 // Add resolves a block and keeps it, unless it is older than all that fit. The
 // Nums of the result are valid until the next Add. A version of over maxBytes
@@ -55,27 +72,22 @@ func (v *Versions) Add(b *Block, maxBytes int) (frame.State, error) {
 	if b.age != 0 && base == nil || b.gap != 0 && prev == nil {
 		return frame.State{}, ErrNoBaseline
 	}
-	s, err := b.resolve(base, prev, v.spare, maxBytes)
-	if err == nil {
-		v.keep(s)
+	var nums []int64
+	if n := len(v.spare); n > 0 {
+		nums, v.spare = v.spare[n-1], v.spare[:n-1]
 	}
-	return s, err
-}
-
-func (v *Versions) keep(s frame.State) {
-	switch {
-	case len(v.kept) < limits.Baselines:
-		v.kept, v.spare = append(v.kept, s), nil
-	case s.Tick < v.nth(0).Tick:
-		v.spare = s.Nums
-		return
-	default:
-		v.spare, *v.nth(0) = v.nth(0).Nums, s
-		v.oldest = (v.oldest + 1) % limits.Baselines
+	s, err := b.resolve(base, prev, nums, maxBytes)
+	if err != nil {
+		return s, err
 	}
-	for i := len(v.kept) - 1; i > 0 && v.nth(i-1).Tick > s.Tick; i-- {
-		*v.nth(i - 1), *v.nth(i) = s, *v.nth(i - 1)
+	at := len(v.kept)
+	for at > 0 && v.kept[at-1].Tick > s.Tick {
+		at--
 	}
+	if v.kept = slices.Insert(v.kept, at, s); len(v.kept) > limits.Baselines {
+		v.dropOldest()
+	}
+	return s, nil
 }
 
 // Absolute resolves a block that has no baseline and is to be none.
