@@ -148,8 +148,13 @@ func (s *Server) Send(tick uint64, now time.Time) {
 	s.beginFlush(now, s)
 	s.resend(ahead)
 	s.drain(0, ahead)
+	rationed := s.budget.callBytes <= 0
 	s.sendState()
-	s.drain(1, beside)
+	if rationed { // Calls have had their share, so split blocks get what is left of state's.
+		s.drain(1, behind)
+	} else {
+		s.drain(1, beside)
+	}
 	s.endFlush()
 }
 

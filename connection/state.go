@@ -103,7 +103,9 @@ func (s *Server) choose(ready []*channel) []*channel {
 		if c.urgent {
 			score *= 8
 		}
-		c.score = float32(score)
+		if c.score = float32(score); c.number == 0 && a.Pilot == s.feed.Viewer.Player {
+			c.score = math.MaxFloat32 // A player can do nothing without controller and pawn.
+		}
 	}
 	slices.SortFunc(ready, func(a, b *channel) int {
 		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.actor.Serial, b.actor.Serial))

@@ -40,6 +40,8 @@ type entity struct {
 	published, tornOff bool
 	// gone says that its end or its tearing off has been published.
 	gone, force bool
+	// unjudged says that it has ended, and is kept running for its IsRelevantFor.
+	unjudged bool
 
 	ticking, global, owned, attached seat
 	// timerAt is the tick for which it is in the world's timers, and notifiedAt

@@ -82,7 +82,11 @@ func (w *World) bury(e *entity, why report.Reason) {
 	e.ending, e.ended = true, true
 	w.touch(e)
 	sit(&w.ticking, e, false, tickingSeat)
-	w.runtime.System.Root.Stop(e.pid)
+	// One that ends before it was ever published must still say where it was relevant.
+	e.unjudged = !e.published && e.shell.Class().Judges() && why == report.Destroyed
+	if !e.unjudged {
+		w.runtime.System.Root.Stop(e.pid)
+	}
 	if e != w.director {
 		w.population--
 	}

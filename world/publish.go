@@ -113,7 +113,10 @@ func (w *World) fillFeeds() {
 		} else if e.ended && w.ending.why == nil {
 			w.closeAll(e, wirepb.Close_DESTROYED)
 		}
-		e.gone = e.tornOff || e.ended
+		if e.gone = e.tornOff || e.ended; e.unjudged {
+			e.unjudged = false
+			w.runtime.System.Root.Stop(e.pid)
+		}
 	}
 	for _, p := range w.viewers {
 		p.freeSlots()

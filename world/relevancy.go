@@ -79,7 +79,9 @@ func (e *entity) decides() bool {
 	return mode != troupepb.ActorOptions_ALWAYS && mode != troupepb.ActorOptions_OWNER_ONLY && e.source() == nil
 }
 
-func (e *entity) judges() bool { return e.shell.Class().Judges() && e.decides() && !e.ended }
+func (e *entity) judges() bool {
+	return e.shell.Class().Judges() && e.decides() && (!e.ended || e.unjudged)
+}
 
 // radius returns within what distance the actor is relevant, or 0 if distance does not decide.
 func (e *entity) radius() float64 {

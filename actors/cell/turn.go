@@ -117,7 +117,7 @@ func (in *Instance) deliver(header, payload proto.Message) {
 		run = in.extra.runs[0]
 		in.extra.runs = slices.Delete(in.extra.runs, 0, 1)
 	}
-	if in.doomed != "" {
+	if _, judges := header.(*mailpb.Judge); in.doomed != "" && !judges {
 		in.bounce(header, payload, report.NoActor)
 		return
 	}

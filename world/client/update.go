@@ -27,6 +27,10 @@ func (c *Client) Update() error {
 	now := c.now()
 	events, through, failure := c.receive(now)
 	for i := range events {
+		// After a long frame, the ticks before an event's stamp come first.
+		for ; c.tick < min(events[i].State.Tick, through) && failure == nil; c.advance(now, through) {
+			c.runTick()
+		}
 		c.handle(&events[i])
 	}
 	for _, r := range c.results.take() {
