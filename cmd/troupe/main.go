@@ -24,7 +24,10 @@ type command struct {
 
 func commands() []command {
 	return []command{
+		{"demo", "host matches of the arena game, play them over UDP, and check the result", runDemo},
 		{"gen", "turn a game's .proto files into Go", runGen},
+		{"scenario", "run scripts of a match over emulated links", runScenario},
+		{"bench", "measure the server under a standard load", runBench},
 	}
 }
 
@@ -65,6 +68,8 @@ func exitCode(err error, stderr io.Writer) int {
 		return 0
 	case errors.Is(err, errUsage):
 		return 2
+	case errors.Is(err, errFailed):
+		return 1
 	}
 	fmt.Fprintln(stderr, err)
 	return 1
