@@ -68,7 +68,7 @@ func assign(to, from proto.Message) {
 }
 
 // fill changes some fields of a part, other than its stamp or serial.
-func (s *simulation) fill(p *part, fields int) {
+func (s *simulation) fill(u *unit, p *part, fields int) {
 	m := p.state.ProtoReflect()
 	for range fields {
 		d := m.Descriptor().Fields().Get(1 + s.IntN(m.Descriptor().Fields().Len()-1))
@@ -77,7 +77,7 @@ func (s *simulation) fill(p *part, fields int) {
 		}
 		s.scribble(m, d)
 		if s.story {
-			s.tell("  %s = %s", d.Name(), brief(render(m, d)))
+			s.tell("actor %d: part %d has %s = %s", u.id, p.serial, d.Name(), brief(render(m, d)))
 		}
 	}
 }
@@ -85,7 +85,7 @@ func (s *simulation) fill(p *part, fields int) {
 func (s *simulation) spawn() {
 	root := newPart(s.unitShape, &arena.Unit{Stamp: int64(s.step), Health: 100})
 	u := &unit{parts: []*part{root}, cull: 50.5, replicates: true, moves: true, born: s.step}
-	s.fill(root, s.IntN(25))
+	s.fill(u, root, s.IntN(25))
 	u.position = s.somewhere()
 	options := []actors.SpawnOption{actors.At(u.position)}
 	if p := s.somebody(); p != nil && s.chance(0.4) {
@@ -126,7 +126,7 @@ func (s *simulation) tearOff(u *unit) {
 func (s *simulation) write(u *unit) {
 	p := pick(s.dice, u.parts[0], pick(s.dice, u.parts...))
 	s.did(wrote, u, p.serial)
-	s.fill(p, 1+s.IntN(4))
+	s.fill(u, p, 1+s.IntN(4))
 	if s.store(u, p); s.chance(0.7) {
 		s.stamp(u)
 	}
@@ -244,7 +244,7 @@ func (s *simulation) refit(u *unit) {
 	g = newPart(s.gearShape, &arena.Gear{Serial: s.lastSerial})
 	g.serial, g.key, u.parts = s.lastSerial, key, append(u.parts, g)
 	s.did(gearAdded, u, g.serial)
-	s.fill(g, s.IntN(10))
+	s.fill(u, g, s.IntN(10))
 	u.note(g)
 	s.on(u, func(ctx *actors.Context, _ *unitActor) error {
 		_, err := arena.AddGear(ctx, key, func(state *arena.Gear) { assign(state, g.state) })

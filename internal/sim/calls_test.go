@@ -197,7 +197,7 @@ func (s *simulation) ranOnClient(ctx *actors.Context, c *call) {
 			s.failf("P7: %v ran in %v under standing %v, and not %v", c, r, now, after)
 		}
 	}
-	if !s.plan.calm || r.held() {
+	if !s.plan.calm || r.held() || r.closed == c.step && r.cause == actors.NotRelevant {
 		return
 	}
 	r.observe(ctx)

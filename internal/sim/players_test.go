@@ -23,8 +23,8 @@ type player struct {
 	point      actors.Vec3
 	fixed      *actors.Vec3
 	// seated says that it has a controller, viewing that the server sends to it,
-	// and embodied that it has had a pawn.
-	seated, viewing, embodied bool
+	// embodied that it has had a pawn, and closed that the server has disconnected it.
+	seated, viewing, embodied, closed bool
 	// parting is why the simulation ends its connection, or nil.
 	parting error
 	// connected is when it began, and stalledUntil and faultUntil are when those end. All are steps.

@@ -18,6 +18,8 @@ type held struct {
 	values []string
 	// since holds, for each field, the earliest frame that its value can be from.
 	since []int
+	// first is the frame with which a component came, if after the actor.
+	first int
 }
 
 // replica follows a client's copy of an actor through the frames of its stay.
@@ -29,6 +31,8 @@ type replica struct {
 	parts []*held
 	// first, frame and role are the frames of its arrival, of its state and of its standing.
 	first, frame, role int
+	// added holds, by serial, the frame with which each component last came.
+	added map[int64]int
 	// gone says that its stay has ended, and kept that the client has the copy for good.
 	gone, kept bool
 }
@@ -50,7 +54,7 @@ func (s *simulation) arrive(ctx *actors.Context, p *player, stamp int, parts []*
 		s.failf("V1: actor %d arrived on %s with stamp %d, and is not due there", ctx.Self(), p.Name, stamp)
 		return nil
 	}
-	r := &replica{stay: stays[at], sim: s, parts: parts}
+	r := &replica{stay: stays[at], sim: s, parts: parts, added: map[int64]int{}}
 	r.replica = r
 	s.tell("%v arrives with stamp %d", r, stamp)
 	s.countIf(at > 0, arrivedAgain)
@@ -152,7 +156,9 @@ func (r *replica) observe(ctx *actors.Context) {
 	if changed {
 		r.sim.tell("%v has stamp %s", r, r.parts[0].values[0])
 		r.frame = r.search(r.frame, "P3", func(f int) string {
-			return r.differences(f, func(h *held, v *view, i int) bool { return v == nil || h.current(v, i) || r.revealedAfter(f, h, i) })
+			return r.differences(f, func(h *held, v *view, i int) bool {
+				return v == nil || f < h.first || h.current(v, i) || r.revealedAfter(f, h, i)
+			})
 		})
 	}
 }
@@ -175,7 +181,7 @@ func (r *replica) addGear(ctx *actors.Context, h *held) {
 	r.sim.tell("%v gains component %d", r, h.serial)
 	r.sim.count(gearArrived)
 	h.values = h.read(ctx)
-	for f := r.first + 1; f < len(r.frames); f++ {
+	for f := max(r.first, r.added[h.serial]) + 1; f < len(r.frames); f++ {
 		v := r.frames[f].view(h.serial)
 		fits := v != nil && r.frames[f-1].view(h.serial) == nil
 		for i := range h.shape {
@@ -184,7 +190,7 @@ func (r *replica) addGear(ctx *actors.Context, h *held) {
 		if !fits {
 			continue
 		}
-		h.since = slices.Repeat([]int{f}, len(h.shape))
+		h.first, h.since, r.added[h.serial] = f, slices.Repeat([]int{f}, len(h.shape)), f
 		for i, value := range h.values {
 			if !h.shape[i].onArrival() && value != h.shape[i].blank {
 				r.advance(h, i, value)

@@ -71,7 +71,7 @@ func simulate(t *testing.T, seed uint64, story bool) *simulation {
 				s.later(func() {
 					p := s.playerByID(who.ID)
 					s.parted(p, why)
-					p.viewing, p.seated = false, false
+					p.seated, p.closed = false, true
 				})
 			},
 		},
@@ -111,9 +111,8 @@ func (s *simulation) advance(busy bool) {
 	s.publish()
 	s.checkServed()
 	for _, p := range s.players {
-		if p.viewing || p.parting == nil {
-			s.checkPackets(p)
-		}
+		s.checkPackets(p)
+		p.viewing = p.viewing && !p.closed // The tick that ends a connection still sends to it.
 		s.update(p, busy)
 	}
 }
@@ -230,8 +229,7 @@ func (s *simulation) must(err error) {
 
 func (s *simulation) tell(format string, args ...any) {
 	if s.story && s.failure == "" {
-		s.t.Helper()
-		s.t.Logf("%4d  %s", s.step, fmt.Sprintf(format, args...))
+		_, _ = fmt.Fprintf(s.t.Output(), "%4d  %s\n", s.step, fmt.Sprintf(format, args...))
 	}
 }
 

@@ -69,7 +69,7 @@ func (st *stay) at(step int) int {
 // byte budget need not arrive just to leave.
 func (st *stay) owed() bool {
 	brief := st.cause == actors.Destroyed && st.unit.born == st.closed
-	return st.closed == 0 || st.cause == tornOff || brief || st.down.firstOwed(len(st.down.calls)) != nil
+	return st.closed == 0 || st.cause == tornOff && !st.unsure || brief || st.down.firstOwed(len(st.down.calls)) != nil
 }
 
 // publish works out, by testing every pair, what each player has after this step.
