@@ -134,10 +134,9 @@ func (c *Client) Terms() (player uint64, tickRate int, lim limits.Limits) {
 	return c.player, c.tickRate, c.limits
 }
 
-// Heard returns the server's newest tick and when it came, and the round trip
-// without queueing.
+// Heard returns the server's newest tick and when it came, and the usual round trip.
 func (c *Client) Heard() (tick uint64, at time.Time, roundTrip time.Duration) {
-	return c.heard, c.heardAt, min(c.ledger.path.smooth+2*c.ledger.path.variance, c.ledger.path.floor()+c.ledger.path.floor()/2+30*time.Millisecond)
+	return c.heard, c.heardAt, c.ledger.path.usual()
 }
 
 // Failure returns why the connection has ended, or nil.

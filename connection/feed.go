@@ -107,21 +107,33 @@ func (s *Server) refresh(c *channel) {
 	}
 	added := len(c.view.Components) > len(old.Components)-len(removed)
 	loses := c.standing.Owned && !standing.Owned
-	if !loses && c.standing != standing {
+	// A component that takes the key of another must not arrive before that has gone.
+	replaces := len(removed) > 0 && slices.ContainsFunc(c.view.Components, func(p frame.Part) bool {
+		return old.Component(p.ID) == nil && old.Find(p.Class, p.Key) != nil
+	})
+	switch gains := !loses && c.standing != standing; {
+	case gains && replaces:
+		s.amend(c, standing, old, removed)
+		return
+	case gains:
 		s.amend(c, standing, old, nil)
-	} else if added {
+	case added && !replaces:
 		s.amend(c, c.standing, old, nil)
 	}
-	if (loses || len(removed) > 0) && !slices.Contains(s.demoted, c) {
+	if loses || len(removed) > 0 {
 		r := c.more()
-		r.removed, r.before = removed, old
+		r.removed, r.before, r.replaces = removed, old, replaces
 		s.demoted = append(s.demoted, c)
 	}
 }
 
+// demote sends the amendment that was to follow the tick's calls, unless it has gone.
 func (s *Server) demote(c *channel) {
+	if c.rare.before == nil {
+		return
+	}
 	s.amend(c, c.actor.Standing(&s.feed.Viewer), c.rare.before, c.rare.removed)
-	c.rare.before, c.rare.removed = nil, nil
+	c.rare.before, c.rare.removed, c.rare.replaces = nil, nil, false
 }
 
 // amend puts a change of standing or of components in the reliable order, with
@@ -194,6 +206,9 @@ func (s *Server) takeCalls(queued bool) {
 		if c.number == 0 {
 			s.enqueueOpening(c)
 		}
+		if r, id := c.rare, d.Message.Component; r != nil && r.replaces && id != 0 && r.before.Component(id) == nil {
+			s.demote(c) // The call is on a component that only this brings.
+		}
 		c.urgent = c.urgent || queued && c.dirtySince != 0
 		s.enqueueCall(c.messages(), d.Message.Kind, call, d.Message.Body, d.Message.Size)
 	}
@@ -220,7 +235,9 @@ func (s *Server) closeChannel(c *channel, cause wirepb.Close_Cause) {
 	if c.number == 0 {
 		return
 	}
-	c.more().cause = cause
+	if c.more().cause = cause; !c.arrived {
+		s.backlog.arriving -= c.stream.lanes[0].unconfirmed[0].cost
+	}
 	s.closing[c.actor.ID] = c
 	s.enqueue(c.messages(), &message{head: head{kind: wirepb.Kind_CLOSE}, body: marshal(&wirepb.Close{Cause: cause})}, true)
 }

@@ -1,6 +1,9 @@
 package connection
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// firstRoundTrip is assumed until one is measured.
@@ -23,6 +26,9 @@ type path struct {
 	floors     [2]time.Duration
 	floorSince time.Time
 
+	// latest holds the last few round trips, newest first.
+	latest [4]time.Duration
+
 	// loss is the running share of packets that are lost.
 	loss  float64
 	share float64
@@ -40,7 +46,10 @@ func (p *path) measure(rtt time.Duration, now time.Time) {
 	if !p.measured {
 		p.measured, p.smooth, p.variance = true, rtt, rtt/4
 		p.floors, p.floorSince = [2]time.Duration{rtt, rtt}, now
+		p.latest = [...]time.Duration{rtt, rtt, rtt, rtt}
 	}
+	copy(p.latest[1:], p.latest[:])
+	p.latest[0] = rtt
 	p.variance += ((p.smooth - rtt).Abs() - p.variance) / 4
 	p.smooth += (rtt - p.smooth) / 8
 	if now.Sub(p.floorSince) > floorWindow/2 {
@@ -54,6 +63,13 @@ func (p *path) measure(rtt time.Duration, now time.Time) {
 
 // floor returns the shortest recent round trip.
 func (p *path) floor() time.Duration { return min(p.floors[0], p.floors[1]) }
+
+// usual returns a round trip that most packets beat. It follows a lasting
+// change within a few packets, and ignores one that was held up.
+func (p *path) usual() time.Duration {
+	best := slices.Min(p.latest[:])
+	return min(max(p.smooth+2*p.variance, best), best+best/2+20*time.Millisecond)
+}
 
 func (p *path) count(lost bool) {
 	p.loss -= p.loss / 64

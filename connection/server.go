@@ -193,6 +193,9 @@ func (s *Server) confirmed(m *message) {
 	switch {
 	case c == nil:
 	case m.kind == wirepb.Kind_OPEN:
+		if !c.closed {
+			s.backlog.arriving -= m.cost
+		}
 		if c.arrived = true; c.sentTick > c.base.tick {
 			s.markDirty(c) // The blocks so far may have overtaken the opening.
 		}

@@ -72,6 +72,9 @@ type backlog struct {
 	// total is the cost of all unconfirmed messages, and window that of those
 	// which the receiver may be holding.
 	total, window int
+	// arriving is the part of total in the openings of channels that have not
+	// closed. The match's own state bounds that.
+	arriving int
 }
 
 // enqueue gives a message its place in the channel's order.
@@ -120,10 +123,13 @@ func (l *link) account(m *message) {
 		b.calls++
 		b.callBytes += m.size
 	}
+	if m.kind == wirepb.Kind_OPEN {
+		b.arriving += m.cost
+	}
 	switch {
 	case b.calls > l.limits.ReliableCalls || b.callBytes > l.limits.ReliableBytes:
 		l.overflow(m, fmt.Sprintf("%d reliable calls with %d bytes are unacknowledged", b.calls, b.callBytes))
-	case b.total > l.limits.ReliableBytes+l.limits.ReliableCalls*2*pieceOverhead+4*l.limits.HeldBytes:
+	case b.total-b.arriving > l.limits.ReliableBytes+l.limits.ReliableCalls*2*pieceOverhead+4*l.limits.HeldBytes:
 		// Paced state cannot come to this, but changes of owner and last states can.
 		l.overflow(m, fmt.Sprintf("%d bytes of reliable messages are unacknowledged", b.total))
 	}

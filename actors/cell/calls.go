@@ -148,7 +148,7 @@ func (in *Instance) emit(p *Part, call *schema.Call, args []byte, player uint64)
 		return in.env.Report.Refuse(report.NotRelevant, p.class.Name, call.Name, "the component does not replicate")
 	}
 	body, _ := proto.Marshal(&wirepb.Call{Component: p.id, Index: uint32(call.Index), Args: args}) // It has no field that can fail.
-	in.Effect(Emit{player, &frame.Message{Kind: wirepb.Kind_CALL, Call: call, Body: body, Size: len(args)}})
+	in.Effect(Emit{player, &frame.Message{Kind: wirepb.Kind_CALL, Call: call, Component: p.id, Body: body, Size: len(args)}})
 	return nil
 }
 

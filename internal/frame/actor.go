@@ -68,7 +68,9 @@ type Message struct {
 	Kind wirepb.Kind
 	// Call is the call, or that to which this replies.
 	Call *schema.Call
-	Body []byte
+	// Component is the id of the component that the call is on, or 0.
+	Component uint64
+	Body      []byte
 	// Size counts the bytes of the arguments.
 	Size int
 }
