@@ -45,6 +45,8 @@ type channel struct {
 	blocked bool
 	// arrived says that the opening is acknowledged, and closed that the close is enqueued.
 	arrived, closed bool
+	// barred says that the actor is no longer relevant, so this tick's state is not for the client.
+	barred bool
 
 	// number is 0 until the opening is enqueued.
 	number   uint64

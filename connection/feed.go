@@ -18,9 +18,12 @@ func (s *Server) takeFeed() {
 	for _, slot := range f.Changes {
 		s.change(s.slots[slot])
 	}
+	for _, closing := range f.Closes {
+		s.slots[closing.Slot].barred = closing.Cause == wirepb.Close_IRRELEVANT
+	}
 	if f.Regrouped {
 		for _, c := range s.slots {
-			if c != nil {
+			if c != nil && !c.barred {
 				s.refresh(c)
 			}
 		}
@@ -43,7 +46,7 @@ func (s *Server) takeFeed() {
 
 func (s *Server) addChannel(o frame.Opening) {
 	a := o.Actor
-	c := &channel{actor: a, view: a.View(&s.feed.Viewer), epoch: a.Epoch}
+	c := &channel{actor: a, view: a.View(&s.feed.Viewer), epoch: a.Epoch, standing: a.Standing(&s.feed.Viewer)}
 	if old := s.closing[a.ID]; old != nil {
 		old.rare.successor, c.blocked = c, true
 	}
@@ -94,6 +97,7 @@ func (s *Server) refresh(c *channel) {
 	old, standing := c.view, c.actor.Standing(&s.feed.Viewer)
 	c.view, c.epoch = c.actor.View(&s.feed.Viewer), c.actor.Epoch
 	if c.number == 0 {
+		c.standing = standing
 		return
 	}
 	if !c.view.Equal(old) {
@@ -164,6 +168,9 @@ func (s *Server) amend(c *channel, standing frame.Standing, before *frame.Body, 
 // encode returns a stream of one block, for a message.
 func (s *Server) encode(m *message, c *channel, body *frame.Body, base frame.State) []byte {
 	cur := frame.State{Tick: s.tick, Nums: c.actor.History.Latest(), Body: body}
+	if c.barred {
+		cur.Nums = c.actor.History.At(s.tick - 1) // Those that go with its view.
+	}
 	s.blocks.Reset(s.tick)
 	s.blocks.Block(c.actor.Serial, &cur, &base, &frame.State{})
 	if s.probe != nil {
@@ -175,7 +182,7 @@ func (s *Server) encode(m *message, c *channel, body *frame.Body, base frame.Sta
 // enqueueOpening fixes the state with which the actor arrives.
 func (s *Server) enqueueOpening(c *channel) {
 	s.lastNumber++
-	c.number, c.standing = s.lastNumber, c.actor.Standing(&s.feed.Viewer)
+	c.number = s.lastNumber
 	s.byNumber[c.number] = c
 	initial := &frame.Body{Root: c.view.Root}
 	initial.Root.Mask = initial.Root.OnArrival().Minus(initial.Root.Mask)
