@@ -1,0 +1,106 @@
+package connection
+
+import (
+	"encoding/binary"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/proto/wirepb"
+)
+
+// traffic plays a few ticks with most kinds of message, of which no packet
+// arrives. It leaves both ends with much to have acknowledged.
+func traffic(t require.TestingT) *rig {
+	r := newRig(t, tight()).populate(2)
+	r.up.sent, r.down.sent = nil, nil
+	r.up.cut()
+	r.down.cut()
+	r.callUp(0, "Order", filled(1100))
+	r.callUp(0, "Wave", nil)
+	r.callUp(1, "Order", nil)
+	require.NoError(t, r.client.Input(r.channels[1], []byte{1}))
+	r.run(1, func() {
+		r.spawn()
+		r.move(0, 5, 6)
+		r.write(1, string(filled(1100)))
+		r.callDown(0, "Say", nil)
+		r.callDown(0, "Follow", nil)
+		r.callDown(0, "Spark", nil)
+	})
+	r.run(1, func() {
+		r.actors[0].Player = 0
+		r.write(0, "amended")
+		r.server.Feed().Closes = append(r.server.Feed().Closes, frame.Closing{Slot: 1})
+	})
+	r.up.mend()
+	r.down.mend()
+	return r
+}
+
+// seed adds packets to the corpus, each alone and all together.
+func seed(f *testing.F, packets [][]byte) {
+	var all []byte
+	for _, p := range packets {
+		framed := append(binary.BigEndian.AppendUint16(nil, uint16(len(p))), p...)
+		f.Add(framed)
+		all = append(all, framed...)
+	}
+	f.Add(all)
+}
+
+// feedPackets gives one end each packet of a script, with a tick after each.
+func feedPackets(t *testing.T, r *rig, script []byte, receive func(data []byte)) {
+	for len(script) > 2 {
+		n := min(int(binary.BigEndian.Uint16(script)), len(script)-2)
+		receive(script[2 : 2+n])
+		script = script[2+n:]
+		r.run(1, func() { r.move(0, int64(r.tick), 0) })
+
+		for _, l := range []*link{&r.server.link, &r.client.link} {
+			require.True(t, 0 <= l.hold.bytes && l.hold.bytes <= l.limits.HeldBytes, "%d bytes are held", l.hold.bytes)
+			require.True(t, 0 <= l.hold.parked && l.hold.parked <= maxParked, "%d calls are parked", l.hold.parked)
+			require.True(t, 0 <= l.backlog.window && l.backlog.window <= l.backlog.total && l.backlog.calls >= 0, "the backlog is %+v", l.backlog)
+			require.LessOrEqual(t, len(l.received.spans), maxSpans)
+			require.GreaterOrEqual(t, l.ledger.flying, 0)
+		}
+		require.LessOrEqual(t, len(r.client.byNumber)-len(r.client.bySerial), r.client.limits.HeldBytes/pieceOverhead+1)
+		require.LessOrEqual(t, len(r.server.upstream.inputs), len(r.actors)*(rigRate+1))
+		require.LessOrEqual(t, len(r.server.upstream.calls), 2*r.server.limits.UpCallsPerSecond+limits.PacketBytes)
+	}
+	r.server.Close(report.Because(report.MatchEnded, ""))
+	r.client.Close(report.Because(report.Left, ""))
+}
+
+func FuzzServer(f *testing.F) {
+	r := traffic(f)
+	seed(f, append(r.up.sent, marshal(&wirepb.Packet{Seq: 50, Ack: r.server.seq, AckRuns: []uint64{0, 0, 2}, Paused: true})))
+	f.Fuzz(func(t *testing.T, script []byte) {
+		r := traffic(t)
+		feedPackets(t, r, script, func(data []byte) { r.server.Receive(data, r.now, r.tick) })
+		for _, c := range r.calls {
+			require.True(t, r.walker.Calls[c.Index].FromClients())
+			require.EqualValues(t, rigPlayer, c.Player, "R4")
+		}
+	})
+}
+
+func FuzzClient(f *testing.F) {
+	seed(f, traffic(f).down.sent)
+	f.Fuzz(func(t *testing.T, script []byte) {
+		r := traffic(t)
+		feedPackets(t, r, script, func(data []byte) { r.client.Receive(data, r.now) })
+		open := map[*Channel]bool{}
+		for _, e := range r.events {
+			known, seen := open[e.Channel]
+			require.Equal(t, e.Kind != wirepb.Kind_OPEN, known || !seen && e.Channel.stream.number <= 2, "O9: a channel's events lie between its opening and its close")
+			open[e.Channel] = e.Kind != wirepb.Kind_CLOSE
+			if e.State.Body != nil {
+				require.Len(t, e.State.Nums, e.Channel.Class.Nums)
+			}
+		}
+	})
+}
