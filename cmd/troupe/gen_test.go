@@ -1,0 +1,66 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// runGenCommand returns the exit code of "troupe gen", and all that it printed.
+func runGenCommand(t *testing.T, args ...string) (int, string) {
+	var out bytes.Buffer
+	return run(t.Context(), append([]string{"gen"}, args...), &out, &out), out.String()
+}
+
+// enterGameModule makes the working folder a new module with one schema, and returns the schema's path.
+func enterGameModule(t *testing.T, options string) string {
+	t.Chdir(t.TempDir())
+	path := filepath.Join("my schemas", "game.proto")
+	require.NoError(t, os.Mkdir(filepath.Dir(path), 0o777))
+	require.NoError(t, os.WriteFile("go.mod", []byte("module example.com/game\n"), 0o666))
+	source := "syntax = 'proto3';\nimport 'troupe/troupe.proto';\noption go_package = 'example.com/game/pb';\nmessage Hero { option (troupe.actor) = {" + options + "}; }"
+	require.NoError(t, os.WriteFile(path, []byte(source), 0o666))
+	return path
+}
+
+func TestGenWritesQuietlyAndLeavesCurrentFilesAlone(t *testing.T) {
+	schema, current, stale := enterGameModule(t, ""), filepath.Join("pb", "game.pb.go"), filepath.Join("pb", "game.troupe.go")
+	code, out := runGenCommand(t, schema)
+	require.Zero(t, code, out)
+	assert.Empty(t, out)
+	long := time.Unix(1e9, 0)
+	require.NoError(t, os.Chtimes(current, long, long))
+	require.NoError(t, os.WriteFile(stale, nil, 0o666))
+
+	code, out = runGenCommand(t, schema, "-I", filepath.Dir(schema))
+	require.Zero(t, code, out)
+	info, err := os.Stat(current)
+	require.NoError(t, err)
+	assert.True(t, info.ModTime().Equal(long))
+	content, err := os.ReadFile(stale)
+	require.NoError(t, err)
+	assert.Contains(t, string(content), "func SpawnHero(")
+}
+
+func TestGenWritesNothingForAFaultySchema(t *testing.T) {
+	code, out := runGenCommand(t, enterGameModule(t, "linger: -1"))
+	assert.Equal(t, 1, code)
+	assert.Contains(t, out, "game.proto:4:1: Hero: linger is -1; make it")
+	assert.NoDirExists(t, "pb")
+}
+
+func TestGenExplainsItsUse(t *testing.T) {
+	for _, c := range []struct {
+		args []string
+		code int
+	}{{nil, 2}, {[]string{"-x"}, 2}, {[]string{"--help"}, 0}} {
+		code, out := runGenCommand(t, c.args...)
+		assert.Equal(t, c.code, code, c.args)
+		assert.Contains(t, out, "Usage: troupe gen")
+	}
+}
