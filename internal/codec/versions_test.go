@@ -48,6 +48,30 @@ func TestVersionsKeepTheNewestInAnyOrder(t *testing.T) {
 	})
 }
 
+func TestTrimKeepsEveryBaselineThatCanStillBeNamed(t *testing.T) {
+	classes := testClasses()
+	at := func(tick uint64) frame.State {
+		s := blank(classes[moverClass], tick)
+		s.Nums[schema.X] = int64(tick * tick)
+		return s
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		var v Versions
+		var base, prev frame.State
+		for tick := uint64(1); tick <= 60; tick++ {
+			if acked := tick - rapid.Uint64Range(1, min(tick, 12)).Draw(t, "lag"); acked > base.Tick {
+				base, prev = at(acked), base
+			}
+			b := parse(t, classes, stream(at(tick), base, prev), tick)
+			got, err := v.Add(b, stateBytes)
+			require.NoError(t, err)
+			v.Trim(b)
+			require.Equal(t, at(tick).Nums, got.Nums)
+			require.LessOrEqual(t, len(v.kept), int(tick-prev.Tick)+5)
+		}
+	})
+}
+
 func withLamp(s frame.State, class *schema.Class, blob string) frame.State {
 	p := blankPart(class)
 	p.ID, p.Nums = uint64(len(s.Body.Components)+1), make([]int64, class.Nums)
