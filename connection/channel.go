@@ -39,8 +39,9 @@ type channel struct {
 
 	// listed says that the channel is in the server's work.
 	listed bool
-	// urgent says that its state may not wait for the actor's update frequency.
-	urgent bool
+	// urgent says that its state may not wait for the actor's update frequency,
+	// and retry that it need not, because the last update was lost.
+	urgent, retry bool
 	// blocked says that an earlier channel of the actor has yet to close.
 	blocked bool
 	// arrived says that the opening is acknowledged, and closed that the close is enqueued.
@@ -146,6 +147,6 @@ func (c *channel) owes(tick uint64) bool {
 // sent notes that the present state is on its way.
 func (c *channel) sent(tick uint64) version {
 	c.count++
-	c.sentTick, c.dirtySince, c.owedSince, c.urgent = tick, 0, 0, false
+	c.sentTick, c.dirtySince, c.owedSince, c.urgent, c.retry = tick, 0, 0, false, false
 	return version{tick, c.view, c.count}
 }

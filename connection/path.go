@@ -1,6 +1,7 @@
 package connection
 
 import (
+	"math"
 	"slices"
 	"time"
 )
@@ -79,7 +80,7 @@ func (p *path) count(lost bool) {
 }
 
 // judge adjusts the share about once a round trip. It falls when loss comes
-// with a standing queue, or is heavy, and else it recovers.
+// with a standing queue, or is heavy, and recovers once the queue has gone.
 func (p *path) judge(now time.Time) {
 	period := max(p.smooth, 250*time.Millisecond)
 	elapsed := now.Sub(p.since)
@@ -89,8 +90,8 @@ func (p *path) judge(now time.Time) {
 	queueing := p.shortest > p.floor()+p.floor()/4+50*time.Millisecond
 	if p.lost && (queueing || p.loss > heavyLoss) {
 		p.share = max(minShare, p.share*0.7)
-	} else {
-		p.share = min(1, p.share+0.1*float64(elapsed/period))
+	} else if !queueing {
+		p.share = min(1, p.share*math.Pow(1.2, float64(min(elapsed/period, 32))))
 	}
 	p.since, p.shortest, p.lost = now, 0, false
 }

@@ -172,6 +172,7 @@ func (s *Server) lost(r *record) {
 	for _, b := range r.blocks {
 		if c := b.channel; c.sentTick == r.tick && c.base.tick < r.tick {
 			s.markDirty(c)
+			c.retry = true
 		}
 	}
 }
@@ -198,6 +199,7 @@ func (s *Server) confirmed(m *message) {
 		}
 		if c.arrived = true; c.sentTick > c.base.tick {
 			s.markDirty(c) // The blocks so far may have overtaken the opening.
+			c.retry = true
 		}
 		c.shed()
 	case m.bulk:

@@ -59,7 +59,7 @@ func (s *Server) due(c *channel) bool {
 			return false
 		}
 	}
-	return c.sentTick != s.tick && !c.splitting() && (c.urgent || s.tick >= c.sentTick+uint64(c.actor.Interval))
+	return c.sentTick != s.tick && !c.splitting() && (c.urgent || c.retry || s.tick >= c.sentTick+uint64(c.actor.Interval))
 }
 
 // estimate returns about how many bytes the channel's next state takes.

@@ -95,7 +95,7 @@ func (in *Instance) call(t Target, call *schema.Call, args proto.Message, reply 
 		}
 	}
 	header := &mailpb.Call{Actor: t.Actor, Class: uint32(t.Class.Index), Key: t.Key, Index: uint32(call.Index), Sender: in.id, Request: reply.ID, Stamp: in.tick}
-	in.Effect(Post{t.Actor, header, proto.Clone(args)})
+	in.Effect(Post{t.Actor, header, clone(args)})
 	return nil
 }
 

@@ -73,16 +73,20 @@ func (in *Instance) Spawn(class *Class, init func(proto.Message), b Birth) uint6
 		return 0
 	}
 	if b.Args != nil {
-		b.Args = proto.Clone(b.Args)
+		b.Args = clone(b.Args)
 	}
 	child := New(in.env, class, in.newID(), b.Args)
 	child.tick = in.tick
 	if init != nil {
+		if len(class.defaults) > 0 {
+			child.Capture() // They are the last good values, should init set a bad one.
+			child.root.known = nil
+		}
 		// The copy keeps the spawner from sharing memory with the new actor.
-		draft := proto.Clone(child.root.state)
+		draft := clone(child.root.state)
 		init(draft)
 		proto.Reset(child.root.state)
-		proto.Merge(child.root.state, draft)
+		copyInto(child.root.state, draft)
 	}
 	child.setParent(b.Parent)
 	_, _ = child.SetPosition(b.Transform.Position), child.SetRotation(b.Transform.Rotation) // Each reports its fault.

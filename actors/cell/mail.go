@@ -42,9 +42,7 @@ func (in *Instance) Send(to uint64, m proto.Message, then Answered) {
 	if then != nil {
 		letter.Request = in.ask(then).ID
 	}
-	copied := m.ProtoReflect().New().Interface()
-	proto.Merge(copied, m)
-	in.Effect(Post{to, letter, copied})
+	in.Effect(Post{to, letter, clone(m)})
 }
 
 func (in *Instance) replyTicks() uint64 { return limits.Ticks(in.env.Limits.Reply, in.env.TickRate) }
@@ -135,9 +133,7 @@ func (in *Instance) Answer(r Request, reply proto.Message) error {
 		return in.Refuse(report.AlreadyAnswered, "Reply", "")
 	}
 	if r.Player == 0 {
-		copied := reply.ProtoReflect().New().Interface()
-		proto.Merge(copied, reply)
-		in.Effect(r.Success(copied))
+		in.Effect(r.Success(clone(reply)))
 		return nil
 	}
 	data, err := in.encode(in.env.Game.Class(r.Call.Class), r.Call.Name, reply, in.env.Limits.CallBytes)

@@ -27,6 +27,9 @@ type Part struct {
 	// known is what OnRep handlers have been told. On a client that is the
 	// server's last values, laid out as in the server's class.
 	known *frame.Part
+	// hiddenAt holds, for each field that blocks have stopped carrying, the tick
+	// of the last that did.
+	hiddenAt map[int]uint64
 	// refs holds the targets of a replica's notifying references, by field index.
 	refs map[int][]uint64
 }
@@ -126,6 +129,10 @@ func (in *Instance) AddComponent(class *Class, key uint32, init func(proto.Messa
 	}
 	p := in.insert(class, in.more().lastComponent+1, key)
 	if init != nil {
+		if len(class.defaults) > 0 {
+			in.Capture() // They are the last good values, should init set a bad one.
+			p.known = nil
+		}
 		init(p.state)
 	}
 	if !class.Everywhere.Empty() {

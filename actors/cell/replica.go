@@ -16,6 +16,8 @@ type replica struct {
 	newest  *frame.Body
 	// floor is the tick of the last amendment. An older block would undo it.
 	floor uint64
+	// lent says that an overtaken amendment has shown fields which newest hides.
+	lent bool
 }
 
 // Arrive makes a new instance the copy of a server's actor, sets its whole
@@ -61,8 +63,8 @@ func (in *Instance) Apply(state frame.State) {
 	if state.Tick <= r.applied || state.Tick < r.floor {
 		return
 	}
-	r.applied, r.newest = state.Tick, state.Body
-	var u update
+	u := update{since: r.applied}
+	r.applied, r.newest, r.lent = state.Tick, state.Body, false
 	in.take(&u, state, false)
 	in.announce(&u)
 }
@@ -78,23 +80,11 @@ func (in *Instance) Amend(standing frame.Standing, revealed frame.State, removed
 		}
 	}
 	var u update
+	if r.lent && standing != r.standing {
+		in.withdraw(&u)
+	}
 	if revealed.Body != nil {
-		overtaken := r.applied >= revealed.Tick
-		for i := range revealed.Body.Components {
-			remote := &revealed.Body.Components[i]
-			if in.byID(remote.ID) != nil {
-				continue
-			}
-			if p := in.adopt(remote); p != nil && overtaken {
-				u.set(p, remote, true)
-				if newer := r.newest.Component(remote.ID); newer != nil {
-					u.set(p, newer, true)
-				}
-			}
-		}
-		if !overtaken {
-			in.take(&u, revealed, true)
-		}
+		in.reveal(&u, revealed)
 	}
 	changed := r.standing != standing
 	r.standing = standing
@@ -102,6 +92,59 @@ func (in *Instance) Amend(standing frame.Standing, revealed frame.State, removed
 	if changed {
 		in.eachPart(func(p *Part) { p.hook(p.class.code.RoleChanged) })
 	}
+}
+
+// reveal adds the components and sets the values of an amendment.
+func (in *Instance) reveal(u *update, revealed frame.State) {
+	r := in.replica
+	for i := range revealed.Body.Components {
+		if remote := &revealed.Body.Components[i]; in.byID(remote.ID) == nil {
+			in.adopt(remote)
+		}
+	}
+	if r.applied < revealed.Tick {
+		in.take(u, revealed, true)
+		return
+	}
+	// A block has overtaken it. It still brings what no newer block has carried.
+	root := revealed.Body.Root
+	root.Nums = revealed.Nums
+	for _, remote := range append([]frame.Part{root}, revealed.Body.Components...) {
+		p := in.byID(remote.ID)
+		if p == nil {
+			continue
+		}
+		newer, fresh := r.newest.Component(remote.ID), p.known == nil
+		if !fresh {
+			remote.Mask = remote.Mask.Minus(p.known.Mask)
+		}
+		for field, tick := range p.hiddenAt {
+			if tick >= revealed.Tick {
+				remote.Mask = remote.Mask.Without(field)
+			}
+		}
+		r.lent = r.lent || !remote.Mask.Empty()
+		if u.set(p, &remote, true); fresh && newer != nil {
+			u.set(p, newer, true)
+		}
+	}
+}
+
+// withdraw hides what only an overtaken amendment has shown, as no further block may come to.
+func (in *Instance) withdraw(u *update) {
+	r := in.replica
+	r.lent = false
+	in.eachPart(func(p *Part) {
+		newest := &r.newest.Root
+		if p.id != 0 {
+			newest = r.newest.Component(p.id)
+		}
+		if newest != nil {
+			visible := *p.known
+			visible.Mask = visible.Mask.Minus(visible.Mask.Minus(newest.Mask))
+			u.set(p, &visible, false)
+		}
+	})
 }
 
 // TearOff gives the client authority over its copy.

@@ -19,6 +19,8 @@ import (
 type update struct {
 	notices []notice
 	touched []*Part
+	// since is the tick of the block that was applied before.
+	since uint64
 }
 
 // notice is an OnRep that is due.
@@ -64,6 +66,12 @@ func (u *update) set(p *Part, remote *frame.Part, partial bool) {
 			w.num, known.Nums[i] = remote.Nums[i], remote.Nums[i]
 		} else if has {
 			w.blob, known.Blobs[i-class.Nums] = remote.Blobs[i-class.Nums], remote.Blobs[i-class.Nums]
+		}
+		if !has {
+			if p.hiddenAt == nil {
+				p.hiddenAt = map[int]uint64{}
+			}
+			p.hiddenAt[i] = max(p.hiddenAt[i], u.since)
 		}
 		switch {
 		case w.field < 0:

@@ -2,6 +2,7 @@
 package impl
 
 import (
+	"fmt"
 	"reflect"
 
 	"google.golang.org/protobuf/proto"
@@ -57,6 +58,9 @@ func NewClass[B any](binding *Binding, construct func() B, bind func(b B, self S
 			return b, bind(b, self, args)
 		},
 		Check: func(class *schema.Class, server bool) error {
+			if construct == nil {
+				return fmt.Errorf("the constructor of %s is nil; pass actors.New[T], or a function that returns a new behaviour", class.Name)
+			}
 			return check(reflect.TypeFor[B](), binding, class, server)
 		},
 		Call: func(b any, in *cell.Instance, index int, args proto.Message, reply cell.Request) bool {

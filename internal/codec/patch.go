@@ -16,18 +16,24 @@ import (
 const (
 	// window is the shortest run that is worth a copy.
 	window = 8
+	// anchor is the length of run from which a match is trusted. Elements are
+	// often alike, so a shorter one may be with the wrong element.
+	anchor = 32
 	// patience is how many bytes may differ in place before the differ looks
 	// for the old ones elsewhere.
 	patience = 12
-	// maxSlots bounds the index. In a blob with more windows, only some are in it.
+	// nearby is how far it looks byte by byte, and maxSweeps how often in one blob.
+	nearby, maxSweeps = 256, 256
+	// maxSlots bounds the index. In a blob with more anchors, only some are in it.
 	maxSlots = 1 << 15
 )
 
 // differ finds patches, and reuses its memory.
 type differ struct {
-	out   []byte
-	index []int32 // By hash of a window of the old blob: one more than its offset.
-	shift int
+	out    []byte
+	index  []int32 // By hash of an anchor of the old blob: one more than its offset.
+	shift  int
+	sweeps int
 }
 
 func load(s string, at int) uint64 {
@@ -36,14 +42,20 @@ func load(s string, at int) uint64 {
 		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
-func (d *differ) slot(word uint64) *int32 { return &d.index[word*0x9E3779B97F4A7C15>>d.shift] }
+func (d *differ) slot(s string, at int) *int32 {
+	var hash uint64
+	for i := 0; i < anchor; i += window {
+		hash = (bits.RotateLeft64(hash, 29) ^ load(s, at+i)) * 0x9E3779B97F4A7C15
+	}
+	return &d.index[hash>>d.shift]
+}
 
 func (d *differ) build(old string) {
 	slots := min(1<<bits.Len(uint(2*len(old))), maxSlots)
 	d.index, d.shift = slices.Grow(d.index, slots)[:slots], 64-bits.TrailingZeros(uint(slots))
 	clear(d.index)
-	for at, stride := len(old)-window, 1+2*len(old)/slots; at >= 0; at -= stride {
-		*d.slot(load(old, at)) = int32(at + 1)
+	for at, stride := len(old)-anchor, 1+2*len(old)/slots; at >= 0; at -= stride {
+		*d.slot(old, at) = int32(at + 1)
 	}
 }
 
@@ -66,19 +78,21 @@ func (d *differ) diff(old, blob string) []byte {
 	if len(old) < window || len(blob) < window {
 		return nil
 	}
-	d.out, d.index = d.out[:0], d.index[:0]
+	d.out, d.index, d.sweeps = d.out[:0], d.index[:0], 0
 	done, cursor := 0, 0 // The ends of the last copy, in blob and in old.
+	drift := 0           // How far ahead in old the last trusted match lay.
 	for at := 0; at+window <= len(blob); {
-		from := d.find(old, load(blob, at), cursor+at-done, len(old)-(len(blob)-at), at-done >= patience)
-		if from < 0 {
+		from, n := d.find(old, blob, at, drift, at-done)
+		if n == 0 {
 			at++
 			continue
 		}
 		for at > done && from > 0 && blob[at-1] == old[from-1] {
-			at, from = at-1, from-1
+			at, from, n = at-1, from-1, n+1
 		}
-		n := shared(old[from:], blob[at:])
-		d.step(blob[done:at], n, from-cursor)
+		if d.step(blob[done:at], n, from-cursor); n >= anchor {
+			drift = from - at
+		}
 		at += n
 		done, cursor = at, from+n
 	}
@@ -91,24 +105,38 @@ func (d *differ) diff(old, blob string) []byte {
 	return d.out
 }
 
-// find returns where old has a window, or -1. It tries the same place counted
-// from the last copy and from the end, and then, if asked, everywhere.
-func (d *differ) find(old string, word uint64, inPlace, fromEnd int, search bool) int {
-	has := func(at int) bool { return at >= 0 && at+window <= len(old) && load(old, at) == word }
-	switch {
-	case has(inPlace):
-		return inPlace
-	case has(fromEnd):
-		return fromEnd
-	case !search:
-		return -1
-	case len(d.index) == 0:
-		d.build(old)
+// find returns the longest run of old that it can match with blob from at on,
+// or a length of 0. It tries the same place, counted from the last trusted match
+// and from the end. After a doubtful match, or when missed bytes have had none,
+// it tries the index and the places nearby.
+func (d *differ) find(old, blob string, at, drift, missed int) (from, n int) {
+	word := load(blob, at)
+	try := func(place int) {
+		if place >= 0 && place+window <= len(old) && place != from && load(old, place) == word {
+			if length := shared(old[place:], blob[at:]); length > n {
+				from, n = place, length
+			}
+		}
 	}
-	if at := int(*d.slot(word)) - 1; has(at) {
-		return at
+	from = -1
+	try(at + drift)
+	try(at + len(old) - len(blob))
+	if n >= anchor || n == 0 && missed < patience {
+		return from, n
 	}
-	return -1
+	if at+anchor <= len(blob) && len(old) >= anchor {
+		if len(d.index) == 0 {
+			d.build(old)
+		}
+		try(int(*d.slot(blob, at)) - 1)
+	}
+	if n < anchor && (n > 0 || missed%patience == 0) && d.sweeps < maxSweeps {
+		d.sweeps++
+		for place := at + drift - nearby; place <= at+drift+nearby && n < 4*anchor; place++ {
+			try(place)
+		}
+	}
+	return from, n
 }
 
 func (d *differ) step(literal string, copied, distance int) {

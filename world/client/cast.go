@@ -36,9 +36,11 @@ func (a *actor) wantsTurns() bool {
 type cast struct {
 	actors map[uint64]*actor
 	// director runs the functions given to Do.
-	director         *actor
-	controller, pawn uint64
-	lastID           uint64
+	director           *actor
+	lastID, controller uint64
+	// pawns holds the autonomous pawns. Actors have no order among them, so
+	// after a change of pawn there can be two for a while.
+	pawns []uint64
 	// active holds those that tick or have timers, in the order that they began to.
 	active []*actor
 	// attached holds those with a parent.
@@ -72,15 +74,24 @@ func (c *cast) add(in *cell.Instance) *actor {
 
 // noteStanding keeps track of the client's own controller and pawn.
 func (c *cast) noteStanding(a *actor, autonomous bool) {
-	own := &c.pawn
-	if a.Class().Kind == troupepb.ActorOptions_CONTROLLER {
-		own = &c.controller
+	id := a.ID()
+	switch {
+	case a.Class().Kind != troupepb.ActorOptions_CONTROLLER:
+		if c.pawns = slices.DeleteFunc(c.pawns, func(pawn uint64) bool { return pawn == id }); autonomous {
+			c.pawns = append(c.pawns, id)
+		}
+	case autonomous:
+		c.controller = id
+	case c.controller == id:
+		c.controller = 0
 	}
-	if autonomous {
-		*own = a.ID()
-	} else if *own == a.ID() {
-		*own = 0
+}
+
+func (c *cast) pawn() uint64 {
+	if len(c.pawns) == 0 {
+		return 0
 	}
+	return c.pawns[len(c.pawns)-1]
 }
 
 // run runs fn as a turn of an actor.

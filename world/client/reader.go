@@ -13,7 +13,7 @@ import (
 
 // Player returns the client's player. It has no Controller until that has arrived.
 func (c *Client) Player() actors.Player {
-	return actors.Player{ID: actors.PlayerID(c.player), Controller: actors.Ref(c.controller), Pawn: actors.Ref(c.pawn)}
+	return actors.Player{ID: actors.PlayerID(c.player), Controller: actors.Ref(c.controller), Pawn: actors.Ref(c.pawn())}
 }
 
 // Actors returns the actors that the client has, by id.
@@ -104,7 +104,7 @@ func (r *reader) Player(id uint64) (cell.Player, bool) {
 	if id == 0 || id != r.player {
 		return cell.Player{}, false
 	}
-	return cell.Player{ID: id, Controller: r.controller, Pawn: r.pawn}, true
+	return cell.Player{ID: id, Controller: r.controller, Pawn: r.pawn()}, true
 }
 
 func (r *reader) Players() []cell.Player {
