@@ -18,7 +18,9 @@ type plan struct {
 	large float64
 	// calm says that links only delay, and that all fits one packet. Every call
 	// then runs, on time and in the order that it was sent.
-	calm                   bool
+	calm bool
+	// embargoes says that calm links do at times lose one actor's reliable calls.
+	embargoes              bool
 	limits                 world.Limits
 	scheduler              world.Scheduler
 	firstTick, firstPacket uint64
@@ -27,7 +29,7 @@ type plan struct {
 func (s *simulation) makePlan() {
 	p := plan{
 		rate: pick(s.dice, 10, 30, 30, 30, 60), steps: 60 + s.IntN(120), units: 2 + s.IntN(9), players: 1 + s.IntN(4),
-		pace: pick(s.dice, 1, 3, 5, 8), calm: s.chance(0.12), firstTick: s.nearWrap(), firstPacket: s.nearWrap(),
+		pace: pick(s.dice, 1, 3, 5, 8), calm: s.chance(0.18), embargoes: s.chance(0.5), firstTick: s.nearWrap(), firstPacket: s.nearWrap(),
 		// An answer that is lost must not pass for one that timed out.
 		limits: world.Limits{Reply: time.Hour},
 	}

@@ -70,10 +70,10 @@ func (s *simulation) connect() {
 		p.Link.Split(s.chance(0.15) && s.plan.rate <= 30)
 		return
 	}
-	p.delay = s.IntN(4)
+	p.delay = pick(s.dice, 0, 1, 1, 1, 3)
 	steady := emulate.Conditions{Delay: time.Duration(p.delay) * time.Second / time.Duration(s.plan.rate)}
 	p.Link.SetConditions(steady, steady)
-	p.Link.Split(true)
+	p.Link.Split(s.plan.embargoes)
 }
 
 func (s *simulation) changeWeather(p *player) {
@@ -127,7 +127,7 @@ func (s *simulation) disturb() {
 			p.parting = actors.Kicked
 			s.direct(func(ctx *actors.Context) error { return ctx.Kick(p.ID, "") })
 		case s.plan.calm:
-			if p.faultUntil < s.step && s.focus != nil && s.chance(0.02) {
+			if s.plan.embargoes && p.faultUntil < s.step && s.focus != nil && s.chance(0.02) {
 				s.embargo(p, s.focus.id, s.step+8)
 			}
 		case s.chance(0.01):

@@ -583,6 +583,60 @@ func (x *Note) GetPadding() []byte {
 	return nil
 }
 
+// Slab has a state of many packets.
+type Slab struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The tick of the last change.
+	Tick          uint64 `protobuf:"varint,1,opt,name=tick,proto3" json:"tick,omitempty"`
+	Data          []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Slab) Reset() {
+	*x = Slab{}
+	mi := &file_arena_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Slab) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Slab) ProtoMessage() {}
+
+func (x *Slab) ProtoReflect() protoreflect.Message {
+	mi := &file_arena_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Slab.ProtoReflect.Descriptor instead.
+func (*Slab) Descriptor() ([]byte, []int) {
+	return file_arena_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Slab) GetTick() uint64 {
+	if x != nil {
+		return x.Tick
+	}
+	return 0
+}
+
+func (x *Slab) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 var File_arena_proto protoreflect.FileDescriptor
 
 const file_arena_proto_rawDesc = "" +
@@ -647,7 +701,10 @@ const file_arena_proto_rawDesc = "" +
 	"\x05right\x18\x02 \x01(\tR\x05right\"0\n" +
 	"\x04Note\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12\x18\n" +
-	"\apadding\x18\x02 \x01(\fR\apadding2\xd7\t\n" +
+	"\apadding\x18\x02 \x01(\fR\apadding\"6\n" +
+	"\x04Slab\x12\x12\n" +
+	"\x04tick\x18\x01 \x01(\x04R\x04tick\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data:\x06\xaa\x9f\x19\x02 \x012\xd7\t\n" +
 	"\tUnitCalls\x121\n" +
 	"\x05Local\x12\x12.troupe.arena.Note\x1a\f.troupe.None\"\x06\xaa\x9f\x19\x02\b\x01\x122\n" +
 	"\x06Server\x12\x12.troupe.arena.Note\x1a\f.troupe.None\"\x06\xaa\x9f\x19\x02\b\x02\x12:\n" +
@@ -692,24 +749,25 @@ func file_arena_proto_rawDescGZIP() []byte {
 	return file_arena_proto_rawDescData
 }
 
-var file_arena_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_arena_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_arena_proto_goTypes = []any{
 	(*Seat)(nil),          // 0: troupe.arena.Seat
 	(*Unit)(nil),          // 1: troupe.arena.Unit
 	(*Gear)(nil),          // 2: troupe.arena.Gear
 	(*Pair)(nil),          // 3: troupe.arena.Pair
 	(*Note)(nil),          // 4: troupe.arena.Note
-	nil,                   // 5: troupe.arena.Unit.TableEntry
-	nil,                   // 6: troupe.arena.Unit.AudienceClearedEntry
-	(*troupepb.Ref)(nil),  // 7: troupe.Ref
-	(*troupepb.None)(nil), // 8: troupe.None
+	(*Slab)(nil),          // 5: troupe.arena.Slab
+	nil,                   // 6: troupe.arena.Unit.TableEntry
+	nil,                   // 7: troupe.arena.Unit.AudienceClearedEntry
+	(*troupepb.Ref)(nil),  // 8: troupe.Ref
+	(*troupepb.None)(nil), // 9: troupe.None
 }
 var file_arena_proto_depIdxs = []int32{
-	5,  // 0: troupe.arena.Unit.table:type_name -> troupe.arena.Unit.TableEntry
+	6,  // 0: troupe.arena.Unit.table:type_name -> troupe.arena.Unit.TableEntry
 	3,  // 1: troupe.arena.Unit.pair:type_name -> troupe.arena.Pair
 	3,  // 2: troupe.arena.Unit.couple:type_name -> troupe.arena.Pair
-	7,  // 3: troupe.arena.Unit.friend:type_name -> troupe.Ref
-	6,  // 4: troupe.arena.Unit.audience_cleared:type_name -> troupe.arena.Unit.AudienceClearedEntry
+	8,  // 3: troupe.arena.Unit.friend:type_name -> troupe.Ref
+	7,  // 4: troupe.arena.Unit.audience_cleared:type_name -> troupe.arena.Unit.AudienceClearedEntry
 	4,  // 5: troupe.arena.UnitCalls.Local:input_type -> troupe.arena.Note
 	4,  // 6: troupe.arena.UnitCalls.Server:input_type -> troupe.arena.Note
 	4,  // 7: troupe.arena.UnitCalls.ServerQueued:input_type -> troupe.arena.Note
@@ -734,30 +792,30 @@ var file_arena_proto_depIdxs = []int32{
 	4,  // 26: troupe.arena.GearCalls.ClientReliable:input_type -> troupe.arena.Note
 	4,  // 27: troupe.arena.GearCalls.Multicast:input_type -> troupe.arena.Note
 	4,  // 28: troupe.arena.GearCalls.MulticastReliable:input_type -> troupe.arena.Note
-	8,  // 29: troupe.arena.UnitCalls.Local:output_type -> troupe.None
-	8,  // 30: troupe.arena.UnitCalls.Server:output_type -> troupe.None
-	8,  // 31: troupe.arena.UnitCalls.ServerQueued:output_type -> troupe.None
-	8,  // 32: troupe.arena.UnitCalls.ServerOrdered:output_type -> troupe.None
-	8,  // 33: troupe.arena.UnitCalls.ServerReliable:output_type -> troupe.None
-	8,  // 34: troupe.arena.UnitCalls.ServerReliableQueued:output_type -> troupe.None
-	8,  // 35: troupe.arena.UnitCalls.Anyone:output_type -> troupe.None
+	9,  // 29: troupe.arena.UnitCalls.Local:output_type -> troupe.None
+	9,  // 30: troupe.arena.UnitCalls.Server:output_type -> troupe.None
+	9,  // 31: troupe.arena.UnitCalls.ServerQueued:output_type -> troupe.None
+	9,  // 32: troupe.arena.UnitCalls.ServerOrdered:output_type -> troupe.None
+	9,  // 33: troupe.arena.UnitCalls.ServerReliable:output_type -> troupe.None
+	9,  // 34: troupe.arena.UnitCalls.ServerReliableQueued:output_type -> troupe.None
+	9,  // 35: troupe.arena.UnitCalls.Anyone:output_type -> troupe.None
 	4,  // 36: troupe.arena.UnitCalls.Question:output_type -> troupe.arena.Note
 	4,  // 37: troupe.arena.UnitCalls.AnyQuestion:output_type -> troupe.arena.Note
-	8,  // 38: troupe.arena.UnitCalls.Client:output_type -> troupe.None
-	8,  // 39: troupe.arena.UnitCalls.ClientOrdered:output_type -> troupe.None
-	8,  // 40: troupe.arena.UnitCalls.ClientReliable:output_type -> troupe.None
-	8,  // 41: troupe.arena.UnitCalls.ClientReliableQueued:output_type -> troupe.None
-	8,  // 42: troupe.arena.UnitCalls.Multicast:output_type -> troupe.None
-	8,  // 43: troupe.arena.UnitCalls.MulticastSent:output_type -> troupe.None
-	8,  // 44: troupe.arena.UnitCalls.MulticastOrdered:output_type -> troupe.None
-	8,  // 45: troupe.arena.UnitCalls.MulticastReliable:output_type -> troupe.None
-	8,  // 46: troupe.arena.UnitCalls.Players:output_type -> troupe.None
-	8,  // 47: troupe.arena.UnitCalls.PlayersReliable:output_type -> troupe.None
-	8,  // 48: troupe.arena.UnitCalls.PlayersReliableQueued:output_type -> troupe.None
-	8,  // 49: troupe.arena.GearCalls.ServerReliable:output_type -> troupe.None
-	8,  // 50: troupe.arena.GearCalls.ClientReliable:output_type -> troupe.None
-	8,  // 51: troupe.arena.GearCalls.Multicast:output_type -> troupe.None
-	8,  // 52: troupe.arena.GearCalls.MulticastReliable:output_type -> troupe.None
+	9,  // 38: troupe.arena.UnitCalls.Client:output_type -> troupe.None
+	9,  // 39: troupe.arena.UnitCalls.ClientOrdered:output_type -> troupe.None
+	9,  // 40: troupe.arena.UnitCalls.ClientReliable:output_type -> troupe.None
+	9,  // 41: troupe.arena.UnitCalls.ClientReliableQueued:output_type -> troupe.None
+	9,  // 42: troupe.arena.UnitCalls.Multicast:output_type -> troupe.None
+	9,  // 43: troupe.arena.UnitCalls.MulticastSent:output_type -> troupe.None
+	9,  // 44: troupe.arena.UnitCalls.MulticastOrdered:output_type -> troupe.None
+	9,  // 45: troupe.arena.UnitCalls.MulticastReliable:output_type -> troupe.None
+	9,  // 46: troupe.arena.UnitCalls.Players:output_type -> troupe.None
+	9,  // 47: troupe.arena.UnitCalls.PlayersReliable:output_type -> troupe.None
+	9,  // 48: troupe.arena.UnitCalls.PlayersReliableQueued:output_type -> troupe.None
+	9,  // 49: troupe.arena.GearCalls.ServerReliable:output_type -> troupe.None
+	9,  // 50: troupe.arena.GearCalls.ClientReliable:output_type -> troupe.None
+	9,  // 51: troupe.arena.GearCalls.Multicast:output_type -> troupe.None
+	9,  // 52: troupe.arena.GearCalls.MulticastReliable:output_type -> troupe.None
 	29, // [29:53] is the sub-list for method output_type
 	5,  // [5:29] is the sub-list for method input_type
 	5,  // [5:5] is the sub-list for extension type_name
@@ -781,7 +839,7 @@ func file_arena_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_arena_proto_rawDesc), len(file_arena_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

@@ -1333,6 +1333,114 @@ var troupe_arena_proto_Gear = impl.Binding{
 	},
 }
 
+// SlabActor is what a behaviour of Slab embeds.
+type SlabActor struct {
+	// State holds the properties. On the server, what is assigned to it replicates.
+	State Slab
+	self  impl.Self
+}
+
+// SlabBehaviour is a pointer to a struct that embeds SlabActor.
+type SlabBehaviour interface{ baseSlab() *SlabActor }
+
+func (b *SlabActor) baseSlab() *SlabActor { return b }
+
+func (b *SlabActor) target() impl.Target { return impl.Own(&troupe_arena_proto_Slab, b.self) }
+
+// SlabClass joins the class to a behaviour, for NewGame. construct returns a new one each time.
+func SlabClass[B SlabBehaviour](construct func() B) actors.Class {
+	return impl.NewClass(&troupe_arena_proto_Slab, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
+		b := behaviour.baseSlab()
+		b.self = self
+		return &b.State
+	})
+}
+
+// SlabRef refers to a Slab.
+type SlabRef struct{ actors.Ref }
+
+func (r SlabRef) target() impl.Target {
+	return impl.Target{Binding: &troupe_arena_proto_Slab, Actor: r.Ref}
+}
+
+// SpawnSlab spawns a Slab, which begins in the next round. init, if not nil, sets its first state.
+func SpawnSlab(ctx *actors.Context, init func(state *Slab), options ...actors.SpawnOption) SlabRef {
+	return SlabRef{impl.Spawn(ctx, &troupe_arena_proto_Slab, nil, init, options)}
+}
+
+// AsSlab returns a typed reference, and whether the actor is a Slab that is alive on this side.
+func AsSlab(ctx *actors.Context, actor actors.Ref) (SlabRef, bool) {
+	return SlabRef{actor}, impl.Is(ctx, &troupe_arena_proto_Slab, actor)
+}
+
+// NearbySlab returns each Slab within radius of a point, nearest first.
+func NearbySlab(ctx *actors.Context, point actors.Vec3, radius float64) []SlabRef {
+	return impl.Nearby[SlabRef](ctx, &troupe_arena_proto_Slab, point, radius)
+}
+
+// SlabView is a read-only copy of a Slab.
+type SlabView struct {
+	actors.View
+	nums  [1]int64
+	blobs impl.Blobs
+}
+
+// Read returns the Slab as Context.Read finds it, or false.
+func (r SlabRef) Read(ctx *actors.Context) (SlabView, bool) {
+	view, nums, blobs, ok := impl.Read(ctx, r.target())
+	v := SlabView{View: view, blobs: blobs}
+	copy(v.nums[:], nums)
+	return v, ok
+}
+
+// GetTick returns the property tick.
+func (v SlabView) GetTick() uint64 {
+	return uint64(v.nums[0])
+}
+
+// GetData returns the property data.
+func (v SlabView) GetData() []byte {
+	var m Slab
+	v.blobs.Decode(0, &m)
+	return m.GetData()
+}
+
+var troupe_arena_proto_Slab = impl.Binding{
+	Name: "troupe.arena.Slab",
+	Base: (*SlabActor)(nil),
+	Messages: []actors.Message{
+		(*Slab)(nil),
+	},
+	Handlers: []impl.Handler{},
+	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
+		m := state.(*Slab)
+		out[0] = int64(m.Tick)
+	},
+	SetNum: func(state actors.Message, number int32, v int64) {
+		switch m := state.(*Slab); number {
+		case 1:
+			m.Tick = uint64(v)
+		}
+	},
+	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
+		switch m := state.(*Slab); number {
+		case 2:
+			if len(m.Data) != 0 {
+				e.Bytes(2, m.Data)
+			}
+		}
+	},
+	Move: func(to, from actors.Message, number int32) {
+		var zero Slab
+		switch t, f := to.(*Slab), from.(*Slab); number {
+		case 1:
+			t.Tick, f.Tick = f.Tick, zero.Tick
+		case 2:
+			t.Data, f.Data = f.Data, zero.Data
+		}
+	},
+}
+
 func troupe_arena_proto_encode0Pair(m *Pair, e *impl.Encoder) {
 	if m == nil {
 		return
