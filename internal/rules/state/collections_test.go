@@ -16,12 +16,12 @@ import (
 
 const elements = 1000
 
-// stores returns ways to fill one collection with random, counted or equal elements.
+// stores returns sources of elements, from all different to all alike.
 func stores() map[string]func(i int) int64 {
-	random := rand.New(rand.NewPCG(1, 2))
+	large, small := rand.New(rand.NewPCG(1, 2)), rand.New(rand.NewPCG(1, 2))
 	return map[string]func(int) int64{
-		"random":  func(int) int64 { return random.Int64() },
-		"small":   func(int) int64 { return random.Int64N(4) },
+		"random":  func(int) int64 { return large.Int64() },
+		"small":   func(int) int64 { return small.Int64N(4) },
 		"counted": func(i int) int64 { return int64(i) },
 		"equal":   func(int) int64 { return 1 },
 	}

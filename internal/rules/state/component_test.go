@@ -8,9 +8,13 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/connection/emulate"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
+	"github.com/troupe-net/troupe/world/worldtest"
 )
 
 func (m *match) addGear(r pb.ThingRef, key uint32, level int64) pb.GearRef {
@@ -131,4 +135,61 @@ func TestA7_MisuseOfComponentsIsRefused(t *testing.T) {
 		}
 	})
 	m.Converge()
+}
+
+func TestA7_ComponentsEndRightAfterAnyChangesOnAnyNetwork(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := start(t, func(c *worldtest.Config) { c.Seed = rapid.Uint64Range(0, 999).Draw(t, "seed") })
+		ann := m.join("ann")
+		r := m.server.spawn(nil)
+		rough := emulate.Conditions{Loss: 0.3, Reorder: 0.3}
+		ann.Link.SetConditions(rough, rough)
+		ann.Link.Split(rapid.Bool().Draw(t, "split"))
+		var shown [2]bool
+		for n := range rapid.Int64Range(1, 25).Draw(t, "steps") {
+			key, action := rapid.Uint32Range(0, 1).Draw(t, "key"), rapid.IntRange(0, 3).Draw(t, "action")
+			m.succeed(r.Ref, func(ctx *actors.Context) (err error) {
+				switch g := pb.GearOf(ctx, key); {
+				case g == nil:
+					shown[key] = true
+					_, err = pb.AddGear(ctx, key, func(s *pb.Gear) { s.Level, s.Secret, s.First = n, "hidden", 1 })
+				case action == 0:
+					shown[key], err = false, g.Remove(ctx)
+				case action == 1:
+					shown[key] = !shown[key]
+					err = g.SetReplicates(ctx, shown[key])
+				case action == 2:
+					err = ctx.SetOwner(either(ctx.Owner() == 0, ann.controller(), 0))
+				default:
+					g.State.Level = n
+				}
+				return err
+			})
+			m.Tick(rapid.IntRange(0, 1).Draw(t, "ticks"))
+		}
+		m.Converge()
+		for key, want := range shown {
+			ref := pb.GearRef{Ref: r.Ref, Key: uint32(key)}
+			g := ann.gear(ref)
+			if require.Equal(t, want, g != nil); want {
+				assert.Equal(t, []int64{m.server.gear(ref).State.Level, 1}, []int64{g.State.Level, g.State.First})
+			}
+			assert.Len(t, ann.find(fmt.Sprint("GearBegin ", key)), len(ann.find(fmt.Sprint("GearEnd ", key)))+either(want, 1, 0))
+		}
+	})
+}
+
+func TestA7_CallsOnAComponentRunEvenIfItIsReplacedInThatTick(t *testing.T) {
+	m := start(t)
+	ann := m.join("ann")
+	r := m.server.spawn(nil)
+	g := m.addGear(r, 1, 0)
+	m.quiesce()
+	m.succeed(r.Ref, func(ctx *actors.Context) error {
+		return errors.Join(g.Notice(ctx, note("old")), pb.GearOf(ctx, 1).Remove(ctx))
+	})
+	m.addGear(r, 1, 0)
+	m.succeed(r.Ref, func(ctx *actors.Context) error { return g.Notice(ctx, note("new")) })
+	m.Converge()
+	assert.Equal(t, []string{"Notice 1 old", "GearEnd 1", "GearBegin 1 0", "Notice 1 new"}, ann.story(r.Ref))
 }

@@ -9,8 +9,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"pgregory.net/rapid"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/connection/emulate"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
@@ -294,4 +296,50 @@ func TestP7_AHiddenChangeCausesNoPacket(t *testing.T) {
 	})
 	m.Tick(10)
 	assert.Zero(t, *sent)
+}
+
+func TestP7_VisibilityEndsRightAfterAnyChangesOnAnyNetwork(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := start(t, func(c *worldtest.Config) { c.Seed = rapid.Uint64Range(0, 999).Draw(t, "seed") })
+		ann := m.join("ann")
+		r := m.spawnVeiled("")
+		m.setAudience(r, actors.Audience{Groups: []actors.Group{team}})
+		m.Converge()
+		rough := emulate.Conditions{Loss: 0.3, Reorder: 0.3}
+		ann.Link.SetConditions(rough, rough)
+		ann.Link.Split(rapid.Bool().Draw(t, "split"))
+		var newest string
+		ann.during("RoleChanged", func(ctx *actors.Context) {
+			s := &running[*veiled](ctx).State
+			if _, owned := ctx.OwningPlayer(); owned {
+				assert.NotEmpty(t, s.OwnerOnly, "the owner can read it")
+			}
+			assert.GreaterOrEqual(t, s.OwnerOnly, newest, "it never goes back")
+			newest = s.OwnerOnly
+		})
+		var owned, grouped, lit bool
+		var n int32
+		for range rapid.IntRange(1, 12).Draw(t, "ticks") {
+			n++
+			m.veil(r, func(_ *actors.Context, v *veiled) error {
+				v.State.OwnerOnly, v.State.Ammo, v.State.Hand, v.State.Lamp = fmt.Sprintf("%02d", n), n, []int32{n}, n
+				return nil
+			})
+			owned, grouped, lit = rapid.Bool().Draw(t, "owned"), rapid.Bool().Draw(t, "grouped"), rapid.Bool().Draw(t, "lit")
+			m.setOwner(r.Ref, either(owned, ann.controller(), 0))
+			m.setGroups(ann, either(grouped, team, 0))
+			m.setCustom(r, lit)
+			m.Tick(1)
+		}
+		m.Converge()
+		s := ann.veiled(r)
+		assert.Equal(t, []any{either(owned, n, -1), either(grouped, []int32{n}, nil), either(lit, n, 0)}, []any{s.Ammo, s.Hand, s.Lamp})
+	})
+}
+
+func either[T any](first bool, a, b T) T {
+	if first {
+		return a
+	}
+	return b
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
@@ -149,4 +150,18 @@ func TestA13_ACycleOfParentsIsRefused(t *testing.T) {
 	assert.EqualValues(t, 1, m.Drops()[actors.Cycle])
 	assert.Zero(t, ask(m.server, parent.Ref, (*actors.Context).Parent))
 	expectAt(t, m.server, child.Ref, actors.Vec3{X: 6})
+}
+
+func TestA13_AChildThatOvertakesItsParentIsPlacedOnceThatArrives(t *testing.T) {
+	m := start(t)
+	ann := m.join("ann")
+	parent := m.server.spawn(nil, at(10))
+	child := m.server.spawn(nil, at(1), actors.AttachedTo(parent.Ref))
+	ann.Link.Split(true)
+	ann.Link.Lose(worldtest.Spawn(parent.Ref))
+	m.Tick(5)
+	require.Equal(t, []bool{false, true}, []bool{ann.has(parent.Ref), ann.has(child.Ref)})
+	ann.Link.Heal()
+	m.Converge()
+	expectAt(t, ann.side, child.Ref, actors.Vec3{X: 11})
 }

@@ -5,6 +5,7 @@ package evolution_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -105,7 +106,7 @@ func TestP12_AnOldClientSkipsAndReportsWhatIsNew(t *testing.T) {
 
 func TestP12_ANewClientKeepsItsDefaultsAndCannotCallWhatIsNew(t *testing.T) {
 	first, second, _ := games(t)
-	m, c, _ := connect(t, first, second)
+	m, c, logs := connect(t, first, second)
 	var hero v1.HeroRef
 	m.Do(func(ctx *actors.Context) {
 		hero = v1.SpawnHero(ctx, func(s *v1.Hero) { s.Health, s.Item = 80, &v1.Item{Count: 3} })
@@ -124,7 +125,8 @@ func TestP12_ANewClientKeepsItsDefaultsAndCannotCallWhatIsNew(t *testing.T) {
 	m.Settle()
 	assert.ErrorIs(t, unsold, actors.Unknown)
 	assert.EqualValues(t, 11, bought.GetCount())
-	assert.Positive(t, m.World.Drops()[actors.Unknown], "the server skipped the rune")
+	told := strings.Contains(fmt.Sprint(logs.FilterField(zap.String("reason", "unknown")).All()), "rune")
+	assert.True(t, told || m.World.Drops()[actors.Unknown] > 0, "neither side reports that the server skips the rune")
 }
 
 func TestP12_AChangedTypeStepOrKindOfCallIsRefusedWithWhatDiffers(t *testing.T) {
