@@ -135,13 +135,13 @@ func (c *channel) splitting() bool { return c.rare != nil && c.rare.bulk != nil 
 
 // owes reports whether a change made up to tick has never been sent whole.
 func (c *channel) owes(tick uint64) bool {
-	if c.closed {
-		return false
-	}
-	if r := c.rare; c.splitting() && r.bulk.sent < r.bulk.pieces && r.owedSince != 0 && r.owedSince <= tick {
-		return true
-	}
-	return c.owedSince != 0 && c.owedSince <= tick
+	return c.owesPieces(tick) || !c.closed && c.owedSince != 0 && c.owedSince <= tick
+}
+
+// owesPieces is owes, for the changes in the split block.
+func (c *channel) owesPieces(tick uint64) bool {
+	r := c.rare
+	return !c.closed && c.splitting() && r.bulk.sent < r.bulk.pieces && r.owedSince != 0 && r.owedSince <= tick
 }
 
 // sent notes that the present state is on its way.

@@ -213,7 +213,7 @@ func (l *link) sweep() {
 				return false
 			case !arrived:
 				l.dropUnsent(m, report.NoActor)
-			case l.affords(m, behind):
+			case l.affords(m, behind) && l.end.permits(m):
 				l.unreliable--
 				l.put(m, 0, behind)
 			default:

@@ -186,7 +186,10 @@ func (s *Server) permits(m *message) bool {
 		// Blocks name an actor and not a channel, so the old one must be gone first.
 		return !c.blocked
 	}
-	return m.seq == 0 || !m.queued || !c.owes(m.stamp)
+	if m.seq == 0 { // It cannot wait for a split block that is not even pinned.
+		return !m.queued || !c.owesPieces(m.stamp)
+	}
+	return !m.queued || !c.owes(m.stamp)
 }
 
 func (s *Server) confirmed(m *message) {

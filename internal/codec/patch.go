@@ -16,9 +16,11 @@ import (
 const (
 	// window is the shortest run that is worth a copy.
 	window = 8
-	// anchor is the length of run from which a match is trusted. Elements are
-	// often alike, so a shorter one may be with the wrong element.
+	// anchor is the length of the runs in the index.
 	anchor = 32
+	// trusted is the length from which a match is taken as it is. Elements are
+	// often alike, so a shorter one may be with the wrong elements.
+	trusted = 256
 	// patience is how many bytes may differ in place before the differ looks
 	// for the old ones elsewhere.
 	patience = 12
@@ -82,7 +84,7 @@ func (d *differ) diff(old, blob string) []byte {
 	done, cursor := 0, 0 // The ends of the last copy, in blob and in old.
 	drift := 0           // How far ahead in old the last trusted match lay.
 	for at := 0; at+window <= len(blob); {
-		from, n := d.find(old, blob, at, drift, at-done)
+		from, n := d.find(old, blob, at, drift, cursor-done, at-done)
 		if n == 0 {
 			at++
 			continue
@@ -90,7 +92,7 @@ func (d *differ) diff(old, blob string) []byte {
 		for at > done && from > 0 && blob[at-1] == old[from-1] {
 			at, from, n = at-1, from-1, n+1
 		}
-		if d.step(blob[done:at], n, from-cursor); n >= anchor {
+		if d.step(blob[done:at], n, from-cursor); n >= trusted {
 			drift = from - at
 		}
 		at += n
@@ -106,10 +108,10 @@ func (d *differ) diff(old, blob string) []byte {
 }
 
 // find returns the longest run of old that it can match with blob from at on,
-// or a length of 0. It tries the same place, counted from the last trusted match
-// and from the end. After a doubtful match, or when missed bytes have had none,
+// or a length of 0. It tries the same place, counted from the last trusted match,
+// from the last of all and from the end. After a doubtful match, or when missed bytes have had none,
 // it tries the index and the places nearby.
-func (d *differ) find(old, blob string, at, drift, missed int) (from, n int) {
+func (d *differ) find(old, blob string, at, drift, lastDrift, missed int) (from, n int) {
 	word := load(blob, at)
 	try := func(place int) {
 		if place >= 0 && place+window <= len(old) && place != from && load(old, place) == word {
@@ -120,8 +122,10 @@ func (d *differ) find(old, blob string, at, drift, missed int) (from, n int) {
 	}
 	from = -1
 	try(at + drift)
+	try(at + lastDrift)
 	try(at + len(old) - len(blob))
-	if n >= anchor || n == 0 && missed < patience {
+	enough := min(trusted, len(blob)-at)
+	if n >= enough || n == 0 && missed < patience {
 		return from, n
 	}
 	if at+anchor <= len(blob) && len(old) >= anchor {
@@ -130,9 +134,9 @@ func (d *differ) find(old, blob string, at, drift, missed int) (from, n int) {
 		}
 		try(int(*d.slot(blob, at)) - 1)
 	}
-	if n < anchor && (n > 0 || missed%patience == 0) && d.sweeps < maxSweeps {
+	if n < enough && (n > 0 || missed%patience == 0) && d.sweeps < maxSweeps {
 		d.sweeps++
-		for place := at + drift - nearby; place <= at+drift+nearby && n < 4*anchor; place++ {
+		for place := max(at+drift-nearby, 0); place <= min(at+drift+nearby, len(old)) && n < enough; place++ {
 			try(place)
 		}
 	}

@@ -77,7 +77,7 @@ func (f *file) encodeField(field *protogen.Field) {
 		f.printf("for _, v := range %s {", value)
 		f.encodeValue(d, number, "v", step)
 	case inOneof(field):
-		f.printf("if v, ok := m.%s.(*%s); ok && v != nil {", field.Oneof.GoName, f.out.QualifiedGoIdent(field.GoIdent))
+		f.printf("if v, ok := m.%s.(*%s); ok && v != nil {", field.Oneof.GoName, f.qualify(field.GoIdent))
 		f.encodeValue(d, number, "v."+field.GoName, step)
 	case d.HasPresence():
 		f.printf("if %s != nil {", value)
@@ -176,7 +176,7 @@ func (f *file) goType(field *protogen.Field) string {
 	case protoreflect.MessageKind:
 		return list + "*" + f.typeName(field.Message.Desc)
 	case protoreflect.EnumKind:
-		return list + f.out.QualifiedGoIdent(field.Enum.GoIdent)
+		return list + f.qualify(field.Enum.GoIdent)
 	case protoreflect.BytesKind:
 		return list + "[]byte"
 	case protoreflect.FloatKind:

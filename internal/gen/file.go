@@ -32,10 +32,18 @@ func declaredNames(plugin *protogen.Plugin) map[protogen.GoImportPath]names {
 		taken, enums := all[file.GoImportPath], file.Enums
 		eachMessage(file.Messages, func(m *protogen.Message) {
 			taken[m.GoIdent.GoName] = "the message " + string(m.Desc.FullName())
+			for _, field := range m.Fields {
+				if inOneof(field) {
+					taken[field.GoIdent.GoName] = "the field " + string(field.Desc.FullName())
+				}
+			}
 			enums = append(enums[:len(enums):len(enums)], m.Enums...)
 		})
 		for _, e := range enums {
 			taken[e.GoIdent.GoName] = "the enum " + string(e.Desc.FullName())
+			for _, v := range e.Values {
+				taken[v.GoIdent.GoName] = "the enum value " + string(v.Desc.FullName())
+			}
 		}
 	}
 	return all
@@ -97,9 +105,32 @@ func (f *file) sprintf(format string, args ...any) string {
 	return fmt.Sprintf(format, args...)
 }
 
+// aliasMark lengthens an import's name, and is taken off its path again.
+const aliasMark = "_troupe"
+
+// locals holds the names that generated functions declare, between spaces.
+const locals = " args b behaviour blobs construct ctx e entry err f from h index init input k key m mark message number nums" +
+	" ok old on options out point question r radius reply self state t then to v view zero actor "
+
+// qualify returns an identifier as this file writes it. A package that is named
+// like one of the generated variables is imported under another name.
+func (f *file) qualify(id protogen.GoIdent) string {
+	if id.GoImportPath != f.source.GoImportPath && strings.Contains(locals, " "+path.Base(string(id.GoImportPath))+" ") {
+		id.GoImportPath += aliasMark
+	}
+	return f.out.QualifiedGoIdent(id)
+}
+
+func unmark(p protogen.GoImportPath) protogen.GoImportPath {
+	if plain, ok := strings.CutSuffix(string(p), aliasMark); ok && strings.Contains(locals, " "+path.Base(plain)+" ") {
+		return protogen.GoImportPath(plain)
+	}
+	return p
+}
+
 // typeName returns the Go name of a message's struct.
 func (f *file) typeName(m protoreflect.MessageDescriptor) string {
-	return f.out.QualifiedGoIdent(f.messages[m.FullName()].GoIdent)
+	return f.qualify(f.messages[m.FullName()].GoIdent)
 }
 
 // claim reserves a name in a scope for what d declares, and returns it.

@@ -134,7 +134,7 @@ func placePackages(request *pluginpb.CodeGeneratorRequest, importPaths []string,
 
 // respond generates the classes' code, and with messages that of protoc-gen-go too.
 func respond(request *pluginpb.CodeGeneratorRequest, messages bool) (*pluginpb.CodeGeneratorResponse, error) {
-	plugin, err := protogen.Options{}.New(request)
+	plugin, err := protogen.Options{ImportRewriteFunc: unmark}.New(request)
 	if err != nil {
 		return nil, err
 	}

@@ -98,6 +98,11 @@ func (b *builder) field(d protoreflect.FieldDescriptor) Field {
 	}
 	if o.Default != nil {
 		f.Default = b.initialValue(d, *o.Default)
+		for _, other := range b.Fields {
+			if oneof := d.ContainingOneof(); oneof != nil && other.Default != "" && other.Desc.ContainingOneof() == oneof {
+				b.fail(d, "a oneof has one default; remove this one or that of %s", other.Name)
+			}
+		}
 	}
 	return f
 }
@@ -111,10 +116,8 @@ func (b *builder) initialValue(d protoreflect.FieldDescriptor, text string) stri
 	m.Range(func(other protoreflect.FieldDescriptor, v protoreflect.Value) bool {
 		if other != d {
 			b.fail(d, "the default %q also sets %s; give only this field's value", text, other.Name())
-		} else if step, _ := StepOf(d); step.Size != 0 && d.Cardinality() != protoreflect.Repeated {
-			if _, ok := step.Quantise(v.Float()); !ok {
-				b.fail(d, "the default %s is outside the field's range; change one of them", text)
-			}
+		} else if !inRange(d, v) {
+			b.fail(d, "the default %s is outside the field's range; change one of them", text)
 		}
 		return true
 	})
@@ -123,6 +126,33 @@ func (b *builder) initialValue(d protoreflect.FieldDescriptor, text string) stri
 		b.fail(d, "the default %q cannot be encoded: %w", text, err)
 	}
 	return string(encoded)
+}
+
+// inRange reports whether every quantised float in a field's value is valid.
+func inRange(f protoreflect.FieldDescriptor, v protoreflect.Value) bool {
+	ok := true
+	step, _ := StepOf(f)
+	check := func(v protoreflect.Value) {
+		if Element(f).Message() != nil {
+			v.Message().Range(func(f protoreflect.FieldDescriptor, v protoreflect.Value) bool {
+				ok = ok && inRange(f, v)
+				return ok
+			})
+		} else if step.Size != 0 && ok {
+			_, ok = step.Quantise(v.Float())
+		}
+	}
+	switch {
+	case f.IsMap():
+		v.Map().Range(func(_ protoreflect.MapKey, v protoreflect.Value) bool { check(v); return ok })
+	case f.IsList():
+		for i := range v.List().Len() {
+			check(v.List().Get(i))
+		}
+	default:
+		check(v)
+	}
+	return ok
 }
 
 func (b *builder) add(f Field) {

@@ -12,7 +12,7 @@ import (
 
 // Match returns the server's classes, each linked to the local class, fields
 // and calls that it has in common with t, and the fields of nested messages
-// that only the server knows. The error lists the differences that make the two
+// that only one side knows. The error lists the differences that make the two
 // unable to play together.
 func (t *Table) Match(remote *wirepb.Table) ([]*Class, []Member, error) {
 	m := matcher{ours: t.Wire, theirs: remote, seen: map[[2]uint32]bool{}}
@@ -140,6 +140,11 @@ func (m *matcher) message(path string, theirs, ours uint32) {
 			m.field(path, f, fields[i])
 		} else {
 			m.unknown = append(m.unknown, Member{path, f.Name})
+		}
+	}
+	for _, g := range m.ours.Messages[ours-1].Fields {
+		if !slices.ContainsFunc(m.theirs.Messages[theirs-1].Fields, func(f *wirepb.Field) bool { return f.Number == g.Number }) {
+			m.unknown = append(m.unknown, Member{path, g.Name})
 		}
 	}
 }
