@@ -157,7 +157,11 @@ func (r *replica) observe(ctx *actors.Context) {
 		r.sim.tell("%v has stamp %s", r, r.parts[0].values[0])
 		r.frame = r.search(r.frame, "P3", func(f int) string {
 			return r.differences(f, func(h *held, v *view, i int) bool {
-				return v == nil || f < h.first || h.current(v, i) || r.revealedAfter(f, h, i)
+				if v == nil || f < h.first || h.current(v, i) {
+					return true
+				}
+				// While a standing lasts, so may what it revealed, though a newer block hides it.
+				return r.revealedAfter(f, h, i) || !v.shows(i) && r.revealedAfter(max(r.role-1, 0), h, i)
 			})
 		})
 	}
@@ -230,11 +234,7 @@ func (r *replica) changeRole(ctx *actors.Context) {
 		if !v.shows(i) || r.frames[f-1].view(h.serial).shows(i) {
 			return true
 		}
-		// A newer block that hides the field again may have come first.
-		return slices.ContainsFunc(r.frames[f:], func(later frame) bool {
-			v := later.view(h.serial)
-			return h.gives(v, i, h.values[i]) || !v.shows(i) && later.views[0].values[0] == r.parts[0].values[0]
-		})
+		return slices.ContainsFunc(r.frames[f:], func(later frame) bool { return h.gives(later.view(h.serial), i, h.values[i]) })
 	})
 	if late != "" {
 		r.sim.failf("P7: in %v the standing of step %d came without what it reveals: %s", r, r.frames[f].step, late)
