@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -35,7 +36,7 @@ func moved(t *rapid.T, from actors.Vec3) actors.Vec3 {
 func TestV1_IncrementalRelevancyAgreesWithABruteForceDistanceTest(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r := start(t, worldtest.Config{})
-		radius := rapid.SampledFrom([]float64{1, 5, 16, 17, 33, 64, 100, 150, 500})
+		radius := rapid.SampledFrom([]float64{0.5, 5, 16, 17, 33, 64, 100, 150, 500})
 		var bodies []*body
 		var guests []*guest
 		eyes := map[*guest]*actors.Vec3{}
@@ -84,8 +85,9 @@ func TestV1_IncrementalRelevancyAgreesWithABruteForceDistanceTest(t *testing.T) 
 			}
 			r.Tick(1)
 			for _, g := range guests {
+				has := g.Actors()
 				for _, b := range bodies {
-					require.Equal(t, b.at.DistanceSquared(*eyes[g]) <= b.radius*b.radius, r.explain(g, b.ref).Has, "%+v from %v", *b, *eyes[g])
+					require.Equal(t, b.at.DistanceSquared(*eyes[g]) <= b.radius*b.radius, slices.Contains(has, b.ref), "%+v from %v", *b, *eyes[g])
 				}
 			}
 		}

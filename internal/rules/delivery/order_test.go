@@ -205,10 +205,16 @@ func TestO4_AReliableQueuedCallFollowsABlockThatTakesManyTicksToSend(t *testing.
 func TestO4_AnUnreliableQueuedCallNeverRunsAheadOfItsTicksBlock(t *testing.T) {
 	r := start(t, worldtest.Config{})
 	g := r.join("ann")
-	r.as(g.pawn, func(_ *actors.Context, p *Puppet) { p.State.Blob = noise(5000, 1) })
-	r.call(g.pawn, (*Puppet).All, "after a split block")
-	r.Converge()
-	assert.Equal(t, []string{"blob", "after a split block"}, g.Ran(g.pawn))
+	play := func(size int) []string {
+		g.Forget()
+		r.as(g.pawn, func(_ *actors.Context, p *Puppet) { p.State.Blob = noise(size, byte(size)) })
+		r.call(g.pawn, (*Puppet).All, "queued")
+		r.Converge()
+		return g.Ran(g.pawn)
+	}
+	assert.Equal(t, []string{"blob", "queued"}, play(5000))
+	assert.Equal(t, []string{"blob"}, play(100_000), "the block spends the tick's budget")
+	assert.Equal(t, map[actors.Reason]uint64{actors.Saturated: 1}, r.Drops())
 }
 
 func TestO5_AMissingReliableCallHoldsBackOnlyReliableAndOrderedOnes(t *testing.T) {

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -100,6 +101,19 @@ func TestV1_AnActorChangesItsModeAndDistance(t *testing.T) {
 		r.Tick(1)
 		assert.Equal(t, step.has, g.has(thing), "step %d", i)
 	}
+}
+
+func TestV1_SettingsThatCannotWorkAreRefused(t *testing.T) {
+	r := start(t, worldtest.Config{})
+	r.On(r.thing(), func(ctx *actors.Context) {
+		for i, err := range []error{
+			ctx.SetCullDistance(0), ctx.SetCullDistance(-1), ctx.SetCullDistance(math.NaN()), ctx.SetCullDistance(math.Inf(1)),
+			ctx.SetLinger(-time.Second), ctx.SetPriority(0), ctx.SetPriority(math.NaN()), ctx.SetRelevancy(99),
+			ctx.SetViewPoint(1, actors.Vec3{X: math.NaN()}),
+		} {
+			assert.ErrorIs(t, err, actors.BadValue, "setting %d", i)
+		}
+	})
 }
 
 func TestV1_IsRelevantForIsAskedWhenActorOrViewPointChangesAndAtAnInterval(t *testing.T) {
