@@ -16,6 +16,8 @@ const (
 	maxReported = 16
 	// repeats is how many acknowledgements report a run after it last grew.
 	repeats = 8
+	// encores is how often the acknowledgement of a piece is repeated unasked.
+	encores = 3
 )
 
 // span is a run of numbers, both ends included.
@@ -70,6 +72,8 @@ type receipts struct {
 	newestAt time.Time
 	// owed says that the peer awaits an acknowledgement.
 	owed bool
+	// encores is how many more flushes repeat the last acknowledgement unasked.
+	encores int
 }
 
 func (r *receipts) seen(seq uint64) bool { return seq <= r.floor || r.spans.has(seq) }

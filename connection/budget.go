@@ -24,22 +24,41 @@ type budget struct {
 	// left is what remains of it.
 	burst, left float64
 	last        time.Time
+
+	// reserve saves what a full bucket spills, for state that is split. A large
+	// actor then arrives while it is fresh, and the average rate still holds.
+	reserve bucket
+	// headroom is what the flush could still send if bytes allowed, and
+	// borrowing says that it now spends the reserve.
+	headroom  float64
+	borrowing bool
 }
+
+// borrow gives the rest of the flush what the reserve holds.
+func (b *budget) borrow() { b.borrowing, b.left = true, min(b.reserve.tokens, b.headroom) }
 
 // refill starts a flush. share is how much of the byte rate the path can take.
 func (b *budget) refill(now time.Time, share float64) {
 	seconds := max(0, now.Sub(b.last).Seconds())
 	b.last = now
+	spilt := max(0, b.bytes.tokens+b.bytes.rate*seconds*share-b.bytes.depth)
+	b.reserve.tokens = min(b.reserve.depth, b.reserve.tokens+spilt)
 	b.bytes.refill(seconds * share)
 	b.packets.refill(seconds * share)
 	b.calls.refill(seconds * share)
-	b.left = min(b.bytes.tokens, b.burst*share)
+	b.headroom, b.borrowing = b.burst*share, false
+	b.left = min(b.bytes.tokens, b.headroom)
 	b.callBytes = min(b.callBytes+callShare*b.bytes.rate*seconds*share, callShare*max(b.left, 0))
 }
 
 func (b *budget) spend(bytes int) {
-	b.bytes.tokens -= float64(bytes)
+	from := &b.bytes
+	if b.borrowing {
+		from = &b.reserve
+	}
+	from.tokens -= float64(bytes)
 	b.left -= float64(bytes)
+	b.headroom -= float64(bytes)
 }
 
 // police holds a client to the upstream limits.

@@ -15,9 +15,6 @@ func (s *Server) takeFeed() {
 	for _, o := range f.Opens {
 		s.addChannel(o)
 	}
-	for _, slot := range f.Changes {
-		s.change(s.slots[slot])
-	}
 	for _, closing := range f.Closes {
 		s.slots[closing.Slot].barred = closing.Cause == wirepb.Close_IRRELEVANT
 	}
@@ -27,6 +24,10 @@ func (s *Server) takeFeed() {
 				s.refresh(c)
 			}
 		}
+	}
+	// After the regrouping, so that no channel is refreshed twice.
+	for _, slot := range f.Changes {
+		s.change(s.slots[slot])
 	}
 	s.takeCalls(false)
 	for _, c := range s.demoted {
@@ -217,6 +218,13 @@ func (s *Server) takeCalls(queued bool) {
 			s.demote(c) // The call is on a component that only this brings.
 		}
 		c.urgent = c.urgent || queued && c.dirtySince != 0
+		if queued && call.Reliable && !c.arrived && c.owedSince != 0 && !s.due(c) {
+			// No block can go ahead of it yet, and none would once the actor has ended.
+			m := &message{head: head{kind: wirepb.Kind_STATE}}
+			m.body = s.encode(m, c, c.view, frame.State{})
+			c.sent(s.tick)
+			s.enqueue(c.messages(), m, true)
+		}
 		s.enqueueCall(c.messages(), d.Message.Kind, call, d.Message.Body, d.Message.Size)
 	}
 }

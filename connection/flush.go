@@ -29,6 +29,9 @@ func (l *link) beginFlush(now time.Time, to fates) {
 	l.now, l.acked = now, false
 	l.peerPaused = l.peerPaused && now.Sub(l.pausedAt) <= pauseLease
 	l.ledger.expire(now, to)
+	if r := &l.received; r.encores > 0 {
+		r.encores, r.owed = r.encores-1, true
+	}
 	// While nothing is acknowledged the network is dropping all that is sent, or
 	// holding it to deliver at once, which must not look like a flood.
 	share := l.ledger.path.share
@@ -40,16 +43,43 @@ func (l *link) beginFlush(now time.Time, to fates) {
 
 // endFlush sends what still fits, and drops the unreliable calls that do not.
 func (l *link) endFlush() {
-	l.drain(0, behind)
-	l.resend(behind)
-	l.drain(1, behind)
+	l.spendTheRest()
 	if l.unreliable > 0 {
 		l.sweep()
+	}
+	if l.budget.left <= 0 && l.budget.reserve.tokens > 0 {
+		l.budget.borrow()
+		l.spendTheRest()
 	}
 	if l.received.owed && !l.acked && l.budget.packets.open() {
 		l.begin()
 	}
 	l.seal()
+}
+
+func (l *link) spendTheRest() {
+	l.drain(0, behind)
+	l.resend(behind)
+	l.drain(1, behind)
+	l.hurry()
+}
+
+// hurry spends spare budget on the last pieces of split state, which would
+// otherwise cost a timeout each time that one of them is lost.
+func (l *link) hurry() {
+	const lastPieces, someLoss = 12, 0.02
+	l.finishing = slices.DeleteFunc(l.finishing, func(m *message) bool { return m.missing == 0 })
+	for _, m := range l.finishing {
+		if l.ledger.silences > 2 || l.ledger.path.loss < someLoss || m.missing > lastPieces || l.now.Sub(m.sentAt) < l.ledger.path.smooth/2 {
+			continue
+		}
+		for i := range m.pieces {
+			if !m.has(i) && l.affords(m, behind) {
+				l.put(m, i, behind)
+				m.sentAt = l.now
+			}
+		}
+	}
 }
 
 // begin starts a packet, unless one is being filled. The first of a flush
@@ -113,6 +143,9 @@ func (l *link) transmit(data []byte) {
 // affords reports whether the budget lets another piece of a message go.
 func (l *link) affords(m *message, during phase) bool {
 	b := &l.budget
+	if b.borrowing && !m.splitState() {
+		return false
+	}
 	return b.left > 0 && (during == behind || b.callBytes > 0) && b.packets.open() && (m.kind != wirepb.Kind_CALL || b.calls.open())
 }
 
@@ -187,6 +220,8 @@ func (l *link) drainLane(lane *lane, during phase) (progressed, spent bool) {
 		if m.sent, progressed = m.sent+1, true; m.sent == m.pieces {
 			if shift(&lane.waiting); m.seq == 0 {
 				l.unreliable--
+			} else if m.splitState() {
+				m.sentAt, l.finishing = l.now, append(l.finishing, m)
 			}
 		}
 	}

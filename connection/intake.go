@@ -47,18 +47,16 @@ type rate struct {
 // Receive takes a datagram that arrived at the given time, before a tick.
 func (s *Server) Receive(data []byte, at time.Time, tick uint64) {
 	s.tick = tick
+	s.upstream.police.arrive(at)
 	alive := s.failure == nil
 	p := s.open(data, at, s)
 	if p == nil {
 		if alive && s.told {
 			s.distrustGoodbye()
 		}
+		s.charge(duplicateShare, len(data))
 		return
 	}
-	police := &s.upstream.police
-	police.arrive(at)
-	police.packets.tokens--
-	police.bytes.tokens -= float64(len(data))
 	if p.tick > tick+limits.Ticks(s.limits.Lead, s.config.TickRate) {
 		s.fail(violation(fmt.Sprintf("a packet is stamped %d ticks ahead, past the limit Lead", p.tick-tick)))
 	}
@@ -73,10 +71,22 @@ func (s *Server) Receive(data []byte, at time.Time, tick uint64) {
 	for i := 0; i < len(p.inputs) && s.failure == nil; i++ {
 		s.fail(s.takeInput(&p.inputs[i]))
 	}
+	s.charge(1, len(data))
+	s.stored(p, at)
+}
+
+// duplicateShare is what a duplicate counts for. The network may have made it,
+// but a client must not get to flood with them.
+const duplicateShare = 0.1
+
+// charge counts a share of a packet against the upstream limits.
+func (s *Server) charge(share float64, size int) {
+	police := &s.upstream.police
+	police.packets.tokens -= share
+	police.bytes.tokens -= share * float64(size)
 	if limit := police.exceeded(); limit != "" {
 		s.fail(report.Because(report.RateLimited, "the client passed the limit "+limit))
 	}
-	s.stored(p, at)
 }
 
 // distrustGoodbye keeps a client from choosing what the game is told of its leaving.

@@ -1,6 +1,7 @@
 package connection
 
 import (
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -71,7 +72,9 @@ type link struct {
 	// active holds, for each lane, the streams with messages waiting.
 	active  [2][]*stream
 	resends []piece
-	backlog backlog
+	// finishing holds the split state of which every piece was sent.
+	finishing []*message
+	backlog   backlog
 	// unreliable counts the unreliable calls that wait. None outlasts a flush.
 	unreliable int
 
@@ -140,6 +143,11 @@ func (l *link) open(data []byte, at time.Time, to fates) *packet {
 func (l *link) stored(p *packet, at time.Time) {
 	l.received.add(p.seq, at)
 	l.received.owed = l.received.owed || p.elicits()
+	// A sender of split messages falls silent until it hears, so one lost
+	// acknowledgement would look like the loss of all that it covers.
+	if split := func(it item) bool { return it.pieces > 1 }; slices.ContainsFunc(p.before, split) || slices.ContainsFunc(p.after, split) {
+		l.received.encores = encores
+	}
 }
 
 func (l *link) ackPieces(r *record) {

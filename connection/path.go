@@ -14,8 +14,9 @@ const (
 	// minShare is the least share of its byte budget that a bad path gets.
 	minShare = 1.0 / 16
 	// heavyLoss is the loss that means congestion even with no delay. Less is
-	// taken for a bad radio, which sending less would not mend.
-	heavyLoss = 0.4
+	// taken for a bad radio, which sending less would not mend. Lost
+	// acknowledgements count too, so 30% each way can read as 51%.
+	heavyLoss = 0.55
 )
 
 // path estimates the round trip, and how much of the byte budget the network

@@ -15,8 +15,13 @@ import (
 	"github.com/troupe-net/troupe/proto/wirepb"
 )
 
-// burstTicks is how many ticks' share of the byte budget one tick may spend.
-const burstTicks = 8
+const (
+	// burstTicks is how many ticks' share of the byte budget one tick may spend.
+	burstTicks = 8
+	// reserveSeconds is how much unused budget split state may save up, beyond
+	// the one second that everything may.
+	reserveSeconds = 3
+)
 
 // ServerConfig is what all the connections of a match have in common.
 type ServerConfig struct {
@@ -71,7 +76,10 @@ func NewServer(config *ServerConfig, sender Sender, player uint64, now time.Time
 	s.configure(lim, config.TickRate, lim.CallBytes)
 	s.dropUnreliable = config.DropUnreliable
 	rate := float64(lim.DownBytesPerSecond)
-	s.budget = budget{bytes: newBucket(rate, rate), burst: burstTicks * rate / float64(config.TickRate), callBytes: rate, last: now}
+	s.budget = budget{
+		bytes: newBucket(rate, rate), reserve: newBucket(0, reserveSeconds*rate),
+		burst: burstTicks * rate / float64(config.TickRate), callBytes: rate, last: now,
+	}
 	s.upstream.police = police{
 		bytes:   newBucket(float64(lim.UpBytesPerSecond), float64(lim.UpBurstBytes)),
 		packets: newBucket(float64(lim.UpPacketsPerSecond), float64(lim.UpPacketsPerSecond)),

@@ -2,6 +2,7 @@ package connection
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
@@ -24,9 +25,13 @@ type message struct {
 	// cost is what the message takes of the receiver's window.
 	cost  int
 	cargo []Cargo
+	// sentAt is when its missing pieces last went.
+	sentAt time.Time
 }
 
 func (m *message) has(index int) bool { return m.missing == 0 || m.acked != nil && m.acked[index] }
+
+func (m *message) splitState() bool { return m.pieces > 1 && m.call == nil }
 
 // item returns one piece as a packet carries it.
 func (m *message) item(index int) item {
