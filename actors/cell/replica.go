@@ -6,6 +6,7 @@ import (
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
 // replica is what a client's instance knows of the server's actor.
@@ -117,6 +118,13 @@ func (in *Instance) reveal(u *update, revealed frame.State) {
 		newer, fresh := r.newest.Component(remote.ID), p.known == nil
 		if !fresh {
 			remote.Mask = remote.Mask.Minus(p.known.Mask)
+		}
+		// No later amendment would withdraw these, and the newer block has them if they are visible.
+		switched := p.class.Conditions[troupepb.PropOptions_CUSTOM].Union(p.class.Conditions[troupepb.PropOptions_AUDIENCE])
+		for i, f := range remote.Class.Fields {
+			if f.Local >= 0 && switched.Has(f.Local) {
+				remote.Mask = remote.Mask.Without(i)
+			}
 		}
 		for field, tick := range p.hiddenAt {
 			if tick >= revealed.Tick {
