@@ -17,7 +17,7 @@ import (
 // hard cases are several changes to one actor in one tick.
 func (s *simulation) act() {
 	living := s.living()
-	if len(living) < 2 || len(living) < s.plan.units && s.chance(0.15) {
+	if len(living) < max(2, s.plan.units/2) || len(living) < s.plan.units && s.chance(0.15) {
 		s.spawn()
 	} else if s.focus == nil || s.focus.ended != 0 || s.chance(0.4) {
 		s.focus = pick(s.dice, living...)
@@ -161,9 +161,25 @@ func (s *simulation) move(u *unit) {
 	}
 	if s.chance(0.3) {
 		u.velocity = actors.Vec3{X: float64(s.IntN(9) - 4), Y: float64(s.IntN(5) - 2)}
+		u.yaw = 90 * float64(s.IntN(4))
 	}
-	s.did(moved, u, u.position)
+	s.place(u, teleport)
+}
+
+// run moves an actor steadily and changes it in every step, so that its numbers
+// can be extrapolated and its versions outrun their acknowledgements.
+func (s *simulation) run(u *unit) {
+	if u.position = u.position.Add(u.velocity); u.position.Length() > 60 {
+		u.position, u.velocity = actors.Vec3{}, actors.Vec3{X: float64(s.IntN(5) - 2), Y: 1}
+	}
+	s.place(u, false)
+	s.stamp(u)
+}
+
+func (s *simulation) place(u *unit, teleport bool) {
+	s.did(moved, u, u.position, u.yaw)
 	s.on(u, func(ctx *actors.Context, _ *unitActor) error {
+		ctx.SetRotation(actors.Rotation{Yaw: u.yaw})
 		if ctx.SetVelocity(u.velocity); teleport {
 			u.teleports++
 			ctx.Teleport(u.position)
@@ -181,14 +197,16 @@ func (s *simulation) attach(u *unit) {
 		u.parent, u.everAttached = u.carrier.id, true
 		s.did(attached, u, u.parent, u.position)
 		s.on(u, func(ctx *actors.Context, _ *unitActor) error {
-			return ctx.Attach(u.parent, actors.Transform{Position: u.position})
+			return ctx.Attach(u.parent, actors.Transform{Position: u.position, Rotation: actors.Rotation{Yaw: u.yaw}})
 		})
 	} else {
 		u.carrier = nil
 		s.did(detached, u, u.position)
 		s.on(u, func(ctx *actors.Context, _ *unitActor) error {
-			defer ctx.SetPosition(u.position)
-			return ctx.Detach()
+			err := ctx.Detach()
+			ctx.SetPosition(u.position)
+			ctx.SetRotation(actors.Rotation{Yaw: u.yaw})
+			return err
 		})
 	}
 	u.note(u.parts[0])

@@ -68,7 +68,24 @@ func (s *simulation) callFromServer(u *unit) {
 	for r.ask != nil || (r.gear != nil) != (target.serial != 0) || r.to <= toServer && s.chance(0.8) {
 		r = pick(s.dice, s.routes...)
 	}
-	c := s.newCall(r, u)
+	s.makeOnServer(s.newCall(r, u), target)
+}
+
+// flood gives a stalled client more reliable calls than it can hold, so that it
+// has to make the server wait.
+func (s *simulation) flood(p *player) {
+	r := s.routes[slices.IndexFunc(s.routes, func(r *route) bool { return r.name == "PlayersReliable" })]
+	units := slices.DeleteFunc(s.living(), func(u *unit) bool { return p.open[u.id] == nil })
+	for i := 0; i < 24 && len(units) > 0; i++ {
+		s.count(flooded)
+		c := s.newCall(r, pick(s.dice, units...))
+		c.padding = s.letters('a', 3000)
+		s.makeOnServer(c, c.unit.parts[0])
+	}
+}
+
+func (s *simulation) makeOnServer(c *call, target *part) {
+	r, u := c.route, c.unit
 	c.serial, c.key = target.serial, target.key
 	if r.to == toOwner {
 		c.only = u.player()

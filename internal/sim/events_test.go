@@ -49,6 +49,7 @@ const (
 	left             event = "left"
 	kicked           event = "kicked"
 	stalled          event = "stalled"
+	flooded          event = "flooded"
 	blackout         event = "blackout"
 	embargo          event = "embargo"
 	heavyLoss        event = "heavy loss"
@@ -63,6 +64,8 @@ const (
 const (
 	livedOneTick      event = "lived one tick"
 	lostParent        event = "lost parent"
+	followedParent    event = "followed parent"
+	friendArrived     event = "friend arrived"
 	keptDormant       event = "kept dormant"
 	culledAtOnce      event = "culled at once"
 	culledAfterLinger event = "culled after linger"
@@ -89,10 +92,10 @@ func everyEvent() []event {
 		possessed, gearAdded, gearRemoved, gearSwitched, restricted, regrouped, viewPointSet, replicationSwitched,
 		movementSwitched, relevancySet, cullSet, lingerSet, dormancySet, frequencySet, forcedUpdate, wroteNumber,
 		wroteStepped, wroteString, wroteList, wroteMap, wroteOneof, wroteLargeBlob,
-		joinedLate, left, kicked, stalled, blackout, embargo, heavyLoss, heavyDuplication,
+		joinedLate, left, kicked, stalled, flooded, blackout, embargo, heavyLoss, heavyDuplication,
 		reordering, longDelay, tightBudget, nearWrap,
 		livedOneTick, lostParent, keptDormant, culledAtOnce, culledAfterLinger, arrivedAgain, copyDestroyed, copyTornOff,
-		gearArrived, gearLeft, roleChanged, clearedWhenHidden, sawCanary, callPassed, splitCallRan, replied,
+		gearArrived, gearLeft, roleChanged, clearedWhenHidden, sawCanary, callPassed, splitCallRan, followedParent, friendArrived, replied,
 		refused, lostRace,
 		event(actors.Stale), event(actors.Saturated), event(actors.ClientStalled), event(actors.Duplicate), event(actors.NotRelevant),
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/internal/sim/arena"
+	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
 // gearKeys is how many components a unit can have.
@@ -41,9 +42,10 @@ type unitActor struct {
 	side
 	// replica is nil on the server, and once the client has no more to expect.
 	replica *replica
-	// number and text are what OnRep has been told.
-	number int64
-	text   string
+	// number and text are what OnRep has been told, and friendHere what it last found.
+	number     int64
+	text       string
+	friendHere bool
 }
 
 func (a *unitActor) BeginPlay(ctx *actors.Context) {
@@ -71,6 +73,27 @@ func (a *unitActor) OnRepText(_ *actors.Context, old string) {
 		a.sim.failf("P4: in %v OnRepText ran for %q to %q, after %q", a.replica, old, a.State.Text, a.text)
 	}
 	a.text = a.State.Text
+}
+
+func (a *unitActor) OnRepFriend(ctx *actors.Context, old *troupepb.Ref) {
+	a.friendHere = ctx.Exists(actors.RefOf(a.State.Friend))
+	a.sim.countIf(a.friendHere && old.GetId() == a.State.Friend.GetId(), friendArrived)
+}
+
+// checkTies checks what a copy that has caught up knows of other actors (A9, A13).
+func (a *unitActor) checkTies(ctx *actors.Context) {
+	if here := ctx.Exists(actors.RefOf(a.State.Friend)); here != a.friendHere {
+		a.sim.failf("A9: in %v the friend exists: %t, and OnRep was not told", a.replica, here)
+	}
+	for u := a.replica.unit; u != nil; u = u.carrier {
+		if st := a.player.open[u.id]; st == nil || st.replica == nil || !u.moves && !u.everAttached || st.replica.behind() != "" {
+			return
+		}
+	}
+	a.sim.countIf(ctx.Parent() != 0, followedParent)
+	if want, _ := a.replica.unit.whereabouts(); ctx.WorldTransform().Position.DistanceSquared(want) > 1e-6 {
+		a.sim.failf("A13: in %v the copy is at %v, and not %v", a.replica, ctx.WorldTransform().Position, want)
+	}
 }
 
 func (a *unitActor) PostRepNotifies(ctx *actors.Context) {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -94,11 +95,17 @@ func (u *unit) dependsOn(other *unit) bool {
 	return u != nil && (u == other || u.owner.dependsOn(other) || u.carrier.dependsOn(other))
 }
 
-func (u *unit) worldPosition() actors.Vec3 {
-	if u.carrier != nil {
-		return u.carrier.worldPosition().Add(u.position)
+// whereabouts returns the position and yaw with those of any parents applied.
+func (u *unit) whereabouts() (actors.Vec3, float64) {
+	if u.carrier == nil {
+		return u.position, u.yaw
 	}
-	return u.position
+	origin, yaw := u.carrier.whereabouts()
+	offset := u.position
+	for range int(yaw / 90) {
+		offset.X, offset.Y = -offset.Y, offset.X
+	}
+	return origin.Add(offset), math.Mod(yaw+u.yaw, 360)
 }
 
 func (u *unit) gear(key uint32) *part {
@@ -184,7 +191,8 @@ func (s *simulation) end(u *unit) {
 		}
 		if other.carrier == u {
 			s.count(lostParent)
-			other.position, other.carrier, other.parent = other.worldPosition(), nil, 0
+			other.position, other.yaw = other.whereabouts()
+			other.carrier, other.parent = nil, 0
 			other.note(other.parts[0])
 		}
 	}

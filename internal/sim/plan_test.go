@@ -14,6 +14,8 @@ type plan struct {
 	// pace is the most actions in a step, and actions those to choose from, repeated by weight.
 	pace    int
 	actions []func(*simulation, *unit)
+	// runner says that the oldest actor changes in every step.
+	runner bool
 	// large is how likely a blob is to need several packets.
 	large float64
 	// calm says that links only delay, and that all fits one packet. Every call
@@ -29,12 +31,15 @@ type plan struct {
 func (s *simulation) makePlan() {
 	p := plan{
 		rate: pick(s.dice, 10, 30, 30, 30, 60), steps: 60 + s.IntN(120), units: 2 + s.IntN(9), players: 1 + s.IntN(4),
-		pace: pick(s.dice, 1, 3, 5, 8), calm: s.chance(0.18), embargoes: s.chance(0.5), firstTick: s.nearWrap(), firstPacket: s.nearWrap(),
+		pace: pick(s.dice, 1, 3, 5, 8), runner: s.chance(0.35), calm: s.chance(0.18), embargoes: s.chance(0.5), firstTick: s.nearWrap(), firstPacket: s.nearWrap(),
 		// An answer that is lost must not pass for one that timed out.
 		limits: world.Limits{Reply: time.Hour},
 	}
 	if s.chance(0.04) {
 		p.steps *= 5
+	}
+	if s.chance(0.04) {
+		p.units = 40
 	}
 	if s.chance(0.15) {
 		p.scheduler = world.Parallel

@@ -135,7 +135,9 @@ func (s *simulation) disturb() {
 		case p.stalledUntil < s.step && s.chance(0.006):
 			s.count(stalled)
 			s.tell("%s stalls until step %d", p.Name, spell)
-			p.stalledUntil = spell
+			if p.stalledUntil = spell; s.plan.limits.HeldBytes != 0 && s.plan.limits.DownBytesPerSecond == 0 {
+				s.flood(p)
+			}
 		case p.faultUntil < s.step && s.chance(0.015):
 			s.cut(p, spell)
 		}

@@ -106,13 +106,15 @@ func renderOne(v protoreflect.Value, d protoreflect.FieldDescriptor) string {
 // distances are not, so rounding never decides relevancy.
 type movement struct {
 	position, velocity actors.Vec3
-	parent             actors.Ref
-	teleports          uint64
+	// yaw is a multiple of 90.
+	yaw       float64
+	parent    actors.Ref
+	teleports uint64
 }
 
 func (m movement) String() string {
 	b := make([]byte, 0, 48)
-	for _, v := range [...]float64{m.position.X, m.position.Y, m.position.Z, m.velocity.X, m.velocity.Y, float64(m.parent), float64(m.teleports)} {
+	for _, v := range [...]float64{m.position.X, m.position.Y, m.position.Z, m.velocity.X, m.velocity.Y, m.yaw, float64(m.parent), float64(m.teleports)} {
 		if b = append(b, ' '); v < 0 {
 			v -= 0.01
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/internal/sim/arena"
 	"github.com/troupe-net/troupe/world"
+	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
 
@@ -101,7 +102,9 @@ func (s *simulation) advance(busy bool) {
 		}
 	}
 	if busy {
-		s.disturb()
+		if s.disturb(); s.plan.runner && len(s.units) > 0 {
+			s.run(s.units[0])
+		}
 		for range s.IntN(s.plan.pace + 1) {
 			s.act()
 		}
@@ -187,6 +190,8 @@ func (s *simulation) lackOf(p *player) string {
 			if s.must(p.On(st.unit.id, r.observe)); r.behind() != "" {
 				return fmt.Sprintf("P2: %v is behind: %s", st, r.behind())
 			}
+			a, _ := client.Behaviour[*unitActor](p.Client.Client, st.unit.id)
+			s.must(p.On(st.unit.id, a.checkTies))
 		}
 		if st.closed == 0 || r != nil && r.kept {
 			want = append(want, st.unit.id)

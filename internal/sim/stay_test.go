@@ -82,7 +82,8 @@ func (s *simulation) publish() {
 		case p.fixed != nil:
 			p.point = *p.fixed
 		case p.pawn != nil:
-			p.point, p.embodied = p.pawn.worldPosition(), true
+			p.point, _ = p.pawn.whereabouts()
+			p.embodied = true
 		case !p.embodied:
 			p.point = actors.Vec3{}
 		}

@@ -650,6 +650,11 @@ type UnitOnRepNumberHandler interface {
 	OnRepNumber(ctx *actors.Context, old int64)
 }
 
+// UnitOnRepFriendHandler is a behaviour that is told when friend changes.
+type UnitOnRepFriendHandler interface {
+	OnRepFriend(ctx *actors.Context, old *troupepb.Ref)
+}
+
 // UnitOnRepTextHandler is a behaviour that is told when text changes.
 type UnitOnRepTextHandler interface {
 	OnRepText(ctx *actors.Context, old string)
@@ -684,6 +689,7 @@ var troupe_arena_proto_Unit = impl.Binding{
 		{Interface: (*UnitOnPlayersReliableHandler)(nil), Source: "arena.proto:96", Required: false},
 		{Interface: (*UnitOnPlayersReliableQueuedHandler)(nil), Source: "arena.proto:97", Required: false},
 		{Interface: (*UnitOnRepNumberHandler)(nil), Source: "arena.proto:18", Required: false},
+		{Interface: (*UnitOnRepFriendHandler)(nil), Source: "arena.proto:32", Required: false},
 		{Interface: (*UnitOnRepTextHandler)(nil), Source: "arena.proto:21", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
@@ -1004,6 +1010,10 @@ var troupe_arena_proto_Unit = impl.Binding{
 		case 2:
 			if h, ok := b.(UnitOnRepNumberHandler); ok {
 				h.OnRepNumber(ctx, m.(*Unit).GetNumber())
+			}
+		case 14:
+			if h, ok := b.(UnitOnRepFriendHandler); ok {
+				h.OnRepFriend(ctx, m.(*Unit).GetFriend())
 			}
 		case 5:
 			if h, ok := b.(UnitOnRepTextHandler); ok {
