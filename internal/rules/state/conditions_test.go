@@ -343,3 +343,21 @@ func either[T any](first bool, a, b T) T {
 	}
 	return b
 }
+
+func TestP7_AnOvertakenChangeOfOwnerBringsBackNothingThatWasSwitchedOff(t *testing.T) {
+	m := start(t)
+	ann := m.join("ann")
+	r := m.spawnVeiled("x")
+	m.veil(r, func(_ *actors.Context, v *veiled) error { v.State.Lamp = 3; return nil })
+	m.setCustom(r, false)
+	m.Converge()
+	ann.Link.Delay(worldtest.Down)
+	m.setOwner(r.Ref, ann.controller())
+	for _, on := range []bool{true, false} {
+		m.setCustom(r, on)
+		m.Tick(1)
+	}
+	ann.Link.HealReversed()
+	m.Converge()
+	assert.Zero(t, ann.veiled(r).Lamp)
+}
