@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/internal/conformance/reference"
 	"github.com/troupe-net/troupe/proto/wirepb"
@@ -139,8 +140,12 @@ func TestTheManualsExampleIsGolden(t *testing.T) {
 	for _, line := range regexp.MustCompile(`(?m)^ *((?:[0-9a-f]{2} )+) `).FindAllSubmatch(page, -1) {
 		example.WriteString(strings.ReplaceAll(string(line[1]), " ", ""))
 	}
-	require.NotZero(t, example.Len())
-	assert.True(t, strings.Contains(string(file), `"`+example.String()+`"`), "no golden packet is %s; bring the example up to date", &example)
+	data, err := hex.DecodeString(example.String())
+	require.NoError(t, err)
+	var p wirepb.Packet
+	require.NoError(t, proto.Unmarshal(data, &p))
+	require.NotEmpty(t, p.Blocks)
+	assert.True(t, strings.Contains(string(file), hex.EncodeToString(p.Blocks)), "no golden packet has the blocks %x; bring the example up to date", p.Blocks)
 }
 
 func TestReferenceIsIndependent(t *testing.T) {

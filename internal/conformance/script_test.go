@@ -254,6 +254,19 @@ func (s *script) components() {
 	s.means("%s has level:-3", lamp(9))
 	s.on(s.hero, func(ctx *actors.Context, _ *walker) { s.must(pb.LampOf(ctx, 5).Remove(ctx)) })
 	s.means("%s is removed", lamp(5))
+
+	s.next("Fields of different classes share a context: level with single, and an absolute level with (teleports)")
+	s.On(s.hero.Ref, func(ctx *actors.Context) { pb.LampOf(ctx, 9).State.Level = 900 })
+	s.onCrate(func(_ *actors.Context, c *pb.CrateActor) { c.State.Single = 8 })
+	s.means("%s has level:900", lamp(9))
+	s.means("%s has single:8", s.crateName())
+	s.on(s.hero, func(ctx *actors.Context, _ *walker) {
+		ctx.Teleport(ctx.Position())
+		add(ctx, 2)
+	})
+	s.means("%s arrives", lamp(2))
+	s.means(`%s has level:1 batch:2 label:"lamp"`, lamp(2))
+	s.means("%s has (teleports):1", name(s.hero))
 }
 
 func (s *script) calls() {
@@ -288,6 +301,23 @@ func (s *script) disorder() {
 	s.heal()
 	s.runs(s.hero, "Nudge", "newer", s.LastTick())
 	s.runs(s.hero, "Spark", "late", s.LastTick()-1)
+
+	s.next("An overtaken amendment still shows the field that the newer block hides")
+	lent := s.others[1]
+	s.impair(late, worldtest.Property(lent.Ref, "ammo"))
+	s.on(lent, func(ctx *actors.Context, w *walker) {
+		w.State.Ammo = 3
+		s.must(ctx.SetOwner(s.controller))
+	})
+	s.on(lent, func(ctx *actors.Context, w *walker) {
+		w.State.Health = 5
+		s.must(ctx.SetOwner(0))
+	})
+	s.heal()
+	s.means("%s has health:5", name(lent))
+	s.means("%s has ammo:3", name(lent))
+	s.means("%s stands as owner %d, owned", name(lent), s.controller)
+	s.means("%s stands as owner 0", name(lent))
 
 	s.next("What overtakes an opening: a reliable call waits, and a block and an unreliable call do not count")
 	var w pb.WalkerRef

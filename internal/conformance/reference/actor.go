@@ -133,12 +133,27 @@ func (d *Decoder) amend(a *actor, m message) {
 	if a.applied < m.stamp {
 		d.set(a, revealed)
 	} else {
-		for _, id := range added {
-			d.set(a, version{id: revealed[id]})
-			d.set(a, version{id: a.versions[a.applied][id]})
-		}
+		d.overtaken(a, revealed, added)
 	}
 	d.stand(a, amend.Standing)
+}
+
+// overtaken sets what is still news in an amendment that blocks have passed.
+func (d *Decoder) overtaken(a *actor, revealed version, added []uint64) {
+	newest := a.versions[a.applied]
+	for _, id := range revealed.ids() {
+		if slices.Contains(added, id) {
+			d.set(a, version{id: revealed[id]})
+			d.set(a, version{id: newest[id]})
+			continue
+		}
+		for i, f := range newest[id].fields {
+			if f.visible {
+				revealed[id].fields[i] = field{}
+			}
+		}
+		d.set(a, version{id: revealed[id]})
+	}
 }
 
 func (d *Decoder) call(a *actor, m message, up bool) {
