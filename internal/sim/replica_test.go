@@ -196,7 +196,9 @@ func (r *replica) addGear(ctx *actors.Context, h *held) {
 		}
 		h.first, h.since, r.added[h.serial] = f, slices.Repeat([]int{f}, len(h.shape)), f
 		for i, value := range h.values {
-			if !h.shape[i].onArrival() && value != h.shape[i].blank {
+			// A newer block that hides a field may have come first.
+			hidden := func(later frame) bool { return later.view(h.serial) != nil && !later.view(h.serial).shows(i) }
+			if !h.shape[i].onArrival() && (value != h.shape[i].blank || !slices.ContainsFunc(r.frames[f:], hidden)) {
 				r.advance(h, i, value)
 			}
 		}
@@ -231,14 +233,16 @@ func (r *replica) changeRole(ctx *actors.Context) {
 	}
 	r.role = f
 	late := r.differences(f, func(h *held, v *view, i int) bool {
-		if !v.shows(i) || r.frames[f-1].view(h.serial).shows(i) {
-			return true
-		}
-		return slices.ContainsFunc(r.frames[f:], func(later frame) bool { return h.gives(later.view(h.serial), i, h.values[i]) })
+		return h.shape[i].switched() || !v.shows(i) || r.frames[f-1].view(h.serial).shows(i) || r.givenFrom(f, h, i)
 	})
 	if late != "" {
 		r.sim.failf("P7: in %v the standing of step %d came without what it reveals: %s", r, r.frames[f].step, late)
 	}
+}
+
+// givenFrom reports whether a field has the value of a frame, or of a later one.
+func (r *replica) givenFrom(f int, h *held, i int) bool {
+	return slices.ContainsFunc(r.frames[f:], func(later frame) bool { return h.gives(later.view(h.serial), i, h.values[i]) })
 }
 
 // behind says how the copy differs from the last frame, if it does.

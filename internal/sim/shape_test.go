@@ -29,6 +29,12 @@ func (f *field) onArrival() bool {
 	return f.desc == nil || f.condition == troupepb.PropOptions_INITIAL_ONLY || f.condition == troupepb.PropOptions_INITIAL_OR_OWNER
 }
 
+// switched reports whether the server says who sees the field. For the others
+// that follows from the standing, or is fixed.
+func (f *field) switched() bool {
+	return f.desc == nil || f.condition == troupepb.PropOptions_CUSTOM || f.condition == troupepb.PropOptions_AUDIENCE
+}
+
 // shape is the fields of a class.
 type shape []field
 
