@@ -30,6 +30,8 @@ type Part struct {
 	// hiddenAt holds, for each field that blocks have stopped carrying, the tick
 	// of the last that did.
 	hiddenAt map[int]uint64
+	// carriedAt is the tick of the newest block that had this component.
+	carriedAt uint64
 	// refs holds the targets of a replica's notifying references, by field index.
 	refs map[int][]uint64
 }

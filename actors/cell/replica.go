@@ -67,6 +67,11 @@ func (in *Instance) Apply(state frame.State) {
 	u := update{since: r.applied}
 	r.applied, r.newest, r.lent = state.Tick, state.Body, false
 	in.take(&u, state, false)
+	for _, p := range in.components {
+		if state.Body.Component(p.id) != nil {
+			p.carriedAt = state.Tick
+		}
+	}
 	in.announce(&u)
 }
 
@@ -116,6 +121,10 @@ func (in *Instance) reveal(u *update, revealed frame.State) {
 			continue
 		}
 		newer, fresh := r.newest.Component(remote.ID), p.known == nil
+		if remote.ID != 0 && newer == nil && p.carriedAt < revealed.Tick {
+			u.set(p, &remote, true) // No newer block has had this component.
+			continue
+		}
 		if !fresh {
 			remote.Mask = remote.Mask.Minus(p.known.Mask)
 		}
@@ -134,6 +143,7 @@ func (in *Instance) reveal(u *update, revealed frame.State) {
 		r.lent = r.lent || !remote.Mask.Empty()
 		if u.set(p, &remote, true); fresh && newer != nil {
 			u.set(p, newer, true)
+			p.carriedAt = r.applied
 		}
 	}
 }
