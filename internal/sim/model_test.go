@@ -134,7 +134,7 @@ func (u *unit) judge(p *player) (verdict, *unit) {
 	switch {
 	case u.relevancy == actors.Always || u.standing(p).owned:
 		return relevant, u
-	case u.relevancy == actors.UseOwner && u.owner != nil:
+	case u.relevancy == actors.UseOwner && u.owner != nil && u.owner != u.carrier:
 		v, _ := u.owner.judge(p)
 		return v, u
 	case u.relevancy == actors.UseOwner && u.seat != nil, u.relevancy == actors.OwnerOnly:
