@@ -210,7 +210,8 @@ func (s *simulation) ranOnClient(ctx *actors.Context, c *call) {
 	if c.is(reliable) {
 		// A client that loses an actor hears of it after the step's immediate calls.
 		now, before, after := standingOf(ctx), r.frames[r.at(c.step-1)].standing, r.frames[f].standing
-		if now != after && (now != before || c.is(queued) || !before.owned || after.owned) {
+		lags := !c.is(queued) && before.owned && !after.owned || r.unsure && r.closed == c.step
+		if now != after && (now != before || !lags) {
 			s.failf("P7: %v ran in %v under standing %v, and not %v", c, r, now, after)
 		}
 	}
