@@ -20,8 +20,8 @@ type budget struct {
 	bytes, packets, calls bucket
 	// callBytes is the part of bytes that messages may spend ahead of state.
 	callBytes float64
-	// burst bounds one flush, so that a full bucket does not flood a router.
-	// left is what remains of it.
+	// burst bounds one flush on a path that has lost anything, so that a full
+	// bucket does not flood a router again. left is what the flush may still spend.
 	burst, left float64
 	last        time.Time
 
@@ -38,7 +38,7 @@ type budget struct {
 func (b *budget) borrow() { b.borrowing, b.left = true, min(b.reserve.tokens, b.headroom) }
 
 // refill starts a flush. share is how much of the byte rate the path can take.
-func (b *budget) refill(now time.Time, share float64) {
+func (b *budget) refill(now time.Time, share float64, flawed bool) {
 	seconds := max(0, now.Sub(b.last).Seconds())
 	b.last = now
 	spilt := max(0, b.bytes.tokens+b.bytes.rate*seconds*share-b.bytes.depth)
@@ -46,7 +46,9 @@ func (b *budget) refill(now time.Time, share float64) {
 	b.bytes.refill(seconds * share)
 	b.packets.refill(seconds * share)
 	b.calls.refill(seconds * share)
-	b.headroom, b.borrowing = b.burst*share, false
+	if b.headroom, b.borrowing = b.burst*share, false; !flawed {
+		b.headroom = max(b.headroom, b.bytes.depth)
+	}
 	b.left = min(b.bytes.tokens, b.headroom)
 	b.callBytes = min(b.callBytes+callShare*b.bytes.rate*seconds*share, callShare*max(b.left, 0))
 }

@@ -69,8 +69,6 @@ type rare struct {
 	removed []uint64
 	// before is the view that the client's standing went with.
 	before *frame.Body
-	// replaces says that the tick's new components wait for that removal too.
-	replaces bool
 
 	cause     wirepb.Close_Cause
 	successor *channel

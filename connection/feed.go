@@ -112,33 +112,22 @@ func (s *Server) refresh(c *channel) {
 	}
 	added := len(c.view.Components) > len(old.Components)-len(removed)
 	loses := c.standing.Owned && !standing.Owned
-	// A component that takes the key of another must not arrive before that has gone.
-	replaces := len(removed) > 0 && slices.ContainsFunc(c.view.Components, func(p frame.Part) bool {
-		return old.Component(p.ID) == nil && old.Find(p.Class, p.Key) != nil
-	})
-	switch gains := !loses && c.standing != standing; {
-	case gains && replaces:
-		s.amend(c, standing, old, removed)
-		return
-	case gains:
+	if !loses && c.standing != standing {
 		s.amend(c, standing, old, nil)
-	case added && !replaces:
+	} else if added {
 		s.amend(c, c.standing, old, nil)
 	}
 	if loses || len(removed) > 0 {
 		r := c.more()
-		r.removed, r.before, r.replaces = removed, old, replaces
+		r.removed, r.before = removed, old
 		s.demoted = append(s.demoted, c)
 	}
 }
 
-// demote sends the amendment that was to follow the tick's calls, unless it has gone.
+// demote sends the amendment that follows the tick's immediate calls.
 func (s *Server) demote(c *channel) {
-	if c.rare.before == nil {
-		return
-	}
 	s.amend(c, c.actor.Standing(&s.feed.Viewer), c.rare.before, c.rare.removed)
-	c.rare.before, c.rare.removed, c.rare.replaces = nil, nil, false
+	c.rare.before, c.rare.removed = nil, nil
 }
 
 // amend puts a change of standing or of components in the reliable order, with
@@ -149,6 +138,8 @@ func (s *Server) amend(c *channel, standing frame.Standing, before *frame.Body, 
 	for _, p := range c.view.Components {
 		if old := before.Component(p.ID); old != nil {
 			p.Mask = p.Mask.Minus(old.Mask)
+		} else if rival := before.Find(p.Class, p.Key); rival != nil && !slices.Contains(removed, rival.ID) {
+			continue // It must not arrive before the one whose key it takes has gone.
 		} else {
 			p.Mask = p.Mask.Union(p.OnArrival())
 		}
@@ -201,6 +192,22 @@ func (s *Server) enqueueOpening(c *channel) {
 	s.enqueue(c.messages(), m, true)
 }
 
+// replace brings a component ahead of a call on it, if it takes the key of
+// another. The tick's other removals still follow its immediate calls.
+func (s *Server) replace(c *channel, id uint64) {
+	r := c.rare
+	if r == nil || r.before == nil || id == 0 || c.view.Component(id) == nil {
+		return
+	}
+	p := c.view.Component(id)
+	if rival := r.before.Find(p.Class, p.Key); rival != nil {
+		if i := slices.Index(r.removed, rival.ID); i >= 0 {
+			r.removed = slices.Delete(r.removed, i, i+1)
+			s.amend(c, c.standing, r.before, []uint64{rival.ID})
+		}
+	}
+}
+
 func (s *Server) takeCalls(queued bool) {
 	for _, d := range s.feed.Calls {
 		c, call := s.slots[d.Slot], d.Message.Call
@@ -214,9 +221,7 @@ func (s *Server) takeCalls(queued bool) {
 		if c.number == 0 {
 			s.enqueueOpening(c)
 		}
-		if r, id := c.rare, d.Message.Component; r != nil && r.replaces && id != 0 && r.before.Component(id) == nil {
-			s.demote(c) // The call is on a component that only this brings.
-		}
+		s.replace(c, d.Message.Component)
 		c.urgent = c.urgent || queued && c.dirtySince != 0
 		if queued && call.Reliable && !c.arrived && c.owedSince != 0 && !s.due(c) {
 			// No block can go ahead of it yet, and none would once the actor has ended.

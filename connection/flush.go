@@ -38,7 +38,7 @@ func (l *link) beginFlush(now time.Time, to fates) {
 	if l.ledger.silences > 2 && l.ledger.flying+len(l.resends) > 0 {
 		share = minShare
 	}
-	l.budget.refill(now, share)
+	l.budget.refill(now, share, l.ledger.path.flawed)
 }
 
 // endFlush sends what still fits, and drops the unreliable calls that do not.

@@ -32,8 +32,10 @@ type path struct {
 	latest [4]time.Duration
 
 	// loss is the running share of packets that are lost.
-	loss  float64
-	share float64
+	loss float64
+	// flawed says that a packet has ever been.
+	flawed bool
+	share  float64
 	// The present period of judgement: its start, its shortest round trip (0 if
 	// none was measured), and whether it saw a loss.
 	since    time.Time
@@ -76,7 +78,7 @@ func (p *path) usual() time.Duration {
 func (p *path) count(lost bool) {
 	p.loss -= p.loss / 64
 	if lost {
-		p.loss, p.lost = p.loss+1.0/64, true
+		p.loss, p.lost, p.flawed = p.loss+1.0/64, true, true
 	}
 }
 

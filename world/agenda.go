@@ -1,6 +1,10 @@
 package world
 
-import "container/heap"
+import (
+	"cmp"
+	"container/heap"
+	"slices"
+)
 
 // appointment is something to look at again in a later tick. It is not
 // cancelled; whoever takes it checks that it still holds.
@@ -46,4 +50,11 @@ func (a *agenda) take() appointment {
 		heap.Fix(a, 0)
 	}
 	return first
+}
+
+// keep leaves one of each appointment that still holds. A sorted list is a heap.
+func (a *agenda) keep(holds func(appointment) bool) {
+	*a = slices.DeleteFunc(*a, func(x appointment) bool { return !holds(x) })
+	slices.SortFunc(*a, func(x, y appointment) int { return cmp.Or(cmp.Compare(x.tick, y.tick), cmp.Compare(x.actor, y.actor)) })
+	*a = slices.Compact(*a)
 }

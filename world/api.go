@@ -24,6 +24,10 @@ func (w *World) Connect(conn transport.Conn, name string) (actors.PlayerID, erro
 // Do runs fn inside the match, in an actor that no client has, and returns
 // once the messages that it caused have been handled. It runs between ticks,
 // and what it does is published with the next. Game code must not call it.
+//
+// fn is a callback like any other. If it passes the limit Handler, or its actor
+// is still overrunning, the error is actors.Overrun and fn has yet to finish: do
+// not run it again, nor read what it writes.
 func (w *World) Do(fn func(ctx *actors.Context)) error { return w.run(0, fn) }
 
 // On is Do, with fn run as a callback of an actor.

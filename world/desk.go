@@ -193,14 +193,17 @@ func (d *desk) takeNews() news {
 }
 
 // finish declares the match over, and closes the connections that are left.
-func (d *desk) finish(why *report.Error) {
+// From outside, it also tells the world, which then stops its actors if it can.
+func (d *desk) finish(why *report.Error, outside bool) {
 	d.mu.Lock()
 	if d.outcome != nil {
 		d.mu.Unlock()
 		return
 	}
 	conns := slices.Collect(maps.Values(d.conns))
-	d.outcome, d.conns, d.requests, d.arrivals = why, nil, nil, nil
+	if d.outcome, d.conns, d.requests, d.arrivals = why, nil, nil, nil; outside {
+		d.w.send(d.w.pid, &mailpb.Check{})
+	}
 	d.mu.Unlock()
 	for _, conn := range conns {
 		connection.Refuse(conn, why)

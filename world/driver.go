@@ -49,7 +49,7 @@ func (v *Driver) Watch(now time.Time) (busy bool) {
 	if stalled {
 		why := report.Because(report.MatchStalled, "a tick took longer than the limit Stall")
 		v.env.Report.Report(*why)
-		d.finish(why)
+		d.finish(why, true)
 	}
 	return busy && !stalled
 }

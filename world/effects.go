@@ -30,7 +30,7 @@ func (w *World) apply(e *entity, effect any) {
 	case cell.Watch:
 		if target := w.living(x.Actor); target != nil {
 			k := target.more()
-			k.watchers = append(k.watchers, e.ID)
+			k.watchers = cell.AddWatcher(k.watchers, e.ID, func(id uint64) bool { return w.living(id) == nil })
 		} else {
 			w.deliver(cell.Post{To: e.ID, Header: &mailpb.Ended{Actor: x.Actor, Reason: string(report.NoActor)}})
 		}
@@ -74,7 +74,7 @@ func (w *World) deliver(post cell.Post) {
 	switch e := w.entities[post.To]; {
 	case e == nil || e.ending:
 		w.bounce(e, post, report.NoActor)
-	case len(e.inbox) >= w.config.Limits.Mailbox:
+	case len(e.inbox) >= w.config.Limits.Mailbox && !post.Vital():
 		w.bounce(e, post, report.MailboxFull)
 	default:
 		w.enqueue(e, mail{header: post.Header, payload: post.Payload})

@@ -65,15 +65,17 @@ func (w *World) teardown(why *report.Error) {
 		why = w.desk.outcome
 	}
 	defer func() {
-		w.desk.finish(why) // From here on, nobody posts to the world.
+		w.desk.finish(why, false) // From here on, nobody posts to the world.
 		w.runtime.System.Root.Stop(w.pid)
 	}()
+	w.mu.Lock()
 	for _, e := range w.entities {
 		if !e.ended {
 			e.ending, e.ended = true, true
 			w.runtime.System.Root.Stop(e.pid)
 		}
 	}
+	w.mu.Unlock()
 	for _, p := range w.connected {
 		switch {
 		case p == nil || p.closed:
@@ -82,6 +84,7 @@ func (w *World) teardown(why *report.Error) {
 			w.disconnect(p)
 		default: // It may be running, so the desk closes its transport.
 			w.runtime.System.Root.Stop(p.pid)
+			w.tellLeave(p, why)
 		}
 	}
 	w.env.Report.Log().Debug("the match ended", zap.String("reason", string(why.Reason)), zap.Uint64("tick", w.tick))

@@ -40,6 +40,8 @@ type entity struct {
 	published, tornOff bool
 	// gone says that its end or its tearing off has been published.
 	gone, force bool
+	// looped says that its parent's relevancy depends on its own.
+	looped bool
 	// unjudged says that it has ended, and is kept running for its IsRelevantFor.
 	unjudged bool
 

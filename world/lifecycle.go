@@ -59,7 +59,7 @@ func (w *World) spawn(in *cell.Instance) *entity {
 		e.Serial = w.lastSerial
 	}
 	e.shell.Init(in, (*shell)(w))
-	// Each piece of mail is two messages at most, and a few come on top of the limit.
+	// Each piece of mail is two messages at most, and the turn comes on top.
 	e.pid = w.spawnActor(&e.shell, 0, 2*w.config.Limits.Mailbox+64)
 	w.entities[e.ID] = e
 	w.enqueue(e, mail{header: &mailpb.Begin{}})

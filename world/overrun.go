@@ -14,7 +14,10 @@ const minChecks = 3
 // check gives up on the actors of the round that are past their deadline. The
 // deadline times one callback, never the tick.
 func (w *World) check() {
-	w.desk.checking.Store(false)
+	if w.desk.checking.Store(false); w.desk.finished() {
+		w.teardown(w.desk.outcome)
+		return
+	}
 	if w.step != settling && w.step != serving && w.step != judging || w.waiting.Load() == 0 {
 		return
 	}

@@ -135,8 +135,13 @@ func (w *World) greetAndPart() {
 }
 
 func (w *World) join(p *player) {
+	if w.population >= w.config.Limits.Actors {
+		w.env.Report.Drop(report.TooManyActors, w.env.Game.Controller().Name, "Spawn")
+		p.leave(report.Because(report.MatchFull, "it has as many actors as the limit Actors"))
+		return
+	}
 	if !w.seat(p) {
-		p.leave(report.Because(report.MatchFull, "the player's controller could not be spawned"))
+		p.leave(report.Because(report.ActorPanicked, "the player's controller could not be constructed"))
 		return
 	}
 	w.viewers = append(w.viewers, p)
@@ -184,8 +189,13 @@ func (w *World) disconnect(p *player) {
 	w.retirePlayer(p)
 	w.mu.Unlock()
 	w.logLeave(p, why)
+	w.tellLeave(p, why)
+}
+
+// tellLeave contains the hook's panic, because it also runs while a panic ends the match.
+func (w *World) tellLeave(p *player, why *report.Error) {
 	if hook := w.config.OnLeave; hook != nil {
-		hook(p.public(), why)
+		w.env.Protect("(OnLeave)", func() { hook(p.public(), why) })
 	}
 }
 
@@ -196,6 +206,9 @@ func (w *World) logLeave(p *player, why *report.Error) {
 		level = zap.DebugLevel
 	case report.Timeout, report.Disconnected:
 		level = zap.InfoLevel
+		w.env.Report.Count(why.Reason)
+	case report.ReliableOverflow, report.RateLimited, report.ProtocolViolation, report.Incompatible:
+		w.env.Report.Count(why.Reason) // The other faults were counted where they happened.
 	}
 	if entry := w.env.Report.Log().Check(level, "a connection ended"); entry != nil {
 		entry.Write(zap.Uint64("player", p.id), zap.String("name", p.name), zap.String("reason", string(why.Reason)), zap.String("detail", why.Error()))

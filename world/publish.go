@@ -17,6 +17,7 @@ func (w *World) publish() {
 	if len(w.touched) == 0 {
 		return
 	}
+	w.breakLoops()
 	slices.SortFunc(w.touched, func(a, b *entity) int { return cmp.Or(cmp.Compare(a.Serial, b.Serial), cmp.Compare(a.ID, b.ID)) })
 	w.mu.Lock()
 	defer w.mu.Unlock()

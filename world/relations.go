@@ -19,13 +19,37 @@ func (w *World) restate(e *entity) {
 	enlist(&w.restated, e, &e.restated)
 }
 
-// leadsTo reports whether following next from start reaches e, or goes on too long.
-func leadsTo(start, e *entity, next func(*entity) *entity) bool {
-	for depth := 1; start != nil; depth++ {
-		if start == e || depth == limits.Chain {
+// chain is one of the two ways in which actors hang from each other.
+type chain struct {
+	above func(*entity) *entity
+	below func(*kin) []*entity
+}
+
+func owners() chain {
+	return chain{func(e *entity) *entity { return e.owner }, func(k *kin) []*entity { return k.owned }}
+}
+
+func parents() chain {
+	return chain{func(e *entity) *entity { return e.parent }, func(k *kin) []*entity { return k.children }}
+}
+
+// height counts the actors in the longest chain from e down.
+func (c chain) height(e *entity) (n int) {
+	if e.kin != nil {
+		for _, below := range c.below(e.kin) {
+			n = max(n, c.height(below))
+		}
+	}
+	return n + 1
+}
+
+// refuses reports whether hanging e from top would make a loop, or too long a chain.
+func (c chain) refuses(top, e *entity) bool {
+	for length := c.height(e) + 1; top != nil; length++ {
+		if top == e || length > limits.Chain {
 			return true
 		}
-		start = next(start)
+		top = c.above(top)
 	}
 	return false
 }
@@ -40,7 +64,7 @@ func (w *World) requestOwner(e *entity, id uint64) {
 		w.setOwner(e, nil)
 	case e.Class.Kind == troupepb.ActorOptions_CONTROLLER:
 		w.env.Report.Drop(report.WrongClass, e.Class.Name, "SetOwner")
-	case leadsTo(owner, e, func(e *entity) *entity { return e.owner }):
+	case owners().refuses(owner, e):
 		w.env.Report.Drop(report.Cycle, e.Class.Name, "SetOwner")
 	default:
 		w.setOwner(e, owner)
@@ -103,7 +127,7 @@ func (w *World) attach(e *entity) {
 		return
 	}
 	parent := w.living(id)
-	if id != 0 && (parent == nil || leadsTo(parent, e, func(e *entity) *entity { return e.parent })) {
+	if id != 0 && (parent == nil || parents().refuses(parent, e)) {
 		reason, at := report.Cycle, e.World
 		if parent == nil {
 			reason = report.NoActor

@@ -67,10 +67,30 @@ func (e *entity) source() *entity {
 	switch mode := e.settings.Relevancy; {
 	case mode == troupepb.ActorOptions_USE_OWNER && e.owner != nil:
 		return e.owner
-	case mode == troupepb.ActorOptions_ALWAYS || mode == troupepb.ActorOptions_OWNER_ONLY:
+	case mode == troupepb.ActorOptions_ALWAYS || mode == troupepb.ActorOptions_OWNER_ONLY || e.looped:
 		return nil
 	}
 	return e.parent
+}
+
+// breakLoops finds the actors whose relevancy would depend on itself, as that
+// of a rider on a horse which uses its owner's. The attached one decides then.
+func (w *World) breakLoops() {
+	for i := 0; i < len(w.restated); i++ {
+		start := w.restated[i]
+		start.looped = false
+		var attached *entity
+		for e, n := start, 0; e.source() != nil && n < 2*limits.Chain; n++ {
+			if attached == nil && (e.settings.Relevancy != troupepb.ActorOptions_USE_OWNER || e.owner == nil) {
+				attached = e
+			}
+			if e = e.source(); e == start && attached != nil {
+				attached.looped = true
+				w.restate(attached)
+				break
+			}
+		}
+	}
 }
 
 // decides reports whether it comes to the actor's distance test, or to its own.
@@ -103,7 +123,7 @@ func (e *entity) test(p *player) (verdict, *entity) {
 		return notReplicated, e
 	}
 	by := e
-	for range limits.Chain {
+	for range 2 * limits.Chain {
 		source := e.source()
 		switch {
 		case e.settings.Relevancy == troupepb.ActorOptions_ALWAYS:
@@ -157,7 +177,7 @@ func (w *World) recheck(e *entity, p *player, depth int) {
 		e.sights[i].leaveAt = w.tick + uint64(min(math.Ceil(by.settings.Linger*float64(w.config.TickRate)-1e-9), 1<<52))
 		w.lingering.add(appointment{e.sights[i].leaveAt, e.ID, p.id})
 	}
-	if e.kin == nil || depth == limits.Chain {
+	if e.kin == nil || depth == 2*limits.Chain {
 		return
 	}
 	for _, list := range [...][]*entity{e.kin.owned, e.kin.children} {

@@ -71,6 +71,9 @@ func (w *World) wakeDue() {
 	for _, e := range w.ticking {
 		w.wake(e)
 	}
+	if len(w.timers) > 2*len(w.entities)+64 { // Most are for timers that no longer come first.
+		w.timers.keep(func(a appointment) bool { return w.entities[a.actor] != nil && w.entities[a.actor].timerAt == a.tick })
+	}
 	for w.timers.next() <= w.tick {
 		a := w.timers.take()
 		if e := w.entities[a.actor]; e != nil && e.timerAt == a.tick {
@@ -88,6 +91,11 @@ func (w *World) startRound(first bool) bool {
 	}), empty(w.round)
 	return w.post(first, func(e *entity) []mail {
 		inbox := e.inbox
+		if n := w.config.Limits.Mailbox; len(inbox) > n { // Vital mail has come on top.
+			e.inbox = inbox[n:]
+			w.wake(e)
+			return inbox[:n]
+		}
 		e.inbox = inbox[:0]
 		return inbox
 	})

@@ -203,7 +203,10 @@ func (in *Instance) serve(p *Part, call *schema.Call, m *mailpb.Call, reply Requ
 
 func (in *Instance) ban(player uint64, why *report.Error) {
 	x := in.more()
-	x.banned = append(x.banned, player)
+	x.banned = append(slices.DeleteFunc(x.banned, func(id uint64) bool {
+		_, present := in.env.Host.Player(id)
+		return !present && id != player
+	}), player)
 	in.Effect(Kick{player, why})
 }
 

@@ -62,8 +62,11 @@ type extra struct {
 
 	watches map[uint64][]func(*Instance, report.Reason)
 	runs    []func(*Instance)
-	// banned holds the players whose calls failed validation in this turn.
+	// banned holds the players whose calls have failed validation, until they have left.
 	banned []uint64
+
+	// relations holds what this turn's effects do to those of actors.
+	relations map[uint64]Live
 
 	viewers  []Viewer
 	verdicts []bool
@@ -116,6 +119,9 @@ func (in *Instance) Outcome() *Outcome { return &in.out }
 
 // Committed forgets the effects that the host has taken.
 func (in *Instance) Committed() {
+	if len(in.out.Effects) > 0 && in.extra != nil {
+		in.extra.relations = nil
+	}
 	clear(in.out.Effects)
 	in.out.Effects, in.out.Force = in.out.Effects[:0], false
 }

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
@@ -91,6 +93,7 @@ func (in *Instance) Spawn(class *Class, init func(proto.Message), b Birth) uint6
 	child.setParent(b.Parent)
 	_, _ = child.SetPosition(b.Transform.Position), child.SetRotation(b.Transform.Rotation) // Each reports its fault.
 	child.Capture()
+	in.relate(child.id, b.Owner, class.Class)
 	in.Effect(Spawn{child, b.Owner})
 	return child.id
 }
@@ -98,23 +101,25 @@ func (in *Instance) Spawn(class *Class, init func(proto.Message), b Birth) uint6
 // live returns an actor's relations as this turn's effects will leave them.
 func (in *Instance) live(id uint64) (l Live, ok bool) {
 	l, ok = in.env.Host.Live(id)
-	for _, effect := range in.out.Effects {
-		switch e := effect.(type) {
-		case Spawn:
-			if e.Instance.id == id {
-				l, ok = Live{Class: e.Instance.root.class.Class, Owner: e.Owner}, true
-			}
-		case SetOwner:
-			if id == in.id {
-				l.Owner = e.Owner
-			}
-		case Possess:
-			if e.Pawn == id {
-				l.Owner = e.Controller
-			}
+	if in.extra == nil {
+		return l, ok
+	}
+	if change, changed := in.extra.relations[id]; changed {
+		if l.Owner = change.Owner; change.Class != nil {
+			l.Class, ok = change.Class, true
 		}
 	}
 	return l, ok
+}
+
+// relate notes the owner that an effect of this turn gives an actor. The class
+// is nil unless the turn spawns it.
+func (in *Instance) relate(id, owner uint64, class *schema.Class) {
+	x := in.more()
+	if x.relations == nil {
+		x.relations = map[uint64]Live{}
+	}
+	x.relations[id] = Live{Class: cmp.Or(class, x.relations[id].Class), Owner: owner}
 }
 
 // ClassOf returns the class of an actor that is alive on this side, or nil.
@@ -158,6 +163,7 @@ func (in *Instance) SetOwner(owner uint64) error {
 	if err := in.checkOwner(in.id, owner, "SetOwner"); err != nil {
 		return err
 	}
+	in.relate(in.id, owner, nil)
 	in.Effect(SetOwner{owner})
 	return nil
 }
@@ -187,6 +193,9 @@ func (in *Instance) Possess(controller, pawn uint64) error {
 	}
 	if c.Kind != troupepb.ActorOptions_CONTROLLER || p != nil && p.Kind != troupepb.ActorOptions_PAWN {
 		return in.Refuse(report.WrongClass, "Possess", "it takes an actor of kind CONTROLLER, and one of kind PAWN")
+	}
+	if pawn != 0 {
+		in.relate(pawn, controller, nil)
 	}
 	in.Effect(Possess{controller, pawn})
 	return nil
@@ -224,4 +233,14 @@ func (in *Instance) Watch(id uint64, fn func(*Instance, report.Reason)) {
 	if x.watches[id] = append(slices.Clip(x.watches[id]), fn); len(x.watches[id]) == 1 {
 		in.Effect(Watch{id})
 	}
+}
+
+// AddWatcher appends to an actor's watchers. Before the list grows, it drops
+// those that have ended.
+func AddWatcher(watchers []uint64, id uint64, ended func(uint64) bool) []uint64 {
+	if len(watchers) == cap(watchers) {
+		watchers = slices.DeleteFunc(watchers, ended)
+		watchers = slices.Grow(watchers, len(watchers))
+	}
+	return append(watchers, id)
 }

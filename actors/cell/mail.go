@@ -197,6 +197,16 @@ func (in *Instance) bounce(header, payload proto.Message, reason report.Reason) 
 	}
 }
 
+// Vital reports whether mail goes in even when the mailbox is full. The actor's
+// own watches, requests and parent bound how much there can be.
+func (p Post) Vital() bool {
+	switch p.Header.(type) {
+	case *mailpb.End, *mailpb.Ended, *mailpb.Detach, *mailpb.Answer:
+		return true
+	}
+	return false
+}
+
 // Bounce reports mail that cannot be handled by an actor of the named class,
 // and returns the Post or Emit that tells its sender, or nil.
 func (env *Env) Bounce(mail Post, class string, reason report.Reason) any {
@@ -217,6 +227,10 @@ func (env *Env) Bounce(mail Post, class string, reason report.Reason) any {
 		env.Report.Drop(reason, class, "Reply")
 	case *mailpb.Run:
 		env.Report.Drop(reason, class, "Run")
+	case *mailpb.Returned:
+		if reason == report.MailboxFull {
+			env.Report.Drop(reason, class, "Undelivered")
+		}
 	}
 	if reply.ID == 0 {
 		return nil

@@ -204,7 +204,7 @@ func (in *Instance) finish() {
 	if x == nil {
 		return
 	}
-	in.out.NextTimer, x.banned = 0, nil
+	in.out.NextTimer = 0
 	if len(x.timers) > 0 {
 		in.out.NextTimer = x.timers[0].due
 	}

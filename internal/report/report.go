@@ -88,6 +88,9 @@ func (r *Reporter) Miss(reason Reason, class, member string) {
 	r.Report(Error{Reason: reason, Class: class, Member: member, Routine: true})
 }
 
+// Count counts something that its caller logs in its own way.
+func (r *Reporter) Count(reason Reason) { r.count(key{reason: reason, member: "(counted)"}) }
+
 // Refuse reports one refused thing, and returns the error for the caller.
 func (r *Reporter) Refuse(reason Reason, class, member, detail string) error {
 	e := Error{Reason: reason, Class: class, Member: member, Detail: detail}

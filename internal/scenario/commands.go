@@ -19,7 +19,7 @@ type spawning struct {
 	at        actors.Vec3
 	relevancy actors.Relevancy
 	dormant   bool
-	// values holds those for the probe, and later those for its components.
+	// values holds those for the probe, and later those that need it to exist.
 	values []value
 	later  []action
 }
@@ -71,7 +71,7 @@ func (c *compiler) spawnOption(o *spawning, target, word string) (err error) {
 		if o.relevancy, ok = map[string]actors.Relevancy{"always": actors.Always, "owner_only": actors.OwnerOnly, "use_owner": actors.UseOwner}[text]; !ok {
 			return unknown("relevancy", text, "use always, owner_only or use_owner")
 		}
-	case strings.Contains(key, "."):
+	case strings.Contains(key, ".") || key == "ref" && text != "none": // It may name the new probe itself.
 		set, err := c.set([]string{target + "." + key, text})
 		o.later = append(o.later, set)
 		return err
@@ -133,7 +133,9 @@ func (c *compiler) set(args []string) (action, error) {
 	}
 	v, err := c.value(p, joinValue(args[1:]))
 	return func(r *run) error {
-		r.spawned(p.name)
+		if r.spawned(p.name); p.prop == "ref" && v.text != "none" {
+			r.spawned(v.text)
+		}
 		s := r.side(p.side)
 		return s.withState(p, func(_ *actors.Context, state proto.Message) { v.assign(s, state) })
 	}, err

@@ -42,10 +42,15 @@ func (c *compiler) client(args []string) (action, error) {
 		s.view, r.clients[name] = view, s
 		s.client = r.match.Connect(name, client.Config{Game: game})
 		s.client.Link.Split(r.split)
+		for _, apply := range r.rules[name] {
+			apply(s)
+		}
 		if r.verbose != nil {
 			s.client.Link.Observe(s.tracePacket)
 		}
-		if !r.match.Until(patience, func() bool { s.controller = s.client.Player().Controller; return s.controller != 0 }) {
+		// A rule may keep the controller from arriving with what shares its packet.
+		ruled := len(r.rules[name]) > 0
+		if !r.match.Until(patience, func() bool { return s.client.Player().Controller != 0 || ruled && s.controller != 0 }) {
 			r.Fatalf("want %s joined, got %v", name, cmp.Or(s.client.Err(), error(actors.Timeout)))
 		}
 		return nil
@@ -114,13 +119,19 @@ func (c *compiler) rule(delay bool) func([]string) (action, error) {
 			filters = append(filters, f)
 		}
 		return func(r *run) error {
-			s := r.side(args[0])
-			for _, f := range filters {
-				if delay {
-					s.client.Link.Delay(f(s))
-				} else {
-					s.client.Link.Lose(f(s))
+			apply := func(s *side) {
+				for _, f := range filters {
+					if delay {
+						s.client.Link.Delay(f(s))
+					} else {
+						s.client.Link.Lose(f(s))
+					}
 				}
+			}
+			if s := r.clients[args[0]]; s != nil {
+				apply(s)
+			} else {
+				r.rules[args[0]] = append(r.rules[args[0]], apply)
 			}
 			return nil
 		}, nil
@@ -168,6 +179,7 @@ func (c *compiler) heal(args []string) (action, error) {
 		for _, s := range r.clients {
 			heal(s.client.Link)
 		}
+		clear(r.rules)
 		return nil
 	}, nil
 }

@@ -27,6 +27,8 @@ type run struct {
 	// seat is the controller with no connection, once it is needed.
 	seat  actors.Ref
 	split bool
+	// rules holds those for clients that have yet to connect.
+	rules map[string][]func(*side)
 	// cleared holds the drops as of the last clear.
 	cleared map[actors.Reason]uint64
 
@@ -43,7 +45,7 @@ func (s *Scenario) Run(verbose io.Writer) []Failure {
 	if len(s.faults) > 0 {
 		return s.faults
 	}
-	r := &run{file: s.file, clients: map[string]*side{}, verbose: verbose}
+	r := &run{file: s.file, clients: map[string]*side{}, rules: map[string][]func(*side){}, verbose: verbose}
 	r.server = newSide(r, server)
 	r.play(s)
 	r.verbose = nil

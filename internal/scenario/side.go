@@ -90,20 +90,17 @@ func (s *side) on(name string, fn func(*actors.Context)) error {
 
 // withState runs fn on the state of the probe or component that a path names.
 func (s *side) withState(p path, fn func(*actors.Context, proto.Message)) error {
-	var missing error
-	err := s.on(p.name, func(ctx *actors.Context) {
+	return s.on(p.name, func(ctx *actors.Context) {
 		if p.part == 0 {
 			fn(ctx, &probeOf(ctx).State)
 		} else if part := probe.PartOf(ctx, p.part); part != nil {
 			fn(ctx, &part.State)
 		} else {
-			missing = fmt.Errorf("want %s.part%d present on %s, got absent", p.name, p.part, s.label)
+			last := &probe.Part{N: probeOf(ctx).gone[p.part]}
+			fn(ctx, last)
+			probeOf(ctx).gone[p.part] = last.N
 		}
 	})
-	if err != nil {
-		return err
-	}
-	return missing
 }
 
 func probeOf(ctx *actors.Context) *probeActor {
@@ -128,6 +125,7 @@ type seat struct {
 
 func (s *seat) BeginPlay(ctx *actors.Context) {
 	if p, ok := ctx.OwningPlayer(); ok && ctx.IsServer() {
+		s.run.clients[p.Name].controller = ctx.Self()
 		_ = ctx.SetViewPoint(p.ID, s.run.clients[p.Name].view) // The point was checked.
 	}
 }
@@ -137,10 +135,14 @@ type part struct {
 	probe.Handlers
 }
 
+func (p *part) EndPlay(ctx *actors.Context, _ actors.Reason) { probeOf(ctx).gone[p.Key()] = p.State.N }
+
 type probeActor struct {
 	probe.ProbeActor
 	probe.Handlers
 	side *side
+	// gone holds, by key, the last n of a component that this side does not have.
+	gone [3]int64
 }
 
 func (p *probeActor) BeginPlay(ctx *actors.Context) {

@@ -152,7 +152,7 @@ func (c *Client) apply(a *actor, effect any) {
 		a.owner = x.Owner
 	case cell.Watch:
 		if target := c.actors[x.Actor]; target != nil {
-			target.watchers = append(target.watchers, a.ID())
+			target.watchers = cell.AddWatcher(target.watchers, a.ID(), func(id uint64) bool { return c.actors[id] == nil })
 		} else {
 			c.post(cell.Post{To: a.ID(), Header: &mailpb.Ended{Actor: x.Actor, Reason: string(report.NoActor)}})
 		}
@@ -162,11 +162,10 @@ func (c *Client) apply(a *actor, effect any) {
 }
 
 func (c *Client) post(mail cell.Post) {
-	_, ends := mail.Header.(*mailpb.End)
 	switch a := c.actors[mail.To]; {
 	case a == nil:
 		c.bounce(mail, "", report.NoActor)
-	case a.waiting >= c.env.Limits.Mailbox && !ends:
+	case a.waiting >= c.env.Limits.Mailbox && !mail.Vital():
 		c.bounce(mail, a.Class().Name, report.MailboxFull)
 	default:
 		a.waiting++

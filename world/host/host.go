@@ -18,6 +18,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
@@ -164,7 +165,7 @@ func (h *Host) accept(conn transport.Conn, userData []byte) {
 	id, name := parseUserData(userData)
 	m := h.running(id)
 	if m == nil {
-		conn.Close()
+		connection.Refuse(conn, report.Because(report.MatchEnded, ""))
 		return
 	}
 	if network := h.config.Network; network.Send != (emulate.Conditions{}) || network.Receive != (emulate.Conditions{}) {
