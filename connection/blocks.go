@@ -64,7 +64,7 @@ func (s *Server) encodeBlocks(ready []*channel) (whole []byte) {
 	}
 	s.endBlocks()
 	for _, c := range large {
-		if c.arrived && s.backlog.total < s.limits.HeldBytes/2 {
+		if c.arrived && (s.backlog.total < s.limits.HeldBytes/2 || c.holdsCalls()) {
 			s.pin(c)
 		}
 	}

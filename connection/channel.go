@@ -131,6 +131,16 @@ func (c *channel) state(v *version, allowed uint32) frame.State {
 // splitting reports whether a split block is in flight.
 func (c *channel) splitting() bool { return c.rare != nil && c.rare.bulk != nil }
 
+// holdsCalls reports whether the channel's next message waits for its state.
+// The backlog cannot then shrink until that has gone.
+func (c *channel) holdsCalls() bool {
+	if c.stream == nil || len(c.stream.lanes[0].waiting) == 0 {
+		return false
+	}
+	m := c.stream.lanes[0].waiting[0]
+	return m.queued && c.owes(m.stamp)
+}
+
 // owes reports whether a change made up to tick has never been sent whole.
 func (c *channel) owes(tick uint64) bool {
 	return c.owesPieces(tick) || !c.closed && c.owedSince != 0 && c.owedSince <= tick

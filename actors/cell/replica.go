@@ -86,7 +86,7 @@ func (in *Instance) Amend(standing frame.Standing, revealed frame.State, removed
 		}
 	}
 	var u update
-	if r.lent && standing != r.standing {
+	if r.lent && (standing != r.standing || revealed.Tick > r.applied) {
 		in.withdraw(&u)
 	}
 	if revealed.Body != nil {
