@@ -72,7 +72,7 @@ func (c *Context) SetViewPoint(id PlayerID, point Vec3) error {
 }
 
 // ClearViewPoint returns a player's view point to the pawn, where it starts.
-// With no pawn, it stays where it last was.
+// Before the first pawn it is the controller, and between pawns it stays put.
 func (c *Context) ClearViewPoint(id PlayerID) error {
 	return c.onServer("ClearViewPoint", cell.SetViewPoint{Player: uint64(id)})
 }
