@@ -64,7 +64,7 @@ func (in *Instance) Apply(state frame.State) {
 	if state.Tick <= r.applied || state.Tick < r.floor {
 		return
 	}
-	u := update{since: r.applied}
+	u := update{since: max(r.applied, r.floor)}
 	r.applied, r.newest, r.lent = state.Tick, state.Body, false
 	in.take(&u, state, false)
 	for _, p := range in.components {

@@ -19,7 +19,7 @@ import (
 type update struct {
 	notices []notice
 	touched []*Part
-	// since is the tick of the block that was applied before.
+	// since is the tick of the block or amendment that was applied before.
 	since uint64
 }
 
