@@ -19,7 +19,13 @@ const (
 	slotLength        = time.Second / (workload.TickRate * slots)
 	// maxDials bounds the handshakes in flight.
 	maxDials = 64
+	// decodeEvery says which clients decode everything. The others send and
+	// acknowledge alike, but skim, or the driver would be the limit.
+	decodeEvery = 20
 )
+
+// decoders returns how many of a number of clients decode everything.
+func decoders(clients int) int { return (clients + decodeEvery - 1) / decodeEvery }
 
 // driver is the child that runs the clients. One goroutine updates them all.
 type driver struct {
@@ -71,7 +77,8 @@ func (d *driver) join(ctx context.Context, token []byte) {
 	d.mu.Unlock()
 	go func() {
 		c, err := client.Dial(ctx, token, client.Config{
-			Game: d.game.Game, Manual: true, Network: emulate.Config{Send: d.network, Receive: d.network, Seed: uint64(index)},
+			Game: d.game.Game, Manual: true, Skim: index%decodeEvery != 0,
+			Network: emulate.Config{Send: d.network, Receive: d.network, Seed: uint64(index)},
 		})
 		<-d.dials
 		d.mu.Lock()

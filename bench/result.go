@@ -40,7 +40,7 @@ type Result struct {
 	DownBytesPerClientS float64 `json:"down_bytes_per_client_s"`
 	WireBytesPerClientS float64 `json:"wire_bytes_per_client_s"`
 	PacketsPerClientS   float64 `json:"packets_per_client_s"`
-	// UpdatesPerClientS counts the new states of its own pawn that a client applied.
+	// UpdatesPerClientS counts the new states of its own pawn that a decoding client applied.
 	UpdatesPerClientS float64 `json:"updates_per_client_s"`
 	// InputsPerClientS counts those that reached a pawn. InputsAppliedPct compares
 	// them with the one that each client owes each of the server's ticks.
@@ -99,7 +99,7 @@ func summarise(config Config, idle, first, last samples) Result {
 		DownBytesPerClientS:  ratio(float64(b.Host.PayloadBytesSent-a.Host.PayloadBytesSent), clients*window, 0),
 		WireBytesPerClientS:  ratio(float64(b.Host.WireBytesSent-a.Host.WireBytesSent), clients*window, 0),
 		PacketsPerClientS:    ratio(float64(b.Host.PacketsSent-a.Host.PacketsSent), clients*window, 2),
-		UpdatesPerClientS:    ratio(float64(last.driver.Driver.Updates-first.driver.Driver.Updates), clients*driverWindow, 2),
+		UpdatesPerClientS:    ratio(float64(last.driver.Driver.Updates-first.driver.Driver.Updates), float64(decoders(int(clients)))*driverWindow, 2),
 		InputsSentPerClientS: ratio(float64(last.driver.Driver.InputsSent-first.driver.Driver.InputsSent), clients*driverWindow, 2),
 		InputsPerClientS:     ratio(inputs, clients*window, 2),
 		// A tick that is running at an end of the window can have its input on the other side.

@@ -165,10 +165,10 @@ func (r *run) check(ctx context.Context) (final samples, diffs []string, err err
 		return samples{}, nil, err
 	}
 	deadline := time.Now().Add(checkLimit)
-	clients := r.workload.Matches * r.workload.Clients
+	clients := decoders(r.workload.Matches * r.workload.Clients)
 	for i, n := 0, min(checkedClients, clients); i < n; i++ {
 		// The first and the last are among them.
-		found, err := r.converge(ctx, i*(clients-1)/max(n-1, 1), deadline)
+		found, err := r.converge(ctx, i*(clients-1)/max(n-1, 1)*decodeEvery, deadline)
 		if err != nil {
 			return samples{}, nil, err
 		}

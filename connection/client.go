@@ -20,13 +20,16 @@ type ClientConfig struct {
 	Table          *schema.Table
 	Build          uint64
 	DropUnreliable bool
-	Report         *report.Reporter
+	// Skim makes it ignore every block but those in openings and amendments.
+	Skim   bool
+	Report *report.Reporter
 }
 
 // Client is the client's end of a connection.
 type Client struct {
 	link
 	table *schema.Table
+	skim  bool
 	// classes is the server's, and nil until the handshake has succeeded.
 	classes  []*schema.Class
 	tickRate int
@@ -78,7 +81,7 @@ type queuedCall struct {
 // NewClient returns a client's end of a new connection. Its first Flush starts
 // the handshake.
 func NewClient(config ClientConfig, sender Sender, now time.Time) *Client {
-	c := &Client{table: config.Table, started: now, byNumber: map[uint64]*Channel{}, bySerial: map[uint64]*Channel{}}
+	c := &Client{table: config.Table, skim: config.Skim, started: now, byNumber: map[uint64]*Channel{}, bySerial: map[uint64]*Channel{}}
 	c.init(c, sender, config.Report)
 	c.dropUnreliable, c.queue.drained = config.DropUnreliable, now
 	defaults, _ := limits.Limits{}.Resolve() // The defaults are valid.

@@ -23,7 +23,7 @@ func (c *Client) Receive(data []byte, at time.Time) {
 	}
 	c.behind = c.stalled(at)
 	c.takeItems(p.before)
-	whole := c.takeBlocks(p)
+	whole := c.skim || c.takeBlocks(p)
 	c.takeItems(p.after)
 	if whole {
 		c.stored(p, at)
@@ -138,6 +138,9 @@ func (c *Client) release(number uint64, h *head, body []byte) *report.Error {
 		return violation("a channel's messages are out of order")
 	}
 	if h.kind == wirepb.Kind_STATE {
+		if c.skim {
+			return nil
+		}
 		b, err := c.single(body, h.stamp)
 		if err == nil {
 			err = c.takeBlock(ch, b, !h.bulk)

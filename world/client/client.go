@@ -43,6 +43,10 @@ type Config struct {
 	// Manual makes a client with no goroutine, for programs that run thousands.
 	// Update then does all its reading, so call it several times a second.
 	Manual bool
+	// Skim acknowledges property updates without decoding them, so that a load
+	// driver can run many clients. The server cannot tell. Actors arrive and
+	// leave and calls run, but state stays as it arrived.
+	Skim bool
 	// Now is the client's clock, which must be that of its transport. The
 	// default is time.Now.
 	Now func() time.Time
@@ -115,7 +119,7 @@ func New(conn transport.Conn, config Config) (*Client, error) {
 	c.env = cell.Env{Game: game, Host: (*reader)(c), Uplink: (*uplink)(c), Report: report.New(report.Console(config.Logger))}
 	_, _ = rand.Read(c.env.Seed[:]) // It never fails.
 	core := connection.NewClient(connection.ClientConfig{
-		Table: game.Table(), Build: config.Build, DropUnreliable: config.DropUnreliable, Report: c.env.Report,
+		Table: game.Table(), Build: config.Build, DropUnreliable: config.DropUnreliable, Skim: config.Skim, Report: c.env.Report,
 	}, conn, c.now())
 	c.player, c.env.TickRate, c.env.Limits = core.Terms()
 	c.wire = startWire(core, conn, c.now, config.Manual)
