@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/prefetch"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/proto/mailpb"
 )
@@ -50,6 +51,14 @@ func NewActor(config *ServerConfig, conn transport.Conn, player uint64, world Wo
 
 // WantsIntake reports whether Intake would find anything.
 func (a *Actor) WantsIntake() bool { return a.arrived.Load() || a.Holding() }
+
+// Prefetch asks for the memory that a tick of the connection will use.
+func (a *Actor) Prefetch() {
+	const transportBytes = 384
+	prefetch.Value(a.Server)
+	prefetch.Boxed(a.conn, transportBytes)
+	prefetch.Slice(a.buffer[:1])
+}
 
 // Receive implements actor.Actor.
 func (a *Actor) Receive(ctx actor.Context) {

@@ -1,8 +1,6 @@
 package connection
 
 import (
-	"slices"
-
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/proto/wirepb"
@@ -12,19 +10,15 @@ import (
 // larger than their last ones.
 const overdraft = 2 * limits.PacketBytes
 
-// sendBlocks sends a block for each of the channels that has been opened and has changed since.
-func (s *Server) sendBlocks(ready []*channel) {
-	ready = slices.DeleteFunc(ready, func(c *channel) bool { return c.dirtySince == 0 || c.number == 0 })
-	if len(ready) == 0 {
-		return
-	}
+// sendBlocks sends a block for each of the channels. It returns false if some may not have gone.
+func (s *Server) sendBlocks(ready []*channel) bool {
 	if s.probe != nil && s.probe.Split() {
 		for i := range ready {
 			s.encodeBlocks(ready[i : i+1])
 		}
-		return
+		return false
 	}
-	known, room := s.config.shared.find(s.tick, ready)
+	known, blank := s.config.shared.find(s.tick, ready)
 	if known != nil {
 		s.roomForBlocks(framing + len(known.stream))
 		for i, c := range ready {
@@ -32,20 +26,16 @@ func (s *Server) sendBlocks(ready []*channel) {
 			s.recordBlock(c)
 		}
 		s.addBlocks(known.stream)
-		return
+		return true
 	}
-	if !room {
-		s.encodeBlocks(ready)
-		return
+	if blank != nil {
+		blank.begin(ready) // Sending changes what the recipes are.
 	}
-	var memory [128]recipe
-	recipes := memory[:0]
-	for _, c := range ready {
-		recipes = append(recipes, c.recipe())
+	stream := s.encodeBlocks(ready)
+	if blank != nil && stream != nil && len(stream) <= limits.PieceBytes {
+		blank.finish(ready, stream)
 	}
-	if stream := s.encodeBlocks(ready); stream != nil && len(stream) <= limits.PieceBytes {
-		s.config.shared.add(recipes, ready, stream)
-	}
+	return stream != nil
 }
 
 // encodeBlocks fills packets with blocks. It returns their stream if one holds them all.

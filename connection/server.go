@@ -10,6 +10,7 @@ import (
 	"github.com/troupe-net/troupe/internal/codec"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/prefetch"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/wirepb"
@@ -167,6 +168,9 @@ func (s *Server) Send(tick uint64, now time.Time) {
 }
 
 func (s *Server) acked(r *record) {
+	for _, b := range r.blocks {
+		prefetch.Value(b.channel)
+	}
 	s.ackPieces(r)
 	for _, b := range r.blocks {
 		if !b.early {

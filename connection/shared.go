@@ -1,8 +1,8 @@
 package connection
 
 import (
-	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/troupe-net/troupe/internal/frame"
 )
@@ -30,15 +30,46 @@ func (c *channel) recipe() recipe {
 
 // encoding is a stream of blocks, with the recipe and the size of each.
 type encoding struct {
-	recipes []recipe
-	bits    []uint16
-	stream  []byte
+	// finished says that the rest is set, and will not change during the tick.
+	finished atomic.Bool
+	recipes  []recipe
+	bits     []uint16
+	stream   []byte
+}
+
+func (e *encoding) begin(channels []*channel) {
+	clear(e.recipes)
+	e.recipes = e.recipes[:0]
+	for _, c := range channels {
+		e.recipes = append(e.recipes, c.recipe())
+	}
+}
+
+func (e *encoding) finish(channels []*channel, stream []byte) {
+	e.stream, e.bits = append(e.stream[:0], stream...), e.bits[:0]
+	for _, c := range channels {
+		e.bits = append(e.bits, c.bits)
+	}
+	e.finished.Store(true)
+}
+
+func (e *encoding) fits(channels []*channel) bool {
+	if !e.finished.Load() || len(e.recipes) != len(channels) {
+		return false
+	}
+	for i, c := range channels {
+		if e.recipes[i] != c.recipe() {
+			return false
+		}
+	}
+	return true
 }
 
 // shared lets the connections of a match that see the same actors, and have
 // acknowledged the same ticks, encode a tick once. It is safe for concurrent use.
 //
-// Invariant: the first count encodings are of tick, and do not change during it.
+// Invariant: the first count encodings have each been given to one connection
+// to fill during tick.
 type shared struct {
 	mu        sync.Mutex
 	tick      uint64
@@ -46,36 +77,23 @@ type shared struct {
 	encodings [sharedStreams]encoding
 }
 
-// find returns the encoding of the channels' next blocks, or nil. It also
-// reports whether there is room for another.
-func (s *shared) find(tick uint64, channels []*channel) (found *encoding, room bool) {
+// find returns the encoding of the channels' next blocks, or else a blank one
+// for the caller to fill, if any is left.
+func (s *shared) find(tick uint64, channels []*channel) (known, blank *encoding) {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.tick != tick {
 		s.tick, s.count = tick, 0
 	}
-	known := s.encodings[:s.count]
-	s.mu.Unlock()
-	for i := range known {
-		if slices.EqualFunc(known[i].recipes, channels, func(r recipe, c *channel) bool { return r == c.recipe() }) {
-			return &known[i], false
+	for i := range s.count {
+		if s.encodings[i].fits(channels) {
+			return &s.encodings[i], nil
 		}
 	}
-	return nil, len(known) < sharedStreams
-}
-
-// add keeps the stream that was just made of the channels. Sending has not
-// changed their baselines, but it has their counts, so the caller brings the recipes.
-func (s *shared) add(recipes []recipe, channels []*channel, stream []byte) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.count == sharedStreams {
-		return
+	if s.count < sharedStreams {
+		blank = &s.encodings[s.count]
+		blank.finished.Store(false)
+		s.count++
 	}
-	e := &s.encodings[s.count]
-	s.count++
-	clear(e.recipes)
-	e.recipes, e.stream, e.bits = append(e.recipes[:0], recipes...), append(e.stream[:0], stream...), e.bits[:0]
-	for _, c := range channels {
-		e.bits = append(e.bits, c.bits)
-	}
+	return nil, blank
 }

@@ -21,30 +21,51 @@ func (s *Server) sendState() {
 	if len(s.work) == 0 {
 		return
 	}
-	ready, wanted := s.ready[:0], 0.0
-	for _, c := range s.work {
-		if c.dirtySince != 0 && s.due(c) {
-			ready = append(ready, c)
-			wanted += c.estimate()
-		}
-	}
-	s.ready = ready
+	ready, wanted, sorted, openings := s.takeReady()
+	defer clear(ready)
 	if wanted > s.budget.left {
-		ready = s.choose(ready)
+		n := s.choose(ready)
+		s.relist(ready[n:])
+		ready, sorted = ready[:n], false
 	}
-	for i := 1; i < len(ready); i++ {
-		if ready[i-1].actor.Serial > ready[i].actor.Serial {
-			slices.SortFunc(ready, func(a, b *channel) int { return cmp.Compare(a.actor.Serial, b.actor.Serial) })
-			break
+	if !sorted {
+		slices.SortFunc(ready, func(a, b *channel) int { return cmp.Compare(a.actor.Serial, b.actor.Serial) })
+	}
+	if openings {
+		ready = s.sendOpenings(ready)
+	}
+	if len(ready) > 0 && !s.sendBlocks(ready) {
+		s.relist(ready)
+	}
+}
+
+// takeReady takes out of the work the channels whose state could go now. It is
+// one pass, because this runs for every actor that every client sees change.
+func (s *Server) takeReady() (ready []*channel, bytes float64, sorted, openings bool) {
+	work, last := s.work, uint64(0)
+	ready, s.work, sorted = s.ready[:0], work[:0], true
+	for _, c := range work {
+		if c.listed = c.dirtySince != 0 && !s.due(c); c.listed {
+			s.work = append(s.work, c)
+		} else if c.dirtySince != 0 {
+			ready = append(ready, c)
+			bytes += c.estimate()
+			sorted, last = sorted && last <= c.actor.Serial, c.actor.Serial
+			openings = openings || c.number == 0
 		}
 	}
-	s.sendOpenings(ready)
-	s.sendBlocks(ready)
-	clear(s.ready)
-	s.work = slices.DeleteFunc(s.work, func(c *channel) bool {
-		c.listed = c.dirtySince != 0
-		return !c.listed
-	})
+	clear(work[len(s.work):])
+	s.ready = ready
+	return ready, bytes, sorted, openings
+}
+
+// relist returns to the work the channels whose state has not gone.
+func (s *Server) relist(channels []*channel) {
+	for _, c := range channels {
+		if c.dirtySince != 0 {
+			s.markDirty(c)
+		}
+	}
 }
 
 // due reports whether a channel's state could go now.
@@ -88,11 +109,11 @@ func visibleBytes(b *frame.Body) (n int) {
 	return n
 }
 
-// choose returns the channels that fit the budget, by priority times the time
-// waited, and nearer first. Every score grows while it waits, so none starves.
-func (s *Server) choose(ready []*channel) []*channel {
+// choose sorts channels by priority times the time waited, nearer first, and
+// returns how many fit the budget. Every score grows while it waits, so none starves.
+func (s *Server) choose(ready []*channel) int {
 	if s.budget.left <= 0 {
-		return nil
+		return 0
 	}
 	for _, c := range ready {
 		a := c.actor
@@ -113,16 +134,21 @@ func (s *Server) choose(ready []*channel) []*channel {
 	left := s.budget.left
 	for i, c := range ready {
 		if left -= c.estimate(); left <= 0 {
-			return ready[:i+1]
+			return i + 1
 		}
 	}
-	return ready
+	return len(ready)
 }
 
-func (s *Server) sendOpenings(ready []*channel) {
-	for _, c := range ready {
-		if c.number != 0 || !s.due(c) {
-			continue
+// sendOpenings sends those of the channels that have had none, and returns the others.
+func (s *Server) sendOpenings(ready []*channel) []*channel {
+	return slices.DeleteFunc(ready, func(c *channel) bool {
+		if c.number != 0 {
+			return false
+		}
+		if !s.due(c) {
+			s.markDirty(c)
+			return true
 		}
 		s.enqueueOpening(c)
 		// A large one leaves room for blocks, and goes on with the calls.
@@ -131,7 +157,8 @@ func (s *Server) sendOpenings(ready []*channel) {
 			during = beside
 		}
 		s.drainLane(&c.stream.lanes[0], during)
-	}
+		return true
+	})
 }
 
 // Delivery says how far a client is with an actor.

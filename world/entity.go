@@ -9,6 +9,7 @@ import (
 	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/grid"
+	"github.com/troupe-net/troupe/internal/sched"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/mailpb"
 )
@@ -19,6 +20,8 @@ type entity struct {
 	frame.Actor
 	shell cell.Actor
 	pid   *actor.PID
+	// mailbox is that of the PID. Posting to it saves the way through the registry's process.
+	mailbox sched.Mailbox
 
 	// nums, body and settings are as the last turn left them.
 	nums     []int64

@@ -60,7 +60,7 @@ func (w *World) spawn(in *cell.Instance) *entity {
 	}
 	e.shell.Init(in, (*shell)(w))
 	// Each piece of mail is two messages at most, and the turn comes on top.
-	e.pid = w.spawnActor(&e.shell, 0, 2*w.config.Limits.Mailbox+64)
+	e.pid = w.spawnActor(&e.shell, 0, e.mailbox.Init(2*w.config.Limits.Mailbox+64, w.overflow))
 	w.entities[e.ID] = e
 	w.enqueue(e, mail{header: &mailpb.Begin{}})
 	w.restate(e)

@@ -13,6 +13,7 @@ import (
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/sched"
 	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
@@ -26,11 +27,12 @@ type player struct {
 	// fixed is the view point that the game has set, or nil.
 	fixed *geom.Vec3
 
-	id   uint64
-	name string
-	conn *connection.Actor
-	pid  *actor.PID
-	feed *frame.Feed
+	id      uint64
+	name    string
+	conn    *connection.Actor
+	pid     *actor.PID
+	mailbox sched.Mailbox
+	feed    *frame.Feed
 
 	controller *entity
 	// joined says that it has a controller, seeing that its set of actors
@@ -86,7 +88,7 @@ func (p *player) freeSlots() {
 // connect gives a new connection its actor.
 func (w *World) connect(a arrival) {
 	p := &player{id: a.id, name: a.name, conn: connection.NewActor(&w.links, a.conn, a.id, (*shell)(w))}
-	p.feed, p.pid = p.conn.Feed(), w.spawnActor(p.conn, w.laneOf(len(w.connected)), connectionMailbox)
+	p.feed, p.pid = p.conn.Feed(), w.spawnActor(p.conn, w.laneOf(len(w.connected)), p.mailbox.Init(connectionMailbox, w.overflow))
 	w.connected = append(w.connected, p)
 }
 

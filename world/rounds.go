@@ -120,12 +120,12 @@ func (w *World) post(first bool, mailOf func(*entity) []mail) bool {
 		}
 		e.shell.StartTurn()
 		for _, m := range inbox {
-			if w.send(e.pid, m.header); m.payload != nil {
-				w.send(e.pid, m.payload)
+			if e.mailbox.PostUserMessage(m.header); m.payload != nil {
+				e.mailbox.PostUserMessage(m.payload)
 			}
 		}
 		clear(inbox)
-		w.send(e.pid, w.turn)
+		e.mailbox.PostUserMessage(w.turn)
 	}
 	return true
 }

@@ -119,10 +119,14 @@ func (w *World) beginTick(tick uint64) {
 		w.endMatch(n.stop)
 	}
 	w.step, w.expected, w.intake.Tick = takingIn, 0, tick
+	for _, p := range w.connected[:min(len(w.connected), laneSize)] {
+		p.conn.Prefetch()
+		p.mailbox.Prefetch()
+	}
 	for _, p := range w.connected {
 		if p.conn.WantsIntake() {
 			w.expected++
-			w.send(p.pid, &w.intake)
+			p.mailbox.PostUserMessage(&w.intake)
 		}
 	}
 	if w.expected == 0 {
@@ -133,6 +137,7 @@ func (w *World) beginTick(tick uint64) {
 // act wakes the actors that tick, or have a timer, call or input due.
 func (w *World) act() {
 	w.step = settling
+	w.warm()
 	w.wakeDue()
 	w.takeBatches()
 	w.greetAndPart()
@@ -187,7 +192,7 @@ func (w *World) sendFrames() {
 	for _, p := range w.connected {
 		if p.conn.Busy() || !p.feed.Empty() {
 			w.waiting.Add(1)
-			w.send(p.pid, &w.sendFrame)
+			p.mailbox.PostUserMessage(&w.sendFrame)
 		}
 	}
 	if w.waiting.Add(-1) == 0 {

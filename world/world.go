@@ -36,11 +36,14 @@ type World struct {
 	// props holds a lane each. The first runs the world and its actors, and the
 	// others the connections of a large match.
 	props []*actor.Props
-	// spawning is the actor that is being spawned, and mailboxSize its bound.
-	spawning    actor.Actor
-	mailboxSize int
-	salt        uint64
-	far         atomic.Uint64
+	// spawning is the actor that is being spawned, and its mailbox.
+	spawning struct {
+		actor   actor.Actor
+		mailbox *sched.Mailbox
+	}
+	overflow func(any)
+	salt     uint64
+	far      atomic.Uint64
 
 	desk desk
 	// waiting counts the actors or connections that the present step awaits.
@@ -80,11 +83,12 @@ func New(config Config, rt Runtime) (*World, error) {
 		MinBuild: config.MinBuild, DropUnreliable: config.DropUnreliable, Report: rt.Report,
 	}
 	w.workers = cell.NewWorkers(&w.env, func(id uint64, then func(*cell.Instance)) { w.desk.submit(request{actor: id, run: then}) })
+	w.overflow = func(any) { w.env.Report.Drop(report.MailboxFull, "", "") }
 	w.nextID = 1
 	w.turn = new(mailpb.Turn)
 	w.desk.init(w, max(rt.FirstTick, 1)-1)
 	w.desk.main = w.addLane()
-	w.pid = w.spawnActor((*shell)(w), 0, config.Limits.Connections+16)
+	w.pid = w.spawnActor((*shell)(w), 0, sched.NewMailbox(config.Limits.Connections+16, w.overflow))
 	return w, nil
 }
 
@@ -96,10 +100,9 @@ func (w *World) addLane() (batch *sched.Batch) {
 		batch = &sched.Batch{}
 		dispatcher = batch
 	}
-	overflow := func(any) { w.env.Report.Drop(report.MailboxFull, "", "") }
-	w.props = append(w.props, actor.PropsFromProducer(func() actor.Actor { return w.spawning },
+	w.props = append(w.props, actor.PropsFromProducer(func() actor.Actor { return w.spawning.actor },
 		actor.WithDispatcher(dispatcher),
-		actor.WithMailbox(func() actor.Mailbox { return sched.NewMailbox(w.mailboxSize, overflow) }),
+		actor.WithMailbox(func() actor.Mailbox { return w.spawning.mailbox }),
 		actor.WithReceiverMiddleware(w.runtime.Middleware...)))
 	return batch
 }
@@ -118,10 +121,10 @@ func (w *World) laneOf(n int) int {
 
 // spawnActor gives an actor its PID and mailbox. All are children of the root,
 // because a parent would wait for a child that is stuck.
-func (w *World) spawnActor(a actor.Actor, lane, mailboxSize int) *actor.PID {
-	w.spawning, w.mailboxSize = a, mailboxSize
+func (w *World) spawnActor(a actor.Actor, lane int, mailbox *sched.Mailbox) *actor.PID {
+	w.spawning.actor, w.spawning.mailbox = a, mailbox
 	pid := w.runtime.System.Root.Spawn(w.props[lane])
-	w.spawning = nil
+	w.spawning.actor, w.spawning.mailbox = nil, nil
 	return pid
 }
 

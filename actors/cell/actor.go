@@ -6,6 +6,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/internal/prefetch"
 	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
@@ -71,3 +72,13 @@ func (a *Actor) Progress() (beat uint32, busy bool) {
 
 // Abandon stops waiting for the turn, and reports false if it has ended already.
 func (a *Actor) Abandon() bool { return a.state.CompareAndSwap(running, abandoned) }
+
+// Prefetch asks for the memory that the next turn of an idle actor will use.
+func (a *Actor) Prefetch() {
+	const behaviourBytes = 192
+	prefetch.Slice(a.out.Nums)
+	prefetch.Slice(a.out.Body.Root.Blobs)
+	prefetch.Boxed(a.root.behaviour, behaviourBytes)
+	prefetch.Boxed(a.input, 1)
+	prefetch.Value(a.random)
+}

@@ -48,7 +48,14 @@ type Instance struct {
 	// header is mail whose payload is the next message.
 	header proto.Message
 	input  proto.Message
+	random *stream
 	extra  *extra
+}
+
+// stream is a generator and its source, in one piece of memory.
+type stream struct {
+	rand.Rand
+	source rand.ChaCha8
 }
 
 // extra is what most actors never need.
@@ -77,7 +84,6 @@ type extra struct {
 	resolving bool
 	read      Published
 	scratch   []int64
-	random    *rand.Rand
 }
 
 func (in *Instance) more() *extra {
@@ -146,12 +152,13 @@ func (in *Instance) Standing() (frame.Standing, bool) {
 
 // Rand returns the actor's own random stream.
 func (in *Instance) Rand() *rand.Rand {
-	x := in.more()
-	if x.random == nil {
+	if in.random == nil {
 		seed := binary.LittleEndian.AppendUint64(append(make([]byte, 0, 40), in.env.Seed[:]...), in.id)
-		x.random = rand.New(rand.NewChaCha8(sha256.Sum256(seed)))
+		in.random = &stream{}
+		in.random.source.Seed(sha256.Sum256(seed))
+		in.random.Rand = *rand.New(&in.random.source)
 	}
-	return x.random
+	return &in.random.Rand
 }
 
 // SetTicking switches the actor's Tick hooks.

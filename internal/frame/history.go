@@ -1,6 +1,9 @@
 package frame
 
-import "github.com/troupe-net/troupe/internal/limits"
+import (
+	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/prefetch"
+)
 
 // keptTicks is how far back a history reaches at least.
 const keptTicks = limits.Baselines - 2
@@ -60,4 +63,12 @@ func (h *History) At(tick uint64) []int64 {
 		}
 	}
 	return nil
+}
+
+// Prefetch asks for the versions that a tick of a mover touches: the next, and
+// those that clients have most likely acknowledged.
+func (h *History) Prefetch() {
+	for back := int32(-1); back < min(h.count, 3) && h.size > 0; back++ {
+		prefetch.Slice(h.slot(back))
+	}
 }

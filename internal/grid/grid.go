@@ -19,6 +19,11 @@ const unseenCell = 32
 type Spot[T any] struct {
 	cell  *cell[T]
 	index int
+	// at is where it is. A thing with no radius keeps that here alone, so that
+	// while it stays in its cell, named by key, a move touches no other memory.
+	at     geom.Vec3
+	key    uint64
+	unseen bool
 }
 
 type entry[T any] struct {
@@ -74,6 +79,14 @@ func pack(x, y float64) uint64 { return uint64(uint32(int64(x)))<<32 | uint64(ui
 
 // Put adds or moves a thing. With radius 0 only Near finds it.
 func (g *Grid[T]) Put(spot *Spot[T], value T, at geom.Vec3, radius float64) {
+	if spot.at = at; radius == 0 {
+		key := pack(math.Floor(at.X/unseenCell), math.Floor(at.Y/unseenCell))
+		if spot.cell != nil && spot.unseen && spot.key == key {
+			return
+		}
+		spot.key = key
+	}
+	spot.unseen = radius == 0
 	var l *level[T]
 	if c := spot.cell; c != nil && c.entries[spot.index].square == radius*radius {
 		l = c.level
@@ -159,7 +172,11 @@ func (g *Grid[T]) Near(point geom.Vec3, radius float64, visit func(value T, dist
 	for _, l := range g.levels {
 		l.scan(low, high, nil, func(entries []entry[T]) {
 			for i := range entries {
-				if d := entries[i].at.DistanceSquared(point); d <= radius*radius {
+				at := entries[i].at
+				if l.reach == 0 {
+					at = entries[i].spot.at
+				}
+				if d := at.DistanceSquared(point); d <= radius*radius {
 					visit(entries[i].value, d)
 				}
 			}

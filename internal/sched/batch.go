@@ -64,6 +64,7 @@ func (b *Batch) run(shift uint64) {
 			b.relieve()
 		}
 	}()
+	growStack(0)
 	for fn := b.take(shift); fn != nil; fn = b.take(shift) {
 		fn()
 	}
@@ -85,4 +86,17 @@ func (b *Batch) take(shift uint64) (fn func()) {
 	}
 	b.mu.Unlock()
 	return fn
+}
+
+// growStack makes the goroutine's stack as large as a tick needs, in one step
+// and while it is nearly empty. Growing it under a deep call costs far more.
+//
+//go:noinline
+func growStack(i int) byte {
+	if i == 0 {
+		return 0
+	}
+	var frame [10 << 10]byte
+	frame[i%len(frame)] = 1
+	return frame[i/2%len(frame)]
 }

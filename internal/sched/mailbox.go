@@ -4,6 +4,8 @@ import (
 	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/troupe-net/troupe/internal/prefetch"
 )
 
 // Mailbox is a bounded first-in, first-out mailbox that works with any
@@ -14,6 +16,7 @@ type Mailbox struct {
 	queue     []letter
 	next      int
 	scheduled bool
+	first     [2]letter // The queue's memory until it grows.
 
 	limit      int
 	overflow   func(message any)
@@ -30,9 +33,20 @@ type letter struct {
 // NewMailbox returns a mailbox for up to limit messages. It drops a further
 // one, and passes it to overflow.
 func NewMailbox(limit int, overflow func(message any)) *Mailbox {
-	m := &Mailbox{limit: limit, overflow: overflow}
-	m.drain = m.run
+	return new(Mailbox).Init(limit, overflow)
+}
+
+// Init is NewMailbox, for one that lies within its actor's memory.
+func (m *Mailbox) Init(limit int, overflow func(message any)) *Mailbox {
+	m.limit, m.overflow, m.drain, m.queue = limit, overflow, m.run, m.first[:0]
 	return m
+}
+
+// Prefetch asks for the memory that delivering a message will use.
+func (m *Mailbox) Prefetch() {
+	const contextBytes = 128
+	prefetch.Boxed(m.invoker, contextBytes)
+	prefetch.Boxed(m.drain, 1)
 }
 
 // RegisterHandlers implements actor.Mailbox.
