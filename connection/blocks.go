@@ -29,7 +29,7 @@ func (s *Server) sendBlocks(ready []*channel) bool {
 		return true
 	}
 	if blank != nil {
-		blank.begin(ready) // Sending changes what the recipes are.
+		blank.begin(s.tick, ready) // Sending changes what the recipes are.
 	}
 	stream := s.encodeBlocks(ready)
 	if blank != nil && stream != nil && len(stream) <= limits.PieceBytes {

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/troupe-net/troupe/internal/codec"
 	"github.com/troupe-net/troupe/internal/frame"
 )
 
@@ -17,12 +18,13 @@ type recipe struct {
 	view, base, prev   *frame.Body
 }
 
-func (c *channel) recipe() recipe {
+func (c *channel) recipe(tick uint64) recipe {
 	r := recipe{actor: c.actor, view: c.view}
 	if c.usable(&c.base, maxUnacked) {
 		r.baseTick, r.base = c.base.tick, c.base.body
 	}
-	if c.usable(&c.prev, maxUnacked) {
+	// A second baseline that is too old plays no part, and differs most among connections.
+	if c.usable(&c.prev, maxUnacked) && codec.InReach(tick, c.base.tick, c.prev.tick) {
 		r.prevTick, r.prev = c.prev.tick, c.prev.body
 	}
 	return r
@@ -37,11 +39,11 @@ type encoding struct {
 	stream   []byte
 }
 
-func (e *encoding) begin(channels []*channel) {
+func (e *encoding) begin(tick uint64, channels []*channel) {
 	clear(e.recipes)
 	e.recipes = e.recipes[:0]
 	for _, c := range channels {
-		e.recipes = append(e.recipes, c.recipe())
+		e.recipes = append(e.recipes, c.recipe(tick))
 	}
 }
 
@@ -53,12 +55,12 @@ func (e *encoding) finish(channels []*channel, stream []byte) {
 	e.finished.Store(true)
 }
 
-func (e *encoding) fits(channels []*channel) bool {
+func (e *encoding) fits(tick uint64, channels []*channel) bool {
 	if !e.finished.Load() || len(e.recipes) != len(channels) {
 		return false
 	}
 	for i, c := range channels {
-		if e.recipes[i] != c.recipe() {
+		if e.recipes[i] != c.recipe(tick) {
 			return false
 		}
 	}
@@ -86,7 +88,7 @@ func (s *shared) find(tick uint64, channels []*channel) (known, blank *encoding)
 		s.tick, s.count = tick, 0
 	}
 	for i := range s.count {
-		if s.encodings[i].fits(channels) {
+		if s.encodings[i].fits(tick, channels) {
 			return &s.encodings[i], nil
 		}
 	}

@@ -20,6 +20,9 @@ var ErrMalformed = errors.New("malformed block")
 // two baselines, over which positions are extrapolated.
 const maxReach = limits.Baselines
 
+// InReach reports whether a block of a tick can use baselines of the other two.
+func InReach(tick, base, prev uint64) bool { return tick-base <= maxReach && base-prev <= maxReach }
+
 // shape is all of a block but its serial and values. Neighbours tend to have
 // the same one, which then costs one bit.
 type shape struct {

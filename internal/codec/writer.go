@@ -69,7 +69,7 @@ func (w *Writer) Block(serial uint64, cur, base, prev *frame.State) {
 	from, earlier := base.Nums, []int64(nil)
 	if from == nil || s.flags&remasked != 0 {
 		from = w.visibleOf(from, oldMask, len(cur.Nums))
-	} else if prev.Nums != nil && s.age <= maxReach && base.Tick-prev.Tick <= maxReach && (prev.Body == base.Body || prev.Body.Root.Mask == oldMask) {
+	} else if prev.Nums != nil && InReach(w.tick, base.Tick, prev.Tick) && (prev.Body == base.Body || prev.Body.Root.Mask == oldMask) {
 		earlier, s.gap = prev.Nums, uint8(base.Tick-prev.Tick)
 	}
 	var moving schema.Mask

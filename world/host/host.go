@@ -22,6 +22,7 @@ import (
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/hugepage"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/sched"
 	"github.com/troupe-net/troupe/world"
@@ -48,6 +49,10 @@ type Config struct {
 	Network emulate.Config
 	// PortableSocket selects net.UDPConn on Linux too. It costs more CPU.
 	PortableSocket bool
+	// NoHugePages keeps the host from asking Linux for huge pages for the
+	// process's heap, once that passes 32 MiB. They save about a fifth of a busy
+	// host's CPU, for a tenth more memory. GODEBUG=disablethp=1 does the same.
+	NoHugePages bool
 }
 
 // Host runs matches. Its methods are safe for concurrent use.
@@ -58,8 +63,10 @@ type Host struct {
 	reporter *report.Reporter
 	system   *actor.ActorSystem
 	clock    *clock
-	closing  sync.Once
-	closeErr error
+	// stopAdvice is nil with NoHugePages.
+	stopAdvice func()
+	closing    sync.Once
+	closeErr   error
 
 	mu      sync.Mutex
 	matches map[matchID]*Match
@@ -91,6 +98,9 @@ func New(config Config) (*Host, error) {
 	}
 	if h.system == nil {
 		h.system = sched.NewSystem(config.Logger)
+	}
+	if !config.NoHugePages {
+		h.stopAdvice = hugepage.Watch()
 	}
 	h.clock = startClock(server.Poll, h.remove)
 	return h, nil
@@ -214,7 +224,9 @@ func (h *Host) Close() error {
 		for _, m := range matches {
 			<-m.Done()
 		}
-		h.clock.stop()
+		if h.clock.stop(); h.stopAdvice != nil {
+			h.stopAdvice()
+		}
 		h.closeErr = h.server.Close()
 		if h.config.System == nil {
 			h.system.Shutdown()
