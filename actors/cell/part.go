@@ -26,12 +26,8 @@ type Part struct {
 	access    *frame.Access
 	// known is what OnRep handlers have been told. On a client that is the
 	// server's last values, laid out as in the server's class.
-	known *frame.Part
-	// hiddenAt holds, for each field that blocks have stopped carrying, the tick
-	// of the last that did.
-	hiddenAt map[int]uint64
-	// carriedAt is the tick of the newest block that had this component.
-	carriedAt uint64
+	known   *frame.Part
+	history history
 	// refs holds the targets of a replica's notifying references, by field index.
 	refs map[int][]uint64
 }

@@ -25,12 +25,12 @@ type replica struct {
 // state and begins it. initial has no Body if no field is sent on arrival only.
 func (in *Instance) Arrive(standing frame.Standing, state, initial frame.State) {
 	in.replica = &replica{standing: standing, applied: state.Tick, newest: state.Body}
-	var u update
+	u := update{tick: state.Tick}
 	for i := range state.Body.Components {
 		in.adopt(&state.Body.Components[i])
 	}
 	in.take(&u, state, false)
-	if initial.Body != nil {
+	if u.tick = 0; initial.Body != nil { // No amendment can bring these again.
 		in.take(&u, initial, true)
 	}
 	in.announce(&u)
@@ -64,14 +64,9 @@ func (in *Instance) Apply(state frame.State) {
 	if state.Tick <= r.applied || state.Tick < r.floor {
 		return
 	}
-	u := update{since: max(r.applied, r.floor)}
+	u := update{tick: state.Tick}
 	r.applied, r.newest, r.lent = state.Tick, state.Body, false
 	in.take(&u, state, false)
-	for _, p := range in.components {
-		if state.Body.Component(p.id) != nil {
-			p.carriedAt = state.Tick
-		}
-	}
 	in.announce(&u)
 }
 
@@ -89,7 +84,7 @@ func (in *Instance) Amend(standing frame.Standing, revealed frame.State, removed
 	if r.lent && (standing != r.standing || revealed.Tick > r.applied) {
 		in.withdraw(&u)
 	}
-	if revealed.Body != nil {
+	if u.tick = revealed.Tick; revealed.Body != nil {
 		in.reveal(&u, revealed)
 	}
 	changed := r.standing != standing
@@ -121,7 +116,7 @@ func (in *Instance) reveal(u *update, revealed frame.State) {
 			continue
 		}
 		newer, fresh := r.newest.Component(remote.ID), p.known == nil
-		if remote.ID != 0 && newer == nil && p.carriedAt < revealed.Tick {
+		if remote.ID != 0 && newer == nil && p.history.carriedAt < revealed.Tick {
 			u.set(p, &remote, true) // No newer block has had this component.
 			continue
 		}
@@ -135,7 +130,7 @@ func (in *Instance) reveal(u *update, revealed frame.State) {
 				remote.Mask = remote.Mask.Without(i)
 			}
 		}
-		for field, tick := range p.hiddenAt {
+		for field, tick := range p.history.hiddenAt {
 			if tick >= revealed.Tick {
 				remote.Mask = remote.Mask.Without(field)
 			}
@@ -143,7 +138,7 @@ func (in *Instance) reveal(u *update, revealed frame.State) {
 		r.lent = r.lent || !remote.Mask.Empty()
 		if u.set(p, &remote, true); fresh && newer != nil {
 			u.set(p, newer, true)
-			p.carriedAt = r.applied
+			p.history.note(newer.Mask, r.applied, false)
 		}
 	}
 }

@@ -19,8 +19,8 @@ import (
 type update struct {
 	notices []notice
 	touched []*Part
-	// since is the tick of the block or amendment that was applied before.
-	since uint64
+	// tick is that of the values, or 0 if they are the ones already held.
+	tick uint64
 }
 
 // notice is an OnRep that is due.
@@ -67,11 +67,8 @@ func (u *update) set(p *Part, remote *frame.Part, partial bool) {
 		} else if has {
 			w.blob, known.Blobs[i-class.Nums] = remote.Blobs[i-class.Nums], remote.Blobs[i-class.Nums]
 		}
-		if !has {
-			if p.hiddenAt == nil {
-				p.hiddenAt = map[int]uint64{}
-			}
-			p.hiddenAt[i] = max(p.hiddenAt[i], u.since)
+		if !has && u.tick != 0 {
+			p.history.hide(i)
 		}
 		switch {
 		case w.field < 0:
@@ -83,6 +80,9 @@ func (u *update) set(p *Part, remote *frame.Part, partial bool) {
 		default:
 			writes, touched = append(writes, w), true
 		}
+	}
+	if u.tick != 0 {
+		p.history.note(remote.Mask, u.tick, partial)
 	}
 	if partial {
 		known.Mask = known.Mask.Union(remote.Mask)

@@ -121,9 +121,14 @@ func New(t T, config Config) *Match {
 	}
 	m.World, m.driver = w, (*world.Driver)(w)
 	m.period = time.Second / time.Duration(m.driver.TickRate())
-	t.Cleanup(func() {
+	// A finished test can keep its cleanups, so this one lets go of the match.
+	finish := func() {
 		m.close()
 		system.Shutdown()
+	}
+	t.Cleanup(func() {
+		finish()
+		finish = nil
 	})
 	return m
 }
