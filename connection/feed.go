@@ -223,7 +223,7 @@ func (s *Server) takeCalls(queued bool) {
 		}
 		s.replace(c, d.Message.Component)
 		c.urgent = c.urgent || queued && c.dirtySince != 0
-		if queued && call.Reliable && !c.arrived && c.owedSince != 0 && !s.due(c) {
+		if queued && call.Reliable && !c.arrived && c.owedSince != 0 && (!s.due(c) || c.stream.lanes[0].unconfirmed[0].pieces > 1) {
 			// No block can go ahead of it yet, and none would once the actor has ended.
 			m := &message{head: head{kind: wirepb.Kind_STATE}}
 			m.body = s.encode(m, c, c.view, frame.State{})

@@ -75,8 +75,10 @@ func (s *Server) due(c *channel) bool {
 		return !c.blocked && !s.peerPaused && s.backlog.total < s.limits.HeldBytes/2
 	}
 	if !c.arrived {
+		// Behind a split opening, blocks go only when forced, and few: too many
+		// would leave no baseline, and the whole state would go again.
 		opening := c.stream.lanes[0].unconfirmed[0]
-		if opening.sent == 0 || opening.pieces > 1 {
+		if opening.sent < opening.pieces || opening.pieces > 1 && (!c.urgent || c.count > maxUnacked/2) {
 			return false
 		}
 	}
