@@ -57,6 +57,7 @@ func (a *Actor) Prefetch() {
 	const transportBytes = 384
 	prefetch.Value(a.Server)
 	prefetch.Boxed(a.conn, transportBytes)
+	prefetch.Value(&a.batch)
 	prefetch.Slice(a.buffer[:1])
 }
 

@@ -3,6 +3,7 @@ package connection
 import (
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/prefetch"
 	"github.com/troupe-net/troupe/proto/wirepb"
 )
 
@@ -21,6 +22,7 @@ func (s *Server) sendBlocks(ready []*channel) bool {
 	known, blank := s.config.shared.find(s.tick, ready)
 	if known != nil {
 		s.roomForBlocks(framing + len(known.stream))
+		prefetch.Slice(s.filling.blocks[:min(len(ready), cap(s.filling.blocks))])
 		for i, c := range ready {
 			c.bits = known.bits[i]
 			s.recordBlock(c)

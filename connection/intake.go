@@ -20,6 +20,8 @@ type upstream struct {
 	police police
 	calls  []heldCall
 	inputs []heldInput
+	// steered is the channel of the last input, which is nearly always that of the next.
+	steered *channel
 	// spare holds input messages to reuse.
 	spare []*mailpb.Input
 	// rates holds a bucket for each call that declares a rate.
@@ -181,7 +183,11 @@ func (s *Server) refuse(c *channel, call *schema.Call, request uint64, reason re
 }
 
 func (s *Server) takeInput(in *input) *report.Error {
-	c := s.byNumber[in.channel]
+	c := s.upstream.steered
+	if c == nil || c.number != in.channel || c.closed {
+		c = s.byNumber[in.channel]
+		s.upstream.steered = c
+	}
 	if c == nil {
 		s.report.Miss(report.NoActor, "", "input")
 		return nil

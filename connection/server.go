@@ -151,6 +151,10 @@ func (s *Server) Send(tick uint64, now time.Time) {
 		return
 	}
 	s.tick = tick
+	prefetch.Slice(s.out.buf[:min(cap(s.out.buf), 192)])
+	prefetch.Slice(s.work[:min(cap(s.work), len(s.feed.Changes))])
+	prefetch.Slice(s.ready)
+	prefetch.Slice(s.slots[:min(len(s.slots), 128)])
 	if s.takeFeed(); s.failure != nil {
 		return
 	}

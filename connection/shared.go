@@ -18,16 +18,16 @@ type recipe struct {
 	view, base, prev   *frame.Body
 }
 
-func (c *channel) recipe(tick uint64) recipe {
-	r := recipe{actor: c.actor, view: c.view}
+// baselines returns the versions that the channel's block of a tick is made
+// against. A second one that is too old plays no part, and differs most among connections.
+func (c *channel) baselines(tick uint64) (base, prev version) {
 	if c.usable(&c.base, maxUnacked) {
-		r.baseTick, r.base = c.base.tick, c.base.body
+		base = c.base
 	}
-	// A second baseline that is too old plays no part, and differs most among connections.
 	if c.usable(&c.prev, maxUnacked) && codec.InReach(tick, c.base.tick, c.prev.tick) {
-		r.prevTick, r.prev = c.prev.tick, c.prev.body
+		prev = c.prev
 	}
-	return r
+	return base, prev
 }
 
 // encoding is a stream of blocks, with the recipe and the size of each.
@@ -40,10 +40,11 @@ type encoding struct {
 }
 
 func (e *encoding) begin(tick uint64, channels []*channel) {
-	clear(e.recipes)
+	clear(e.recipes[min(len(channels), len(e.recipes)):])
 	e.recipes = e.recipes[:0]
 	for _, c := range channels {
-		e.recipes = append(e.recipes, c.recipe(tick))
+		base, prev := c.baselines(tick)
+		e.recipes = append(e.recipes, recipe{c.actor, base.tick, prev.tick, c.view, base.body, prev.body})
 	}
 }
 
@@ -60,7 +61,9 @@ func (e *encoding) fits(tick uint64, channels []*channel) bool {
 		return false
 	}
 	for i, c := range channels {
-		if e.recipes[i] != c.recipe(tick) {
+		base, prev := c.baselines(tick)
+		r := &e.recipes[i]
+		if r.baseTick != base.tick || r.prevTick != prev.tick || r.actor != c.actor || r.view != c.view || r.base != base.body || r.prev != prev.body {
 			return false
 		}
 	}

@@ -32,8 +32,8 @@ func TestPacerHurriesAtOnceAndRelaxesSlowly(t *testing.T) {
 	p, now := restedPacer(), epoch.Add(8*time.Millisecond)
 	p.lastPoll = now
 	p.drained(now, 0.5)
-	for _, want := range []time.Duration{4, 8, 16, 32} {
-		require.Equal(t, want*time.Millisecond, p.next().Sub(now))
+	for _, want := range []int{4, 8, 16, 32} {
+		require.Equal(t, time.Duration(want)*time.Millisecond, p.next().Sub(now))
 		now = p.next()
 		p.drained(now, 0)
 	}
