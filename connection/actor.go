@@ -33,6 +33,7 @@ type World interface {
 type Actor struct {
 	*Server
 	conn    transport.Conn
+	batcher transport.Batcher // Nil if conn is none.
 	world   World
 	arrived atomic.Bool
 	batch   mailpb.Batch
@@ -41,12 +42,30 @@ type Actor struct {
 
 // NewActor returns the actor of a new connection.
 func NewActor(config *ServerConfig, conn transport.Conn, player uint64, world World) *Actor {
-	a := &Actor{Server: NewServer(config, conn, player, world.Now()), conn: conn, world: world}
+	a := &Actor{conn: conn, world: world}
+	var sender Sender = conn
+	if a.batcher, _ = conn.(transport.Batcher); a.batcher != nil {
+		sender = holder{a.batcher}
+	}
+	a.Server = NewServer(config, sender, player, world.Now())
 	conn.Notify(func() {
 		a.arrived.Store(true)
 		world.Wake()
 	})
 	return a
+}
+
+// holder is the Sender of a transport that can batch.
+type holder struct{ transport.Batcher }
+
+func (h holder) Send(packet []byte) { h.Hold(packet) }
+
+// Flush sends what the transport holds. The world calls it once all its
+// connections have answered Send, so that their packets leave together.
+func (a *Actor) Flush() {
+	if a.batcher != nil {
+		a.batcher.Flush()
+	}
 }
 
 // WantsIntake reports whether Intake would find anything.

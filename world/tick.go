@@ -202,6 +202,9 @@ func (w *World) sendFrames() {
 
 func (w *World) endTick() {
 	w.step = resting
+	for _, p := range w.connected {
+		p.conn.Flush()
+	}
 	w.disconnectLeavers()
 	if hook := w.config.OnTick; hook != nil {
 		hook(TickReport{w.tick, w.began.Sub(w.due), w.runtime.Now().Sub(w.began)})

@@ -15,6 +15,7 @@ import (
 // close it once the conn has ended, and no send can reach a recycled descriptor.
 type conn struct {
 	sock     socket
+	batch    batchSocket    // Nil if sock is none.
 	to       netip.AddrPort // Zero if the socket is connected.
 	counters *counters
 	onEnd    func() // Optional. It is called once, with mu held.
@@ -27,11 +28,27 @@ type conn struct {
 }
 
 func newConn(s *session, sock socket, to netip.AddrPort, counters *counters) *conn {
-	return &conn{sock: sock, to: to, counters: counters, inbox: inbox{epoch: s.lastHeard}, session: *s}
+	batch, _ := sock.(batchSocket)
+	return &conn{sock: sock, batch: batch, to: to, counters: counters, inbox: inbox{epoch: s.lastHeard}, session: *s}
 }
 
 // Send implements [transport.Conn].
-func (c *conn) Send(p []byte) {
+func (c *conn) Send(p []byte) { c.send(p, nil) }
+
+// Hold implements transport.Batcher.
+func (c *conn) Hold(p []byte) { c.send(p, c.batch) }
+
+// Flush implements transport.Batcher. A connection that has ended leaves the
+// socket alone, because that may be closed.
+func (c *conn) Flush() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.err == nil && c.batch != nil {
+		c.counters.refused(c.batch.flush())
+	}
+}
+
+func (c *conn) send(p []byte, batch batchSocket) {
 	if !kindPayload.fits(len(p)) {
 		c.counters.count(dropSendSize)
 		return
@@ -44,7 +61,13 @@ func (c *conn) Send(p []byte) {
 	if c.session.unconfirmed {
 		c.sendKeepAlive()
 	}
-	c.counters.transmit(c.sock, c.to, c.session.seal(kindPayload, p), len(p))
+	packet := c.session.seal(kindPayload, p)
+	if batch == nil {
+		c.counters.transmit(c.sock, c.to, packet, len(p))
+		return
+	}
+	c.counters.sent(c.to, packet, len(p))
+	c.counters.refused(batch.hold(packet, c.to))
 }
 
 // Receive implements [transport.Conn].
@@ -70,6 +93,7 @@ func (c *conn) Err() error {
 
 // Close implements [transport.Conn].
 func (c *conn) Close() {
+	c.Flush()
 	c.mu.Lock()
 	open := c.err == nil
 	if open {

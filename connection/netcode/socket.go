@@ -26,6 +26,13 @@ type socket interface {
 	close() error
 }
 
+// batchSocket is a socket that can send many packets in one system call. Both
+// methods return how many the system refused, and are safe for concurrent use.
+type batchSocket interface {
+	hold(packet []byte, to netip.AddrPort) (failed int)
+	flush() (failed int)
+}
+
 // rawSocket is a socket outside the runtime's poller: arrivals wake nobody, and
 // no call blocks. Its owner serialises reads, and uses nothing after close.
 type rawSocket interface {

@@ -24,6 +24,8 @@ type linuxSocket struct {
 	batch   []datagram
 	floor   time.Time // No later datagram is said to have arrived before this.
 	dropped uint32    // The kernel's count at the last call of pressure.
+
+	outbox outbox
 }
 
 // mmsghdr is the kernel's struct of that name.

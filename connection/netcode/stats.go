@@ -118,6 +118,17 @@ func (c *counters) transmit(sock socket, to netip.AddrPort, packet []byte, paylo
 		c.count(dropSendFailed)
 		return
 	}
+	c.sent(to, packet, payload)
+}
+
+// refused counts packets that were held, and so counted as sent, and then failed.
+func (c *counters) refused(n int) {
+	for range n {
+		c.count(dropSendFailed)
+	}
+}
+
+func (c *counters) sent(to netip.AddrPort, packet []byte, payload int) {
 	overhead := udpIPv6Overhead
 	if to.Addr().Is4() {
 		overhead = udpIPv4Overhead

@@ -49,3 +49,12 @@ type Conn interface {
 	// already sent. Later calls do nothing.
 	Close()
 }
+
+// Batcher is a [Conn] that can save system calls, by sending the datagrams of
+// several connections together.
+type Batcher interface {
+	// Hold is Send, except that the datagram may wait until Flush or Close.
+	Hold(p []byte)
+	// Flush sends what this connection holds, and perhaps what others do.
+	Flush()
+}
