@@ -30,7 +30,7 @@ func totalsAt(s int64) samples {
 		},
 		driver: sample{
 			Uptime: elapsed, Usage: usage{User: elapsed / 4, System: elapsed / 4},
-			Driver: driverSample{ClientCounts: workload.ClientCounts{Updates: 580 * s, InputsSent: 600 * s, Multicasts: 60 * s}, LateP99: 2 * time.Millisecond},
+			Driver: driverSample{ClientCounts: workload.ClientCounts{Updates: 29 * s, InputsSent: 600 * s, Multicasts: 60 * s}, LateP99: 2 * time.Millisecond},
 		},
 	}
 }
