@@ -97,6 +97,9 @@ func (c *channel) messages() *stream {
 	return c.stream
 }
 
+// opening returns the first message of a channel that has a number and has not arrived.
+func (c *channel) opening() *message { return c.stream.lanes[0].unconfirmed[0] }
+
 // shed frees the stream of a channel that has carried nothing but its opening.
 func (c *channel) shed() {
 	s := c.stream

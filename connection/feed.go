@@ -223,7 +223,7 @@ func (s *Server) takeCalls(queued bool) {
 		}
 		s.replace(c, d.Message.Component)
 		c.urgent = c.urgent || queued && c.dirtySince != 0
-		if queued && call.Reliable && !c.arrived && c.owedSince != 0 && (!s.due(c) || c.stream.lanes[0].unconfirmed[0].pieces > 1) {
+		if queued && call.Reliable && !c.arrived && c.owedSince != 0 && (!s.due(c) || c.opening().pieces > 1) {
 			// No block can go ahead of it yet, and none would once the actor has ended.
 			m := &message{head: head{kind: wirepb.Kind_STATE}}
 			m.body = s.encode(m, c, c.view, frame.State{})
@@ -256,7 +256,7 @@ func (s *Server) closeChannel(c *channel, cause wirepb.Close_Cause) {
 		return
 	}
 	if c.more().cause = cause; !c.arrived {
-		s.backlog.arriving -= c.stream.lanes[0].unconfirmed[0].cost
+		s.backlog.arriving -= c.opening().cost
 	}
 	s.closing[c.actor.ID] = c
 	s.enqueue(c.messages(), &message{head: head{kind: wirepb.Kind_CLOSE}, body: marshal(&wirepb.Close{Cause: cause})}, true)

@@ -173,7 +173,7 @@ func (l *link) sayGoodbye() {
 	if l.failure.Class != "" {
 		detail = l.failure.Class + "." + l.failure.Member + ": " + detail
 	}
-	body, _ := proto.Marshal(&wirepb.Goodbye{Reason: string(l.failure.Reason), Detail: report.Clip(detail)}) // Its strings are UTF-8.
+	body := marshal(&wirepb.Goodbye{Reason: string(l.failure.Reason), Detail: report.Clip(detail)})
 	l.seq++
 	l.out.start(l.seq, l.tick)
 	data := appendBytes(l.out.finish(), packetGoodbye, body)

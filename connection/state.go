@@ -77,7 +77,7 @@ func (s *Server) due(c *channel) bool {
 	if !c.arrived {
 		// Behind a split opening, blocks go only when forced, and few: too many
 		// would leave no baseline, and the whole state would go again.
-		opening := c.stream.lanes[0].unconfirmed[0]
+		opening := c.opening()
 		if opening.sent < opening.pieces || opening.pieces > 1 && (!c.urgent || c.count > maxUnacked/2) {
 			return false
 		}

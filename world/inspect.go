@@ -206,8 +206,7 @@ func (x *Explanation) describe(part, view, acked *frame.Part, d connection.Deliv
 // holds reports whether an acknowledged part has the present values of some fields.
 func holds(acked, now *frame.Part, fields []int) bool {
 	for _, i := range fields {
-		n := now.Class.Nums
-		if acked == nil || !acked.Mask.Has(i) || i < n && (acked.Nums == nil || acked.Nums[i] != now.Nums[i]) || i >= n && acked.Blobs[i-n] != now.Blobs[i-n] {
+		if acked == nil || !acked.Mask.Has(i) || i < now.Class.Nums && acked.Nums == nil || !now.SameField(acked, i) {
 			return false
 		}
 	}

@@ -51,7 +51,7 @@ func (p *Part) notifyServer(now *frame.Part) {
 	p.remember(*now)
 	for _, i := range class.ByNumber {
 		f := &class.Fields[i]
-		if f.Notify != troupepb.PropOptions_EVERYWHERE || sameField(was, now, i) {
+		if f.Notify != troupepb.PropOptions_EVERYWHERE || was.SameField(now, i) {
 			continue
 		}
 		old := class.newMessage(class.Desc)
@@ -63,11 +63,4 @@ func (p *Part) notifyServer(now *frame.Part) {
 		p.in.beat.Add(1)
 		class.code.OnRep(p.behaviour, p.in, f.Number, old)
 	}
-}
-
-func sameField(p, q *frame.Part, i int) bool {
-	if n := p.Class.Nums; i >= n {
-		return p.Blobs[i-n] == q.Blobs[i-n]
-	}
-	return p.Nums[i] == q.Nums[i]
 }

@@ -37,12 +37,12 @@ func (in *Instance) Arrive(standing frame.Standing, state, initial frame.State) 
 }
 
 // adopt adds the copy of a server's component, unless its class is unknown here.
-func (in *Instance) adopt(remote *frame.Part) *Part {
+func (in *Instance) adopt(remote *frame.Part) {
 	if remote.Class.Local == nil {
 		in.env.Report.Drop(report.Unknown, remote.Class.Name, "")
-		return nil
+		return
 	}
-	return in.insert(in.env.Game.Class(remote.Class.Local), remote.ID, remote.Key)
+	in.insert(in.env.Game.Class(remote.Class.Local), remote.ID, remote.Key)
 }
 
 // take sets the values of a version. A partial one hides nothing.

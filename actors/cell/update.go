@@ -58,7 +58,7 @@ func (u *update) set(p *Part, remote *frame.Part, partial bool) {
 			continue
 		}
 		had, has := known.Mask.Has(i), remote.Mask.Has(i)
-		if has && had && sameField(known, remote, i) || !has && (!had || partial) {
+		if has && had && known.SameField(remote, i) || !has && (!had || partial) {
 			continue
 		}
 		w := write{field: class.Fields[i].Local, reset: !has}

@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"flag"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -43,12 +41,7 @@ func runBench(ctx context.Context, args []string, stdout, stderr io.Writer) erro
 	if err != nil {
 		return err
 	}
-	if *asJSON {
-		err = json.NewEncoder(stdout).Encode(result)
-	} else {
-		_, err = fmt.Fprint(stdout, result)
-	}
-	if err != nil {
+	if err := printResult(stdout, result, *asJSON); err != nil {
 		return err
 	}
 	return result.Err()

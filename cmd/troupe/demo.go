@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
@@ -33,10 +31,6 @@ func runDemo(ctx context.Context, args []string, stdout, stderr io.Writer) error
 	if err != nil {
 		return err
 	}
-	if *asJSON {
-		err = json.NewEncoder(stdout).Encode(result)
-	} else {
-		_, err = fmt.Fprint(stdout, result)
-	}
+	err = printResult(stdout, result, *asJSON)
 	return errors.Join(result.Err(), err)
 }

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -114,4 +115,13 @@ func misuse(flags *flag.FlagSet, format string, args ...any) error {
 	fmt.Fprintf(flags.Output(), format+"\n", args...)
 	flags.Usage()
 	return errUsage
+}
+
+// printResult writes a command's result, as text or as one line of JSON.
+func printResult(stdout io.Writer, result any, asJSON bool) error {
+	if asJSON {
+		return json.NewEncoder(stdout).Encode(result)
+	}
+	_, err := fmt.Fprint(stdout, result)
+	return err
 }

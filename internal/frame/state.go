@@ -98,6 +98,15 @@ func (p *Part) Equal(q *Part) bool {
 	return true
 }
 
+// SameField reports whether two versions of a part hold the same value in a
+// field, whatever their masks.
+func (p *Part) SameField(q *Part, i int) bool {
+	if n := p.Class.Nums; i >= n {
+		return p.Blobs[i-n] == q.Blobs[i-n]
+	}
+	return p.Nums[i] == q.Nums[i]
+}
+
 // Transform returns the transform in an actor's numbers. It is relative to the
 // parent, if there is one.
 func Transform(c *schema.Class, nums []int64) geom.Transform {
