@@ -27,7 +27,8 @@ func (c *Context) TickRate() int { return c.in().Env().TickRate }
 // DeltaTime returns the length of a tick in seconds.
 func (c *Context) DeltaTime() float64 { return 1 / float64(c.TickRate()) }
 
-// SetTicking switches the Tick hooks of the actor and its components. They start on.
+// SetTicking switches Tick, Step and PostTick of the actor and its components,
+// on this side. They start on.
 func (c *Context) SetTicking(on bool) { c.in().SetTicking(on) }
 
 // Rand returns the actor's own random stream. On the server it comes from the

@@ -18,8 +18,16 @@
 // the last tick, and asks them to change by message.
 //
 // A behaviour may also have any of the hooks: see [BeginPlayer], [Ticker],
-// [EndPlayer], [PostRepNotifier], [RoleWatcher], [UndeliveredHandler] and
-// [RelevancyJudge].
+// [PostTicker], [EndPlayer], [PostRepNotifier], [RoleWatcher],
+// [UndeliveredHandler] and [RelevancyJudge]. Some kinds of actor have more:
+//
+//   - a game mode: [PreLoginHandler], [PostLoginHandler], [LogoutHandler], [ConnectionWatcher]
+//   - a controller: [PawnWatcher], [ConnectionWatcher]
+//   - a player state: [ConnectionWatcher]
+//   - a predicted pawn: [CorrectionWatcher]
+//   - a client's game instance: [LevelLoader], [PlacedWatcher]
+//
+// Package gameplay has a default for each of those kinds.
 //
 // Whatever fails is counted and logged with a [Reason], so an error that a
 // method returns may be ignored without being lost.

@@ -13,12 +13,17 @@ type Game cell.Game
 // NewGame checks each behaviour against its class, and returns the game or all
 // that is wrong. A server and its clients may share one game, or each have
 // their own behaviours.
-func NewGame(classes ...Class) (*Game, error) {
+func NewGame(classes ...Class) (*Game, error) { return checked(cell.NewGame(defs(classes), nil)) }
+
+func defs(classes []Class) []cell.Def {
 	defs := make([]cell.Def, len(classes))
 	for i, c := range classes {
 		defs[i] = cell.Def(c)
 	}
-	g, err := cell.NewGame(defs)
+	return defs
+}
+
+func checked(g *cell.Game, err error) (*Game, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,12 @@ type Ticker interface {
 	Tick(ctx *Context)
 }
 
+// PostTicker is a behaviour that runs at the end of every tick, once messages
+// have settled and services have stepped. What it changes leaves with that tick.
+type PostTicker interface {
+	PostTick(ctx *Context)
+}
+
 // EndPlayer is a behaviour that wants to know when it ends, and why. It does
 // not run after a panic.
 type EndPlayer interface {
@@ -40,4 +46,58 @@ type UndeliveredHandler interface {
 // is asked when it or the view point changes, and about once a second.
 type RelevancyJudge interface {
 	IsRelevantFor(ctx *Context, player Player, viewPoint Vec3) bool
+}
+
+// PawnWatcher is a controller that runs, on the server and on its client, when
+// it gets another pawn. The pawn is zero if it now has none.
+type PawnWatcher interface {
+	PawnChanged(ctx *Context, pawn Ref)
+}
+
+// CorrectionWatcher is a predicted pawn that runs on its client after each
+// correction, once the later steps have run again.
+type CorrectionWatcher interface {
+	Corrected(ctx *Context, correction Correction)
+}
+
+// PreLoginHandler is a game mode that decides who may connect. An error refuses
+// the login, and the client gets its text with [Refused], or with [MatchFull] if
+// it wraps that. With [Context.Defer] the answer can wait for slow work.
+type PreLoginHandler interface {
+	PreLogin(ctx *Context, login Login) error
+}
+
+// PostLoginHandler is a game mode that runs when a player enters its level, by
+// login or by travel. The player's client has loaded the level, and the player
+// has a controller and a state. It does not run for a reconnect.
+type PostLoginHandler interface {
+	PostLogin(ctx *Context, player Player)
+}
+
+// LogoutHandler is a game mode that runs when a player's stay ends. The player
+// is as it last stood, and has no Controller if it never entered this level.
+type LogoutHandler interface {
+	Logout(ctx *Context, player Player, why Reason)
+}
+
+// ConnectionWatcher is a game mode, a controller or a player state that runs on
+// the server when a player loses its connection, and when it is back on a new
+// one. The player's Away says which.
+type ConnectionWatcher interface {
+	ConnectionChanged(ctx *Context, player Player)
+}
+
+// LevelLoader is a client's game instance that loads a level. The client gets
+// that level's actors once it has returned, or with [Context.Defer] once it says
+// so. It may block, as the connection is kept alive meanwhile. An error ends the
+// client as [LoadFailed].
+type LevelLoader interface {
+	LoadLevel(ctx *Context, name string) error
+}
+
+// PlacedWatcher is a client's game instance that is told of each actor that the
+// level placed and that has been destroyed, whether or not the client had it. A
+// joiner hears of the earlier ones once it has loaded the level.
+type PlacedWatcher interface {
+	PlacedDestroyed(ctx *Context, key string)
 }

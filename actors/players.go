@@ -7,17 +7,40 @@ import (
 	"github.com/troupe-net/troupe/internal/report"
 )
 
-// PlayerID names a player within a match, and is never reused there.
+// PlayerID names a player within a match. It stays the same across levels and
+// reconnects, and never names anybody else.
 type PlayerID uint64
 
-// Player is somebody who is connected to the match.
+// Player is a person or a bot who takes part in the match.
 type Player struct {
 	ID PlayerID
-	// Name is what the host put in the player's token. A client cannot choose
-	// it, and is not told it.
+	// Name is what the host put in the player's token, or the game gave its bot.
+	// A client cannot choose it, and is not told it.
 	Name string
-	// Pawn is zero if the controller possesses none.
-	Controller, Pawn Ref
+	// Controller and State are zero until the player has entered the level, State
+	// also if the game has no such class, and Pawn if the controller possesses none.
+	Controller, State, Pawn Ref
+	// Bot, Spectator and Away are false on a client. Away says that the player has
+	// lost its connection, and may still come back.
+	Bot, Spectator, Away bool
+}
+
+// Login is a connection that asks to join the match.
+type Login struct {
+	// ID and Name are those of its first player, and Guests names the others of a split screen.
+	ID     PlayerID
+	Name   string
+	Guests []string
+	// Data is what the host gave with the token, or nil.
+	Data      Message
+	Spectator bool
+	// Reconnecting says that the first player is in the match already.
+	Reconnecting bool
+	// Newcomers counts those of its players who are not.
+	Newcomers int
+	// Players and Spectators count the others who are in the match, whether they
+	// play, load or are away. Bots are among Players.
+	Players, Spectators int
 }
 
 // Group names a set of players, such as a team. A game numbers its own.
@@ -30,23 +53,33 @@ type Audience struct {
 }
 
 func player(p cell.Player) Player {
-	return Player{PlayerID(p.ID), p.Name, Ref(p.Controller), Ref(p.Pawn)}
+	return Player{PlayerID(p.ID), p.Name, Ref(p.Controller), Ref(p.State), Ref(p.Pawn), p.Bot, p.Spectator, p.Away}
 }
 
-// Player returns a connected player. A client knows only its own.
+// Player returns a player of the match. A client knows only its own.
 func (c *Context) Player(id PlayerID) (Player, bool) {
 	p, ok := c.in().Env().Host.Player(uint64(id))
 	return player(p), ok
 }
 
-// Players returns the connected players, in the order that they joined.
-func (c *Context) Players() []Player {
-	var players []Player
-	for _, p := range c.in().Env().Host.Players() {
+// Players returns the players who are in the level, in the order that they
+// entered it. A client knows only its own.
+func (c *Context) Players() []Player { return c.players(true) }
+
+// LoadingPlayers returns the players who have yet to enter the level, because
+// their client is loading it or is away.
+func (c *Context) LoadingPlayers() []Player { return c.players(false) }
+
+func (c *Context) players(entered bool) (players []Player) {
+	for _, p := range c.in().Env().Host.Players(entered) {
 		players = append(players, player(p))
 	}
 	return players
 }
+
+// PlayerStates returns the actors of kind PLAYER_STATE, oldest first. Every
+// client has them all.
+func (c *Context) PlayerStates() []Ref { return refs(c.in().Env().Host.PlayerStates()) }
 
 // OwningPlayer returns the player at the top of the actor's chain of owners. A
 // client can tell only whether that is its own.
@@ -54,10 +87,18 @@ func (c *Context) OwningPlayer() (Player, bool) { return c.Player(PlayerID(c.in(
 
 // Caller returns the player whose call or input is being handled. It comes from
 // the connection, so no client can claim to be another. The result is false if
-// the server made the call itself.
+// the server made the call itself, and on the server in a Step with no input.
 func (c *Context) Caller() (Player, bool) { return c.Player(PlayerID(c.in().Caller())) }
 
-// Kick disconnects a player after this tick. The client is told the text.
+// Defer, in PreLogin or LoadLevel, lets the hook return nil without deciding.
+// The result is then called once, from a later callback, with nil or the error.
+func (c *Context) Defer() func(ctx *Context, err error) {
+	verdict := c.in().Defer()
+	return func(ctx *Context, err error) { verdict(ctx.in(), err) }
+}
+
+// Kick ends a player's stay after this tick, with no time to reconnect, or
+// removes a bot. A client that has no other player is told the text.
 func (c *Context) Kick(id PlayerID, text string) error {
 	return c.onServer("Kick", cell.Kick{Player: uint64(id), Why: report.Because(Kicked, text)})
 }
@@ -71,13 +112,23 @@ func (c *Context) SetViewPoint(id PlayerID, point Vec3) error {
 	return c.onServer("SetViewPoint", cell.SetViewPoint{Player: uint64(id), Point: &point})
 }
 
+// SetViewTarget makes a player's view point follow an actor, as a spectator's
+// may. When that ends, the view point stays where it was.
+func (c *Context) SetViewTarget(id PlayerID, target Ref) error {
+	if !c.Exists(target) {
+		return c.in().Refuse(NoActor, "SetViewTarget", "")
+	}
+	return c.onServer("SetViewTarget", cell.SetViewPoint{Player: uint64(id), Target: uint64(target)})
+}
+
 // ClearViewPoint returns a player's view point to the pawn, where it starts.
 // Before the first pawn it is the controller, and between pawns it stays put.
 func (c *Context) ClearViewPoint(id PlayerID) error {
 	return c.onServer("ClearViewPoint", cell.SetViewPoint{Player: uint64(id)})
 }
 
-// SetGroups replaces the groups that a player is in.
+// SetGroups replaces the groups that a player is in. They and its view point
+// last until the level ends.
 func (c *Context) SetGroups(id PlayerID, groups ...Group) error {
 	numbers := make([]uint64, len(groups))
 	for i, g := range groups {

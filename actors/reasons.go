@@ -30,6 +30,10 @@ const (
 	TooManyActors   = report.TooManyActors
 	Overrun         = report.Overrun
 	Emulated        = report.Emulated
+	NotPredicted    = report.NotPredicted
+	ViewTooOld      = report.ViewTooOld
+	NoService       = report.NoService
+	NoLevel         = report.NoLevel
 )
 
 // Why an actor, a connection or a match ended. Some also name drops.
@@ -50,4 +54,8 @@ const (
 	HostStopped       = report.HostStopped
 	ActorPanicked     = report.ActorPanicked
 	ActorStuck        = report.ActorStuck
+	Travelled         = report.Travelled
+	Replaced          = report.Replaced
+	Mispredicted      = report.Mispredicted
+	LoadFailed        = report.LoadFailed
 )

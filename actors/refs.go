@@ -56,14 +56,13 @@ func (c *Context) Exists(actor Ref) bool { return c.in().ClassOf(uint64(actor)) 
 // Nearby returns the actors within radius of a point, nearest first, where
 // [Context.Read] says that they are.
 func (c *Context) Nearby(point Vec3, radius float64) []Ref {
-	ids := c.in().Env().Host.Near(point, radius, nil)
+	return refs(c.in().Near(point, radius, nil))
+}
+
+func refs(ids []uint64) []Ref {
 	refs := make([]Ref, len(ids))
 	for i, id := range ids {
 		refs[i] = Ref(id)
 	}
 	return refs
 }
-
-// GameMode returns the match's actor of kind GAME_MODE. It is zero on a client,
-// and in a game that has none.
-func (c *Context) GameMode() Ref { return Ref(c.in().Env().Host.Mode()) }

@@ -41,13 +41,13 @@ type Actor struct {
 }
 
 // NewActor returns the actor of a new connection.
-func NewActor(config *ServerConfig, conn transport.Conn, player uint64, world World) *Actor {
+func NewActor(config *ServerConfig, conn transport.Conn, id uint64, players []uint64, world World) *Actor {
 	a := &Actor{conn: conn, world: world}
 	var sender Sender = conn
 	if a.batcher, _ = conn.(transport.Batcher); a.batcher != nil {
 		sender = holder{a.batcher}
 	}
-	a.Server = NewServer(config, sender, player, world.Now())
+	a.Server = NewServer(config, sender, id, players, world.Now())
 	conn.Notify(func() {
 		a.arrived.Store(true)
 		world.Wake()

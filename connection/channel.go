@@ -78,6 +78,8 @@ type rare struct {
 	// newestInput is the tick of the newest input, and bit i of seenInputs says
 	// that the one i ticks before it has come.
 	newestInput, seenInputs uint64
+	// checkUntil is the last tick in which the client wants a block, or 0.
+	checkUntil uint64
 }
 
 func (c *channel) more() *rare {

@@ -33,7 +33,8 @@ type Client struct {
 	// classes is the server's, and nil until the handshake has succeeded.
 	classes  []*schema.Class
 	tickRate int
-	player   uint64
+	players  []uint64
+	entry    entry
 	started  time.Time
 	// heard is the newest tick in the server's packets, and heardAt when it came.
 	heard   uint64
@@ -69,6 +70,8 @@ type Channel struct {
 	// deferred says that a version came while the game was stalled.
 	deferred bool
 	inputs   []inputFrame // Oldest first.
+	// check says that the next flush asks for the server's state.
+	check bool
 }
 
 type queuedCall struct {
@@ -106,11 +109,11 @@ func (c *Client) adopt(lim limits.Limits, tickRate int, now time.Time) {
 
 func (c *Client) greet(h *head, body []byte) *report.Error {
 	var welcome wirepb.Welcome
-	if c.classes != nil || h.kind != wirepb.Kind_WELCOME || proto.Unmarshal(body, &welcome) != nil {
+	if h.kind != wirepb.Kind_WELCOME || proto.Unmarshal(body, &welcome) != nil {
 		return violation("the handshake is out of order")
 	}
 	lim, err := limitsFromWire(welcome.Limits)
-	if err != nil || welcome.TickRate == 0 || welcome.TickRate > MaxTickRate {
+	if err != nil || welcome.TickRate == 0 || welcome.TickRate > MaxTickRate || len(welcome.Players) == 0 || len(welcome.Players) > limits.Seats {
 		return violation("the server's limits cannot work")
 	}
 	classes := c.table.Classes[:len(c.table.Wire.Classes)]
@@ -123,7 +126,7 @@ func (c *Client) greet(h *head, body []byte) *report.Error {
 			c.report.Drop(report.Unknown, m.Class, m.Name)
 		}
 	}
-	c.classes, c.player = classes, welcome.Player
+	c.classes, c.players = classes, welcome.Players
 	c.adopt(lim, int(welcome.TickRate), c.heardAt)
 	c.say(wirepb.Kind_READY, nil)
 	return nil
@@ -133,14 +136,18 @@ func (c *Client) greet(h *head, body []byte) *report.Error {
 func (c *Client) Welcomed() bool { return c.classes != nil }
 
 // Terms returns what the client was welcomed with.
-func (c *Client) Terms() (player uint64, tickRate int, lim limits.Limits) {
-	return c.player, c.tickRate, c.limits
+func (c *Client) Terms() (players []uint64, tickRate int, lim limits.Limits) {
+	return c.players, c.tickRate, c.limits
 }
 
 // Heard returns the server's newest tick and when it came, and the usual round trip.
 func (c *Client) Heard() (tick uint64, at time.Time, roundTrip time.Duration) {
 	return c.heard, c.heardAt, c.ledger.path.usual()
 }
+
+// Piloting reports whether the client controls an actor that takes input. It
+// then hears from the server at least three times within the limit Lead.
+func (c *Client) Piloting() bool { return len(c.piloted) > 0 }
 
 // Failure returns why the connection has ended, or nil.
 func (c *Client) Failure() *report.Error { return c.failure }
@@ -154,6 +161,12 @@ func (c *Client) Close(why *report.Error) {
 	c.sayGoodbye()
 }
 
+// Abandon ends the connection without a word, unless it has ended.
+func (c *Client) Abandon(why *report.Error) {
+	c.told = c.told || c.failure == nil
+	c.fail(why)
+}
+
 // Settled reports whether every reliable call is acknowledged, and every event taken.
 func (c *Client) Settled() bool {
 	return c.backlog.total == 0 && c.unreliable == 0 && len(c.queued) == 0 && len(c.queue.events) == 0 && len(c.queue.deferred) == 0
@@ -165,6 +178,9 @@ func (c *Client) Settled() bool {
 func (c *Client) Stamp(tick uint64) {
 	c.tick = max(c.tick, min(tick, c.heard+limits.Ticks(c.limits.Lead, c.tickRate)))
 }
+
+// Stamped returns the tick with which calls and input are stamped.
+func (c *Client) Stamped() uint64 { return c.tick }
 
 // Call sends a call of this side's class. body is its wirepb.Call.
 func (c *Client) Call(ch *Channel, call *schema.Call, body []byte, size int) error {

@@ -17,7 +17,7 @@ const (
 
 // Event is something that the server said, in the order that the game is to see it.
 type Event struct {
-	// Kind is OPEN, STATE, AMEND, CALL, REPLY or CLOSE.
+	// Kind is OPEN, STATE, AMEND, CALL, REPLY or CLOSE, or with no Channel ENTER or GONE.
 	Kind    wirepb.Kind
 	Channel *Channel
 	// State is that of an opening or a block, or what an amendment reveals. It
@@ -35,6 +35,10 @@ type Detail struct {
 	Call     *wirepb.Call
 	Reply    *wirepb.Reply
 	Cause    wirepb.Close_Cause
+	// Provenance is that of an opening.
+	Provenance frame.Provenance
+	Level      *wirepb.Enter
+	Gone       []string
 }
 
 // eventQueue holds events until the game takes them.
@@ -79,6 +83,10 @@ func (c *Client) full() bool { return c.queue.bytes > 2*c.limits.HeldBytes }
 // Events returns what has come since the last call. It is valid until the next.
 func (c *Client) Events(now time.Time) []Event {
 	q := &c.queue
+	if c.gated() {
+		q.drained = now
+		return nil
+	}
 	for _, ch := range q.deferred {
 		if ch.deferred = false; !ch.stream.dead {
 			q.push(Event{Kind: wirepb.Kind_STATE, Channel: ch, State: ch.versions.Newest()})

@@ -29,6 +29,7 @@ func (s *Server) takeFeed() {
 	for _, slot := range f.Changes {
 		s.change(s.slots[slot])
 	}
+	s.openFirst(f.First)
 	s.takeCalls(false)
 	for _, c := range s.demoted {
 		s.demote(c)
@@ -184,7 +185,12 @@ func (s *Server) enqueueOpening(c *channel) {
 		}
 	}
 	m := &message{head: head{kind: wirepb.Kind_OPEN}}
-	open := &wirepb.Open{Actor: c.actor.ID, Standing: standingToWire(c.standing), State: s.encode(m, c, c.view, frame.State{})}
+	open := &wirepb.Open{Actor: c.actor.ID, Standing: standingToWire(c.standing), State: s.encode(m, c, c.view, frame.State{}), First: s.level.first}
+	if p := c.actor.Provenance; p != nil {
+		if open.Key = p.Key; s.feed.Viewer.Has(p.Player) {
+			open.Origin = &wirepb.Origin{Pawn: p.Origin.Pawn, Tick: p.Origin.Tick, Number: p.Origin.Number}
+		}
+	}
 	if !initial.Root.Mask.Empty() || len(initial.Components) > 0 {
 		open.Initial = s.encode(m, c, initial, frame.State{})
 	}
@@ -278,9 +284,9 @@ func standingToWire(s frame.Standing) *wirepb.Standing {
 	if s == (frame.Standing{}) {
 		return nil
 	}
-	return &wirepb.Standing{Owner: s.Owner, Owned: s.Owned, Autonomous: s.Autonomous}
+	return &wirepb.Standing{Owner: s.Owner, Owned: s.Owned, Autonomous: s.Autonomous, Seat: s.Seat}
 }
 
 func standingFromWire(w *wirepb.Standing) frame.Standing {
-	return frame.Standing{Owner: w.GetOwner(), Owned: w.GetOwned(), Autonomous: w.GetAutonomous()}
+	return frame.Standing{Owner: w.GetOwner(), Owned: w.GetOwned(), Autonomous: w.GetAutonomous(), Seat: w.GetSeat()}
 }

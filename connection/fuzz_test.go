@@ -22,7 +22,7 @@ func traffic(t require.TestingT) *rig {
 	r.callUp(0, "Order", filled(1100))
 	r.callUp(0, "Wave", nil)
 	r.callUp(1, "Order", nil)
-	require.NoError(t, r.client.Input(r.channels[1], []byte{1}))
+	require.NoError(t, r.client.Input(r.channels[1], []byte{1}, 0))
 	r.run(1, func() {
 		r.spawn()
 		r.move(0, 5, 6)

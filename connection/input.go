@@ -1,7 +1,10 @@
 package connection
 
 import (
+	"encoding/binary"
 	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
@@ -14,23 +17,35 @@ const inputRepeats = 8
 type inputFrame struct {
 	tick uint64
 	data []byte
+	view uint32
 	// first and last are the packets that first and last carried it, or 0.
 	first, last uint64
 }
 
 // Input sets the present tick's input for a channel, and takes over data.
-func (c *Client) Input(ch *Channel, data []byte) error {
+func (c *Client) Input(ch *Channel, data []byte, view uint32) error {
 	if c.failure != nil || ch.stream.dead {
 		return c.report.Refuse(report.NoActor, ch.Class.Name, "SendInput", "")
 	}
-	if !slices.Contains(c.steered, ch) {
-		c.steered = append(c.steered, ch)
-	}
+	c.steer(ch)
 	if n := len(ch.inputs); n > 0 && ch.inputs[n-1].tick == c.tick {
 		ch.inputs = ch.inputs[:n-1]
 	}
-	ch.inputs = append(ch.inputs, inputFrame{tick: c.tick, data: data})
+	ch.inputs = append(ch.inputs, inputFrame{tick: c.tick, data: data, view: view})
 	return nil
+}
+
+// Check asks for the server's state of a predicted actor, up to the present
+// tick. The request is sent once, so the caller repeats it until that has come.
+func (c *Client) Check(ch *Channel) {
+	c.steer(ch)
+	ch.check = true
+}
+
+func (c *Client) steer(ch *Channel) {
+	if !slices.Contains(c.steered, ch) {
+		c.steered = append(c.steered, ch)
+	}
 }
 
 // ackInputs forgets the frames that a packet carried.
@@ -46,8 +61,12 @@ func (c *Client) sendInputs() {
 	for _, ch := range c.steered {
 		ch.inputs = slices.DeleteFunc(ch.inputs, func(f inputFrame) bool { return f.tick+inputRepeats <= c.tick || ch.stream.dead })
 		fresh := len(ch.inputs) > 0 && ch.inputs[len(ch.inputs)-1].first == 0
-		if c.tick == c.repeatedAt && !fresh || !c.budget.packets.open() || !c.budget.bytes.open() {
+		ch.check = ch.check && !ch.stream.dead
+		if c.tick == c.repeatedAt && !fresh && !ch.check || !c.budget.packets.open() || !c.budget.bytes.open() {
 			continue
+		}
+		if n := len(ch.inputs); ch.check && (n == 0 || ch.inputs[n-1].tick != c.tick) {
+			c.putInput(ch, nil)
 		}
 		for frames, room := ch.inputs, limits.PieceBytes/2; len(frames) > 0 && room > 0; {
 			start := len(frames) - 1
@@ -88,6 +107,15 @@ func (c *Client) putInput(ch *Channel, frames []inputFrame) {
 	for _, f := range slices.Backward(frames) {
 		b = appendBytes(b, inputFrames, f.data)
 	}
+	if len(frames) > 0 {
+		var memory [inputRepeats * binary.MaxVarintLen32]byte
+		views := memory[:0]
+		for _, f := range slices.Backward(frames) {
+			views = protowire.AppendVarint(views, uint64(f.view))
+		}
+		b = appendBytes(b, inputViews, views)
+	}
+	b, ch.check = appendUint(b, inputCheck, protowire.EncodeBool(ch.check)), false
 	c.out.scratch = b
 	c.room(framing + len(b))
 	c.out.endBunch()

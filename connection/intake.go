@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
@@ -94,7 +95,7 @@ func (s *Server) charge(share float64, size int) {
 // distrustGoodbye keeps a client from choosing what the game is told of its leaving.
 func (s *Server) distrustGoodbye() {
 	switch s.failure.Reason {
-	case report.Incompatible, report.ProtocolViolation, report.ReliableOverflow, report.Timeout:
+	case report.Incompatible, report.ProtocolViolation, report.ReliableOverflow, report.Timeout, report.LoadFailed:
 	default:
 		s.failure = report.Because(report.Left, "")
 	}
@@ -156,11 +157,15 @@ func (s *Server) release(number uint64, h *head, body []byte) *report.Error {
 	if call.Replies != (m.Request != 0) || call.Reliable != (h.seq != 0) {
 		return violation("a call does not travel as its schema says")
 	}
+	if uint64(m.Seat) >= uint64(len(s.feed.Viewer.Players)) {
+		return violation("a call names a player that the connection does not have")
+	}
 	r := c.more()
 	r.due = max(r.due, h.stamp)
 	s.upstream.calls = append(s.upstream.calls, heldCall{r.due, c, call, &mailpb.Call{
 		Actor: c.actor.ID, Component: m.Component, Class: uint32(call.Class.Index), Index: m.Index,
-		Args: m.Args, Request: m.Request, Player: s.feed.Viewer.Player, Stamp: h.stamp,
+		Args: m.Args, Request: m.Request, Player: s.feed.Viewer.Players[m.Seat], Link: s.id,
+		Stamp: h.stamp, View: m.View, Stepped: m.Stepped,
 	}})
 	return nil
 }
@@ -182,54 +187,6 @@ func (s *Server) refuse(c *channel, call *schema.Call, request uint64, reason re
 	}
 }
 
-func (s *Server) takeInput(in *input) *report.Error {
-	c := s.upstream.steered
-	if c == nil || c.number != in.channel || c.closed {
-		c = s.byNumber[in.channel]
-		s.upstream.steered = c
-	}
-	if c == nil {
-		s.report.Miss(report.NoActor, "", "input")
-		return nil
-	}
-	if c.actor.Class.Input == nil || len(in.frames) > inputRepeats || uint64(len(in.frames)) > in.tick {
-		return violation("a client sent input that its class does not take")
-	}
-	u := &s.upstream
-	for i, data := range in.frames {
-		due := in.tick - uint64(i)
-		switch {
-		case len(data) > limits.InputBytes:
-			return violation("an input is too large")
-		case !c.more().firstSight(due):
-		case due < s.tick:
-			s.report.Drop(report.InputLate, c.actor.Class.Name, "input")
-		case c.actor.Pilot != s.feed.Viewer.Player:
-			s.report.Miss(report.NotOwner, c.actor.Class.Name, "input")
-		default:
-			if len(u.spare) == 0 {
-				u.spare = append(u.spare, &mailpb.Input{})
-			}
-			mail := u.spare[len(u.spare)-1]
-			mail.Actor, mail.Player, mail.Data = c.actor.ID, s.feed.Viewer.Player, append(mail.Data[:0], data...)
-			u.spare, u.inputs = u.spare[:len(u.spare)-1], append(u.inputs, heldInput{due, c, mail})
-		}
-	}
-	return nil
-}
-
-// firstSight reports whether the input of a tick is new. Packets repeat it.
-func (r *rare) firstSight(tick uint64) bool {
-	if tick > r.newestInput {
-		r.seenInputs <<= tick - r.newestInput
-		r.newestInput = tick
-	}
-	bit := uint64(1) << (r.newestInput - tick)
-	first := r.seenInputs&bit == 0 && bit != 0
-	r.seenInputs |= bit
-	return first
-}
-
 // Holding reports whether calls or input wait for their tick.
 func (s *Server) Holding() bool { return len(s.upstream.calls)+len(s.upstream.inputs) > 0 }
 
@@ -239,7 +196,7 @@ func (s *Server) Due(tick uint64, batch *mailpb.Batch) {
 	u := &s.upstream
 	s.tick, u.spare = tick, append(u.spare, batch.Inputs...)
 	clear(batch.Calls)
-	batch.Player, batch.Calls, batch.Inputs = s.feed.Viewer.Player, batch.Calls[:0], batch.Inputs[:0]
+	batch.Link, batch.Calls, batch.Inputs = s.id, batch.Calls[:0], batch.Inputs[:0]
 	if s.failure != nil && s.failure.Reason != report.Left {
 		return
 	}
@@ -267,11 +224,14 @@ func (s *Server) Due(tick uint64, batch *mailpb.Batch) {
 // objection returns why a call that is due cannot go to its actor, or nothing.
 // The actor checks ownership itself.
 func (s *Server) objection(h heldCall) report.Reason {
+	if !s.feed.Viewer.Has(h.mail.Player) || h.mail.Player == frame.Vacant {
+		return report.Left
+	}
 	if c := h.channel; c.closed {
 		switch {
 		case c.rare.cause != wirepb.Close_IRRELEVANT:
 			return report.NoActor
-		case !h.call.AnyClient && c.actor.Player != s.feed.Viewer.Player:
+		case !h.call.AnyClient && c.actor.Player != h.mail.Player:
 			return report.NotOwner
 		}
 		return report.NotRelevant

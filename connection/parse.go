@@ -46,6 +46,8 @@ const (
 	inputChannel = iota + 1
 	inputAge
 	inputFrames
+	inputViews
+	inputCheck
 )
 
 // maxCounter bounds every counter on the wire, so that sums cannot overflow.
@@ -60,6 +62,7 @@ type packet struct {
 	blocks                   []byte
 	inputs                   []input
 	frames                   [][]byte // Those of all inputs.
+	views                    []uint64 // Likewise.
 	goodbye                  []byte   // Not nil if there is one.
 }
 
@@ -82,6 +85,8 @@ type item struct {
 type input struct {
 	channel, tick uint64
 	frames        [][]byte
+	views         []uint64
+	check         bool
 }
 
 func violation(detail string) *report.Error { return report.Because(report.ProtocolViolation, detail) }
@@ -120,7 +125,7 @@ func (s *scanner) next() bool {
 // parse reads a datagram into p, reusing its memory, and reports whether it is
 // well formed. Unknown fields are skipped.
 func (p *packet) parse(data []byte) bool {
-	*p = packet{runs: p.runs[:0], before: p.before[:0], after: p.after[:0], inputs: p.inputs[:0], frames: p.frames[:0]}
+	*p = packet{runs: p.runs[:0], before: p.before[:0], after: p.after[:0], inputs: p.inputs[:0], frames: p.frames[:0], views: p.views[:0]}
 	s := scanner{rest: data}
 	for s.next() {
 		switch s.number {
@@ -133,7 +138,7 @@ func (p *packet) parse(data []byte) bool {
 		case packetAckDelay:
 			p.ackDelay = s.value
 		case packetAckRuns:
-			s.bad = !p.parseRuns(&s)
+			s.bad = !s.repeated(&p.runs)
 		case packetPaused:
 			p.paused = s.value != 0
 		case packetBefore:
@@ -151,16 +156,17 @@ func (p *packet) parse(data []byte) bool {
 	return !s.bad && p.seq != 0 && len(data) <= limits.PacketBytes && p.resolveAges()
 }
 
-func (p *packet) parseRuns(s *scanner) bool {
+// repeated appends the present field's numbers to a list, whether or not they are packed.
+func (s *scanner) repeated(list *[]uint64) bool {
 	if s.bytes == nil {
-		p.runs = append(p.runs, s.value)
+		*list = append(*list, s.value)
 	}
 	for packed := s.bytes; len(packed) > 0; {
-		run, n := protowire.ConsumeVarint(packed)
-		if n < 0 || run >= maxCounter {
+		v, n := protowire.ConsumeVarint(packed)
+		if n < 0 || v >= maxCounter {
 			return false
 		}
-		p.runs, packed = append(p.runs, run), packed[n:]
+		*list, packed = append(*list, v), packed[n:]
 	}
 	return true
 }
@@ -233,7 +239,7 @@ func (it *item) parse(data []byte) bool {
 
 func (p *packet) parseInput(data []byte) bool {
 	var in input
-	first, s := len(p.frames), scanner{rest: data}
+	first, firstView, s := len(p.frames), len(p.views), scanner{rest: data}
 	for s.next() {
 		switch s.number {
 		case inputChannel:
@@ -242,9 +248,13 @@ func (p *packet) parseInput(data []byte) bool {
 			in.tick = s.value
 		case inputFrames:
 			p.frames = append(p.frames, s.bytes)
+		case inputViews:
+			s.bad = !s.repeated(&p.views)
+		case inputCheck:
+			in.check = s.value != 0
 		}
 	}
-	in.frames = p.frames[first:]
+	in.frames, in.views = p.frames[first:], p.views[firstView:]
 	p.inputs = append(p.inputs, in)
 	return !s.bad
 }

@@ -130,7 +130,9 @@ func (c *Client) absolute(ch *Channel, stream []byte, tick uint64) (frame.State,
 }
 
 func (c *Client) release(number uint64, h *head, body []byte) *report.Error {
-	if number == 0 {
+	if number == 0 && c.Welcomed() {
+		return c.takeNews(h, body)
+	} else if number == 0 {
 		return c.greet(h, body)
 	}
 	ch := c.byNumber[number]
@@ -208,7 +210,11 @@ func (c *Client) decodeOpening(e *Event, body []byte) error {
 	}
 	ch.Actor, ch.Class, ch.serial, ch.opened, ch.stream.actor = m.Actor, e.State.Body.Root.Class, b.Serial, tick, m.Actor
 	c.bySerial[ch.serial] = ch
-	e.Detail.Standing = standingFromWire(m.Standing)
+	if m.First > c.entry.opened {
+		c.entry.first = m.First
+	}
+	origin := frame.Origin{Pawn: m.Origin.GetPawn(), Tick: m.Origin.GetTick(), Number: m.Origin.GetNumber()}
+	e.Detail.Standing, e.Detail.Provenance = standingFromWire(m.Standing), frame.Provenance{Key: m.Key, Origin: origin}
 	e.Detail.Initial, err = c.absolute(ch, m.Initial, tick)
 	return err
 }

@@ -88,7 +88,7 @@ func newRig(t require.TestingT, config rigConfig) *rig {
 	r := &rig{t: t, now: time.Unix(1_700_000_000, 0), tick: first, walker: classes[0], channels: map[uint64]*Channel{}}
 	r.up = &rigLine{Line: emulate.NewLine(emulate.Conditions{}, 1), rig: r, first: first}
 	r.down = &rigLine{Line: emulate.NewLine(emulate.Conditions{}, 2), rig: r, first: first}
-	r.server = NewServer(&ServerConfig{Table: table, Limits: lim, TickRate: rigRate, Report: report.New(zap.NewNop())}, r.down, rigPlayer, r.now)
+	r.server = NewServer(&ServerConfig{Table: table, Limits: lim, TickRate: rigRate, Report: report.New(zap.NewNop())}, r.down, 1, []uint64{rigPlayer}, r.now)
 	r.client = NewClient(ClientConfig{Table: table, Report: report.New(zap.NewNop())}, r.up, r.now)
 	r.run(4, nil)
 	require.True(t, r.server.Joined())
@@ -158,7 +158,7 @@ func (r *rig) requireAlive() {
 func (r *rig) spawn() {
 	id := uint64(len(r.actors) + 1)
 	a := &frame.Actor{ID: id, Serial: id, Class: r.walker, Priority: 1, Interval: 1, Player: rigPlayer, Pilot: rigPlayer}
-	a.History.Push(r.tick, make([]int64, r.walker.Nums))
+	a.History.Push(r.tick, make([]int64, r.walker.Nums), 0)
 	a.SetBody(r.body(""))
 	r.actors = append(r.actors, a)
 	r.server.Feed().Opens = append(r.server.Feed().Opens, frame.Opening{Slot: int32(id - 1), Actor: a})
@@ -185,7 +185,7 @@ func (r *rig) move(slot int, x, y int64) {
 	a := r.actors[slot]
 	nums := slices.Clone(a.History.Latest())
 	nums[schema.X], nums[schema.Y] = x, y
-	a.History.Push(r.tick, nums)
+	a.History.Push(r.tick, nums, 0)
 	a.Changed = schema.Mask{}.With(schema.X).With(schema.Y)
 	r.server.Feed().Changes = append(r.server.Feed().Changes, int32(slot))
 }

@@ -49,6 +49,7 @@ const (
 type Server struct {
 	link
 	config *ServerConfig
+	id     uint64
 	// feed is filled by the world, and emptied by Send.
 	feed    frame.Feed
 	stage   stage
@@ -66,12 +67,16 @@ type Server struct {
 	packed int
 
 	upstream upstream
+	level    announcer
+	// checked holds the channels that owe their client a block in each tick.
+	checked []*channel
 }
 
-// NewServer returns the server's end of a new connection, for the given player.
-func NewServer(config *ServerConfig, sender Sender, player uint64, now time.Time) *Server {
-	s := &Server{config: config, started: now, byNumber: map[uint64]*channel{}, closing: map[uint64]*channel{}}
-	s.feed.Viewer.Player = player
+// NewServer returns the server's end of a new connection, which has a number
+// within its match, and takes over the list of its players.
+func NewServer(config *ServerConfig, sender Sender, id uint64, players []uint64, now time.Time) *Server {
+	s := &Server{config: config, id: id, started: now, byNumber: map[uint64]*channel{}, closing: map[uint64]*channel{}}
+	s.feed.Viewer.Players = players
 	s.init(s, sender, config.Report)
 	lim := config.Limits
 	s.configure(lim, config.TickRate, lim.CallBytes)
@@ -109,15 +114,20 @@ func (s *Server) Close(why *report.Error) {
 }
 
 // Busy reports whether Send has work even if nothing changes.
-func (s *Server) Busy() bool { return s.stage != joined || s.busy() || len(s.work) > 0 }
+func (s *Server) Busy() bool {
+	return s.stage != joined || s.busy() || len(s.work)+len(s.checked) > 0 || s.level.waiting()
+}
 
 // Settled reports whether every message and all state has been acknowledged, and no call waits.
 func (s *Server) Settled() bool {
-	return s.stage == joined && s.ledger.flying == 0 && s.backlog.total == 0 && len(s.work) == 0 && len(s.upstream.calls) == 0
+	return s.stage == joined && s.ledger.flying == 0 && s.backlog.total == 0 && len(s.work)+len(s.checked)+len(s.upstream.calls) == 0 && !s.level.waiting()
 }
 
-// greet takes a message of the handshake.
+// greet takes a message of channel 0.
 func (s *Server) greet(h *head, body []byte) *report.Error {
+	if s.stage == joined && h.kind == wirepb.Kind_LOADED {
+		return s.takeLoaded(body)
+	}
 	if s.stage == awaitingReady && h.kind == wirepb.Kind_READY {
 		s.stage = joined
 		return nil
@@ -131,7 +141,7 @@ func (s *Server) greet(h *head, body []byte) *report.Error {
 	case hello.Build < s.config.MinBuild:
 		return report.Because(report.Incompatible, fmt.Sprintf("the client is build %d, and the server needs %d or later", hello.Build, s.config.MinBuild))
 	}
-	welcome := &wirepb.Welcome{TickRate: uint32(s.config.TickRate), Limits: limitsToWire(s.limits), Player: s.feed.Viewer.Player}
+	welcome := &wirepb.Welcome{TickRate: uint32(s.config.TickRate), Limits: limitsToWire(s.limits), Players: s.feed.Viewer.Players}
 	if !bytes.Equal(hello.Fingerprint, s.config.Table.Fingerprint[:]) {
 		welcome.Table = s.config.Table.Wire
 	}
@@ -155,6 +165,8 @@ func (s *Server) Send(tick uint64, now time.Time) {
 	prefetch.Slice(s.work[:min(cap(s.work), len(s.feed.Changes))])
 	prefetch.Slice(s.ready)
 	prefetch.Slice(s.slots[:min(len(s.slots), 128)])
+	s.announce()
+	s.answerChecks()
 	if s.takeFeed(); s.failure != nil {
 		return
 	}
@@ -216,6 +228,7 @@ func (s *Server) confirmed(m *message) {
 		if !c.closed {
 			s.backlog.arriving -= m.cost
 		}
+		s.level.arrived(c.number)
 		if c.arrived = true; c.sentTick > c.base.tick {
 			s.markDirty(c) // The blocks so far may have overtaken the opening.
 			c.retry = true
@@ -227,25 +240,4 @@ func (s *Server) confirmed(m *message) {
 	case m.kind == wirepb.Kind_CLOSE:
 		s.retire(c)
 	}
-}
-
-func limitsToWire(l limits.Limits) *wirepb.Limits {
-	return &wirepb.Limits{
-		CallBytes: uint64(l.CallBytes), StateBytes: uint64(l.StateBytes), HeldBytes: uint64(l.HeldBytes),
-		ReliableCalls: uint64(l.ReliableCalls), ReliableBytes: uint64(l.ReliableBytes),
-		UpBytesPerSecond: uint64(l.UpBytesPerSecond), UpBurstBytes: uint64(l.UpBurstBytes),
-		UpPacketsPerSecond: uint64(l.UpPacketsPerSecond), UpCallsPerSecond: uint64(l.UpCallsPerSecond),
-		LeadMs: uint64(l.Lead.Milliseconds()), ReplyMs: uint64(l.Reply.Milliseconds()),
-	}
-}
-
-func limitsFromWire(w *wirepb.Limits) (limits.Limits, error) {
-	bounded := func(v uint64) int { return int(min(v, 1<<28)) }
-	return limits.Limits{
-		CallBytes: bounded(w.GetCallBytes()), StateBytes: bounded(w.GetStateBytes()), HeldBytes: bounded(w.GetHeldBytes()),
-		ReliableCalls: bounded(w.GetReliableCalls()), ReliableBytes: bounded(w.GetReliableBytes()),
-		UpBytesPerSecond: bounded(w.GetUpBytesPerSecond()), UpBurstBytes: bounded(w.GetUpBurstBytes()),
-		UpPacketsPerSecond: bounded(w.GetUpPacketsPerSecond()), UpCallsPerSecond: bounded(w.GetUpCallsPerSecond()),
-		Lead: time.Duration(bounded(w.GetLeadMs())) * time.Millisecond, Reply: time.Duration(bounded(w.GetReplyMs())) * time.Millisecond,
-	}.Resolve()
 }

@@ -120,14 +120,18 @@ func (s *Server) choose(ready []*channel) int {
 	for _, c := range ready {
 		a := c.actor
 		score := a.Priority * float64(s.tick-c.dirtySince+1)
-		if a.Player != s.feed.Viewer.Player {
-			score /= 1 + min(math.Sqrt(a.World.Position.DistanceSquared(s.feed.Point))/halfPriority, 7)
+		if !c.standing.Owned {
+			nearest := math.Inf(1)
+			for _, point := range s.feed.Points {
+				nearest = min(nearest, a.World.Position.DistanceSquared(point))
+			}
+			score /= 1 + min(math.Sqrt(nearest)/halfPriority, 7)
 		}
 		if c.urgent {
 			score *= 8
 		}
-		if c.score = float32(score); c.number == 0 && a.Pilot == s.feed.Viewer.Player {
-			c.score = math.MaxFloat32 // A player can do nothing without controller and pawn.
+		if c.score = float32(score); c.number == 0 && c.standing.Autonomous {
+			c.score = math.MaxFloat32 // A player can do nothing without its pawn.
 		}
 	}
 	slices.SortFunc(ready, func(a, b *channel) int {

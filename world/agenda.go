@@ -9,8 +9,8 @@ import (
 // appointment is something to look at again in a later tick. It is not
 // cancelled; whoever takes it checks that it still holds.
 type appointment struct {
-	tick          uint64
-	actor, player uint64
+	tick        uint64
+	actor, link uint64
 }
 
 // agenda holds appointments, earliest first.

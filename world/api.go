@@ -8,17 +8,24 @@ import (
 	"github.com/troupe-net/troupe/internal/report"
 )
 
-// Connect admits a client on any transport, and takes over the connection. The
-// player joins once the handshake has succeeded. If the match is full or over,
-// the client is told so and the connection is closed.
-func (w *World) Connect(conn transport.Conn, name string) (actors.PlayerID, error) {
-	id, why := w.desk.admit(conn, name)
+// Connect takes over a client's connection, on any transport, and returns the id
+// of its first player. The player joins once the handshake has succeeded and the
+// game mode has accepted the login. A client that is refused is told why.
+//
+// The name says who the player is, so make it an account's id. If the match has a
+// player of that name, this is a reconnect. A player with no name cannot reconnect.
+func (w *World) Connect(conn transport.Conn, name string, options ...JoinOption) (actors.PlayerID, error) {
+	t, why := newTicket(name, options)
+	a := arrival{ticket: t, conn: conn}
+	if why == nil {
+		why = w.desk.admit(&a)
+	}
 	if why != nil {
 		w.env.Report.Report(*why)
 		connection.Refuse(conn, why)
 		return 0, why
 	}
-	return actors.PlayerID(id), nil
+	return actors.PlayerID(a.ids[0]), nil
 }
 
 // Do runs fn inside the match, in an actor that no client has, and returns

@@ -20,6 +20,7 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -42,8 +43,13 @@ const (
 // Config describes a match. Only Game is required.
 type Config struct {
 	Game *actors.Game
-	// Params becomes the Args of the game mode, whose class names its type in spawn_args.
+	// Params becomes the Args of the game instance and of each game mode, where
+	// their class names its type in spawn_args.
 	Params actors.Message
+	// Level names the level in which the match starts. The default is the game's first.
+	Level string
+	// Services holds what the match's actors share.
+	Services []actors.Service
 	// TickRate is in ticks per second, from 1 to 240. The default is 30.
 	TickRate int
 	// Seed decides the actors' random streams. The default is random.
@@ -56,8 +62,10 @@ type Config struct {
 	DropUnreliable bool
 
 	// OnJoin, OnLeave and OnTick run on the match's own actor, so they must not
-	// block or wait for the match. OnLeave also hears of connections that ended
-	// before they joined; their Player has no Controller.
+	// block or wait for the match. OnJoin runs when a player or a bot first enters
+	// a level, and OnLeave when its stay ends, which a lost connection does only
+	// after the limit Grace. OnLeave also hears of logins that came to nothing;
+	// their Player has no Controller.
 	OnJoin  func(player actors.Player)
 	OnLeave func(player actors.Player, why error)
 	OnTick  func(report TickReport)
@@ -81,6 +89,8 @@ type Runtime struct {
 	Middleware []actor.ReceiverMiddleware
 	// FirstTick is the number of the first tick, if not 1.
 	FirstTick uint64
+	// OnClose, if not nil, hears why each connection that the match took over has ended.
+	OnClose func(conn transport.Conn, why error)
 }
 
 // resolve fills in the defaults, or returns all that is wrong.
@@ -100,14 +110,16 @@ func (c *Config) resolve() (err error) {
 	if c.Scheduler != Batched && c.Scheduler != Parallel {
 		err = errors.Join(err, fmt.Errorf("Scheduler is %d; make it Batched or Parallel", c.Scheduler))
 	}
+	if c.Level == "" {
+		c.Level = game.FirstLevel().Name
+	} else if game.Level(c.Level) == nil {
+		err = errors.Join(err, fmt.Errorf("Level is %q, which the game lacks; add it with WithLevels, or leave Level empty for the first", c.Level))
+	}
 	if c.Params != nil {
-		name := proto.MessageName(c.Params)
-		if mode := game.Mode(); mode == nil || mode.SpawnArgs == nil || mode.SpawnArgs.FullName() != name {
+		if name := proto.MessageName(c.Params); !game.TakesForMatch(c.Params) {
 			return errors.Join(err, fmt.Errorf("the match has a %s as Params, which no game mode takes; give the game a class of kind GAME_MODE with spawn_args: %q", name, name))
 		}
-		params := c.Params.ProtoReflect().New().Interface()
-		proto.Merge(params, c.Params)
-		c.Params = params
+		c.Params = cell.Clone(c.Params)
 	}
 	return err
 }

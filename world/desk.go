@@ -35,8 +35,8 @@ type request struct {
 }
 
 type arrival struct {
+	ticket
 	id   uint64
-	name string
 	conn transport.Conn
 }
 
@@ -61,10 +61,11 @@ type desk struct {
 	owed          []time.Time
 	message       mailpb.Tick
 
-	requests   []request
-	arrivals   []arrival
-	conns      map[uint64]transport.Conn
-	lastPlayer uint64
+	requests             []request
+	arrivals             []arrival
+	conns                map[uint64]transport.Conn
+	names                map[string]identity
+	lastLink, lastPlayer uint64
 	// late holds the actors that have finished a turn after their deadline.
 	late []uint64
 	// stop is why the match is to end.
@@ -77,7 +78,7 @@ type desk struct {
 
 func (d *desk) init(w *World, clock uint64) {
 	d.w, d.clock, d.idle.L = w, clock, &d.mu
-	d.conns, d.done = map[uint64]transport.Conn{}, make(chan struct{})
+	d.conns, d.names, d.done = map[uint64]transport.Conn{}, map[string]identity{}, make(chan struct{})
 }
 
 func (d *desk) over() *report.Error {
@@ -85,28 +86,6 @@ func (d *desk) over() *report.Error {
 		return d.outcome
 	}
 	return d.stop
-}
-
-func (d *desk) admit(conn transport.Conn, name string) (uint64, *report.Error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if why := d.over(); why != nil {
-		return 0, why
-	}
-	if len(d.conns) >= d.w.config.Limits.Connections {
-		return 0, report.Because(report.MatchFull, "it has as many connections as the limit Connections")
-	}
-	d.lastPlayer++
-	d.conns[d.lastPlayer] = conn
-	d.arrivals = append(d.arrivals, arrival{d.lastPlayer, name, conn})
-	d.poked.Store(true)
-	return d.lastPlayer, nil
-}
-
-func (d *desk) forget(player uint64) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	delete(d.conns, player)
 }
 
 func (d *desk) end(why *report.Error) {

@@ -69,17 +69,25 @@ func (v *Driver) Wait() uint64 {
 	return clock
 }
 
+// CheckJoin returns what Connect would find wrong with a name and options.
+func (v *Driver) CheckJoin(name string, options []JoinOption) error {
+	if _, why := newTicket(name, options); why != nil {
+		return why
+	}
+	return nil
+}
+
 // Stop is End with another reason.
 func (v *Driver) Stop(reason actors.Reason, text string) { v.desk.end(report.Because(reason, text)) }
 
-// Settled reports whether no mail waits, and every client has joined and has
-// acknowledged all that it was sent.
+// Settled reports whether no mail waits, and every client is in the level and
+// has acknowledged all that it was sent.
 func (v *Driver) Settled() bool {
 	w, settled := (*World)(v), true
 	_ = w.desk.await(request{inspect: func() error { // A match that has ended is settled.
-		settled = len(w.woken)+len(w.touched)+len(w.emits)+len(w.deferred) == 0 && w.ending.why == nil
+		settled = len(w.woken)+len(w.touched)+len(w.emits)+len(w.deferred) == 0 && w.ending.why == nil && !w.travelling() && !w.ushering()
 		for _, p := range w.connected {
-			settled = settled && p.joined && p.leaving == nil && p.conn.Settled()
+			settled = settled && p.stage == present && p.leaving == nil && p.link.Settled()
 		}
 		w.desk.mu.Lock()
 		defer w.desk.mu.Unlock()

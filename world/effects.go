@@ -10,9 +10,13 @@ import (
 func (w *World) apply(e *entity, effect any) {
 	switch x := effect.(type) {
 	case cell.Post:
-		w.deliver(x)
+		if input, ok := x.Header.(*mailpb.Input); ok {
+			w.takeInput(input)
+		} else {
+			w.deliver(x)
+		}
 	case cell.Emit:
-		w.emits = append(w.emits, emit{e, x.Player, x.Message})
+		w.emits = append(w.emits, emit{e, x})
 	case cell.Spawn:
 		if child := w.spawn(x.Instance); child != nil {
 			w.requestOwner(child, x.Owner)
@@ -38,17 +42,37 @@ func (w *World) apply(e *entity, effect any) {
 		w.workers.Start(e.ID, e.Class.Name, x)
 	case cell.EndMatch:
 		w.endMatch(report.Because(report.MatchEnded, x.Detail))
+	case cell.Travel:
+		w.travel(e, x)
+	default:
+		w.applyToPlayers(e, effect)
+	}
+}
+
+func (w *World) applyToPlayers(e *entity, effect any) {
+	switch x := effect.(type) {
+	case cell.Decide:
+		w.decided = append(w.decided, x)
+	case cell.AddBot:
+		bot := newPlayer(x.Player, x.Name, x.Data)
+		w.players[bot.id], w.bots = bot, append(w.bots, bot)
+	case cell.Carry:
+		if p := w.playerFor(x.Player, e, "Carry"); p != nil {
+			p.carry(x.Data)
+		}
 	case cell.Kick:
 		if p := w.playerFor(x.Player, e, "Kick"); p != nil {
-			p.leave(x.Why)
+			w.expel(p, x.Why)
 		}
 	case cell.SetViewPoint:
 		if p := w.playerFor(x.Player, e, "SetViewPoint"); p != nil {
-			p.fixed, w.stirred = x.Point, true
+			p.fixed, p.target, w.stirred = x.Point, x.Target, true
 		}
 	case cell.SetGroups:
 		if p := w.playerFor(x.Player, e, "SetGroups"); p != nil {
-			p.feed.Viewer.Groups, p.feed.Regrouped, w.stirred = x.Groups, true, true
+			if p.groups, w.stirred = x.Groups, true; p.peer != nil {
+				p.peer.regroup()
+			}
 		}
 	}
 }
@@ -92,7 +116,7 @@ func (w *World) bounce(e *entity, post cell.Post, reason report.Reason) {
 		w.deliver(x)
 	case cell.Emit:
 		if e != nil {
-			w.emits = append(w.emits, emit{e, x.Player, x.Message})
+			w.emits = append(w.emits, emit{e, x})
 		}
 	}
 }

@@ -2,7 +2,6 @@ package world
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"go.uber.org/zap"
@@ -38,7 +37,7 @@ func (w *World) dismiss() {
 	if why != report.HostStopped {
 		why = report.MatchEnded
 	}
-	for _, e := range slices.SortedFunc(maps.Values(w.entities), func(a, b *entity) int { return cmp.Compare(a.ID, b.ID) }) {
+	for _, e := range w.inOrder() {
 		w.doom(e, why)
 	}
 }
@@ -55,7 +54,7 @@ func (w *World) drained() bool {
 	if len(w.woken) > 0 {
 		return false
 	}
-	return w.tick >= w.ending.deadline || !slices.ContainsFunc(w.connected, func(p *player) bool { return p.joined && !p.conn.Settled() })
+	return w.tick >= w.ending.deadline || !slices.ContainsFunc(w.connected, func(p *peer) bool { return p.stage == present && !p.link.Settled() })
 }
 
 // teardown closes every connection and stops every actor, without waiting for any.
@@ -68,6 +67,7 @@ func (w *World) teardown(why *report.Error) {
 		w.desk.finish(why, false) // From here on, nobody posts to the world.
 		w.runtime.System.Root.Stop(w.pid)
 	}()
+	w.ending.why = cmp.Or(w.ending.why, why)
 	w.mu.Lock()
 	for _, e := range w.entities {
 		if !e.ended {
@@ -84,7 +84,15 @@ func (w *World) teardown(why *report.Error) {
 			w.disconnect(p)
 		default: // It may be running, so the desk closes its transport.
 			w.runtime.System.Root.Stop(p.pid)
-			w.tellLeave(p, why)
+			if p.leave(why); p.stage < loading {
+				w.turnAway(p)
+			}
+			w.logClose(p)
+		}
+	}
+	for _, p := range w.roll() {
+		if !p.gone {
+			w.tellLeave(p.describe(), why)
 		}
 	}
 	w.env.Report.Log().Debug("the match ended", zap.String("reason", string(why.Reason)), zap.Uint64("tick", w.tick))

@@ -36,8 +36,11 @@ type entity struct {
 	// woken, touched, restated, moved and notifying say that it is in the
 	// world's list of that name.
 	woken, touched, restated, moved, notifying bool
-	// overrun says that the world has stopped waiting for its turn.
-	overrun bool
+	// overrun says that the world has stopped waiting for its turn, and starved
+	// that it waits for a service which such an actor holds.
+	overrun, starved bool
+	// lasting says that it outlasts levels, and travelled that its level's end was its own.
+	lasting, travelled bool
 	// ending says that it takes no more mail, and ended that its last turn is over.
 	ending, ended      bool
 	published, tornOff bool
@@ -48,7 +51,9 @@ type entity struct {
 	// unjudged says that it has ended, and is kept running for its IsRelevantFor.
 	unjudged bool
 
-	ticking, global, owned, attached seat
+	ticking, postTicking, global, owned, attached seat
+	// services holds a bit for each mutable service that it uses.
+	services uint64
 	// timerAt is the tick for which it is in the world's timers, and notifiedAt
 	// the last in which it ran OnRep.
 	timerAt, notifiedAt uint64
@@ -77,6 +82,8 @@ type kin struct {
 	judgedAt uint64
 	// listed says that it is among the world's judges.
 	listed bool
+	// standsFor is the player whose controller or state it is.
+	standsFor *player
 	// endBy is the tick at which it is ended without its help, or 0.
 	endBy uint64
 }
@@ -87,6 +94,15 @@ func (e *entity) more() *kin {
 	}
 	return e.kin
 }
+
+func (e *entity) standsFor() *player {
+	if e.kin == nil {
+		return nil
+	}
+	return e.kin.standsFor
+}
+
+func (e *entity) code() *cell.Code { return e.shell.Class().Code() }
 
 func (e *entity) id() uint64 {
 	if e == nil {
@@ -118,10 +134,11 @@ func sit(list *[]*entity, e *entity, in bool, of func(*entity) *seat) {
 	}
 }
 
-func tickingSeat(e *entity) *seat  { return &e.ticking }
-func globalSeat(e *entity) *seat   { return &e.global }
-func ownedSeat(e *entity) *seat    { return &e.owned }
-func attachedSeat(e *entity) *seat { return &e.attached }
+func tickingSeat(e *entity) *seat     { return &e.ticking }
+func postTickingSeat(e *entity) *seat { return &e.postTicking }
+func globalSeat(e *entity) *seat      { return &e.global }
+func ownedSeat(e *entity) *seat       { return &e.owned }
+func attachedSeat(e *entity) *seat    { return &e.attached }
 
 // enlist adds e to a list, unless its flag says that it is there.
 func enlist(list *[]*entity, e *entity, flag *bool) {

@@ -8,6 +8,7 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/troupepb"
@@ -17,15 +18,20 @@ import (
 // method Len counts them, and server.Diff(client) lists the differences.
 type Snapshot = frame.Snapshot
 
-// inspect runs fn between ticks, for a player who is connected.
-func (w *World) inspect(id actors.PlayerID, fn func(*player)) error {
+// inspect runs fn between ticks, for the connection of a player who is in the level.
+func (w *World) inspect(id actors.PlayerID, fn func(*peer)) error {
 	return w.desk.await(request{inspect: func() error {
-		p := w.players[uint64(id)]
-		if p == nil || p.closed {
+		switch p := w.player(uint64(id)); {
+		case p == nil:
 			return report.Because(report.Disconnected, fmt.Sprintf("player %d has not joined, or has left", id))
+		case p.peer == nil:
+			return report.Because(report.Disconnected, fmt.Sprintf("player %d is a bot, or has lost its connection", id))
+		case p.peer.stage != present || p.controller == nil:
+			return report.Because(report.NotRelevant, fmt.Sprintf("player %d is loading the level", id))
+		default:
+			fn(p.peer)
+			return nil
 		}
-		fn(p)
-		return nil
 	}})
 }
 
@@ -33,7 +39,7 @@ func (w *World) inspect(id actors.PlayerID, fn func(*player)) error {
 // published has reached it.
 func (w *World) Snapshot(id actors.PlayerID) (s Snapshot, err error) {
 	var taken Snapshot
-	if err = w.inspect(id, func(p *player) {
+	if err = w.inspect(id, func(p *peer) {
 		for _, e := range p.slots {
 			if e != nil {
 				frame.Record(&taken, e.ID, e.Standing(&p.feed.Viewer), frame.State{Nums: e.History.Latest(), Body: e.View(&p.feed.Viewer)})
@@ -101,24 +107,24 @@ func (x Explanation) String() string {
 // of each property, as of the last tick.
 func (w *World) Explain(id actors.PlayerID, actor actors.Ref) (x Explanation, err error) {
 	var made Explanation
-	if err = w.inspect(id, func(p *player) { made = w.explain(p, w.entities[uint64(actor)]) }); err == nil {
+	if err = w.inspect(id, func(p *peer) { made = w.explain(p, w.entities[uint64(actor)]) }); err == nil {
 		x = made
 	}
 	return x, err
 }
 
-func (w *World) explain(p *player, e *entity) Explanation {
+func (w *World) explain(p *peer, e *entity) Explanation {
 	switch {
 	case e == nil:
 		return Explanation{Why: "it has ended, or never existed"}
 	case !e.published:
 		return Explanation{Class: e.Class.Name, Why: "it is published with the next tick"}
 	}
-	v, _ := e.test(p)
-	x := Explanation{Class: e.Class.Name, Why: e.because(v, p)}
+	v, _, who := e.testAll(p)
+	x := Explanation{Class: e.Class.Name, Why: e.because(v, who)}
 	var delivery connection.Delivery
-	if i := e.sightOf(p); i >= 0 {
-		delivery = p.conn.Delivery(e.sights[i].slot)
+	if i := e.sightOf(p.id); i >= 0 {
+		delivery = p.link.Delivery(e.sights[i].slot)
 		x.Has, x.Arrived = true, delivery.Arrived
 		if at := e.sights[i].leaveAt; at != 0 {
 			x.Why += fmt.Sprintf(", but it lingers until tick %d", at)
@@ -143,7 +149,7 @@ func (w *World) explain(p *player, e *entity) Explanation {
 
 func (e *entity) because(v verdict, p *player) string {
 	decider, via := e, ""
-	for depth := 0; v != notReplicated && decider.player != p && decider.source() != nil && depth < 64; depth++ {
+	for depth := 0; v != notReplicated && decider.player != p && decider.source() != nil && depth < 2*limits.Chain; depth++ {
 		decider = decider.source()
 		via = fmt.Sprintf("it shares the relevancy of actor %d, and ", decider.ID)
 	}

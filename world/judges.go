@@ -36,8 +36,7 @@ func (w *World) startJudging() bool {
 		}
 		return false
 	})
-	judge := &mailpb.Judge{}
-	return w.post(false, func(*entity) []mail { return []mail{{header: judge}} })
+	return w.post(false, &mailpb.Judge{})
 }
 
 // takeVerdicts notes what the actors said. The frame is published by now, so
@@ -54,7 +53,7 @@ func (w *World) takeVerdicts() {
 				if e.kin.verdicts[id] = true; !verdicts[i] {
 					delete(e.kin.verdicts, id)
 				}
-				w.recheck(e, w.players[id], 0)
+				w.recheck(e, w.players[id].peer, 0)
 			}
 		}
 		out := e.shell.Outcome()

@@ -1,39 +1,24 @@
 package world
 
 import (
+	"cmp"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
-// open spawns what a match starts with, and the embedder's actor anew if a
-// panic has ended it.
-func (w *World) open() {
-	if w.director != nil && !w.director.ended || w.ending.why != nil {
-		return
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if class := w.env.Game.Mode(); class != nil && w.director == nil {
-		if w.mode = w.create(class, w.config.Params).id(); w.mode == 0 {
-			w.endMatch(&report.Error{Reason: report.ActorPanicked, Class: class.Name})
-			return
-		}
-	}
-	w.director = w.create(w.env.Game.Director(), nil)
-}
-
-// create constructs and spawns an actor that no other has asked for. It returns
-// nil if that fails. The caller holds mu.
-func (w *World) create(class *cell.Class, args proto.Message) *entity {
+// create constructs and spawns an actor that no other has asked for, with the
+// first of args that its class takes. It returns nil if that fails. The caller holds mu.
+func (w *World) create(class *cell.Class, args ...proto.Message) *entity {
 	var in *cell.Instance
 	id := w.nextID
 	w.nextID++
-	if !w.env.Protect(class.Name, func() { in = cell.New(&w.env, class, id, args); in.Capture() }) {
+	if !w.env.Protect(class.Name, func() { in = cell.New(&w.env, class, id, class.Args(args...)); in.Capture() }) {
 		return nil
 	}
 	return w.spawn(in)
@@ -47,6 +32,9 @@ func (w *World) spawn(in *cell.Instance) *entity {
 		w.env.Report.Drop(report.MatchEnded, class.Name, "Spawn")
 		return nil
 	case class == w.env.Game.Director():
+	case w.level.ending:
+		w.env.Report.Miss(report.Travelled, class.Name, "Spawn")
+		return nil
 	case w.population >= w.config.Limits.Actors:
 		w.env.Report.Drop(report.TooManyActors, class.Name, "Spawn")
 		return nil
@@ -54,11 +42,18 @@ func (w *World) spawn(in *cell.Instance) *entity {
 		w.population++
 	}
 	e := &entity{nums: slices.Clone(out.Nums), body: out.Body, settings: out.Settings}
-	if e.ID, e.Class = in.ID(), class.Class; !class.ServerOnly() {
+	if e.ID, e.Class = in.ID(), class.Class; !class.NeverSent() {
 		w.lastSerial++
 		e.Serial = w.lastSerial
 	}
 	e.shell.Init(in, (*shell)(w))
+	if from := in.Provenance(); from != (frame.Provenance{}) {
+		e.Provenance = new(from)
+		w.noteKey(e)
+	}
+	if w.mutable {
+		e.grant(w.env.Uses(class))
+	}
 	// Each piece of mail is two messages at most, and the turn comes on top.
 	e.pid = w.spawnActor(&e.shell, 0, e.mailbox.Init(2*w.config.Limits.Mailbox+64, w.overflow))
 	w.entities[e.ID] = e
@@ -79,15 +74,16 @@ func (w *World) doom(e *entity, why report.Reason) {
 // bury takes an actor whose last turn is over out of the match. It stays
 // readable until the next publish. The caller holds mu.
 func (w *World) bury(e *entity, why report.Reason) {
-	e.ending, e.ended = true, true
+	e.ending, e.ended, e.travelled = true, true, why == report.Travelled
 	w.touch(e)
 	sit(&w.ticking, e, false, tickingSeat)
+	sit(&w.postTicking, e, false, postTickingSeat)
 	// One that ends before it was ever published must still say where it was relevant.
 	e.unjudged = !e.published && e.shell.Class().Judges() && why == report.Destroyed
 	if !e.unjudged {
 		w.runtime.System.Root.Stop(e.pid)
 	}
-	if e != w.director {
+	if e.shell.Class() != w.env.Game.Director() {
 		w.population--
 	}
 	inbox := e.inbox
@@ -103,16 +99,30 @@ func (w *World) bury(e *entity, why report.Reason) {
 	if w.ending.why != nil {
 		return // Clients keep the match as it last stood.
 	}
-	w.orphan(e)
-	cause := &report.Error{Reason: why, Class: e.Class.Name}
-	if p := e.player; p != nil && p.controller == e {
-		if why == report.Destroyed {
-			cause = report.Because(report.Kicked, "the player's controller was destroyed")
-		}
-		p.leave(cause)
-		w.retirePlayer(p)
+	w.mourn(e, why)
+	if !w.level.ending {
+		w.noteGone(e)
+		w.orphan(e)
 	}
-	if e.ID == w.mode {
+}
+
+// mourn ends the stay or the match that cannot go on without an actor. The end
+// of a level takes no such thing along, unless by a panic.
+func (w *World) mourn(e *entity, why report.Reason) {
+	l, cause := &w.level, &report.Error{Reason: why, Class: e.Class.Name}
+	fatal := !l.ending || e.lasting || why != report.Travelled && why != report.ActorStuck
+	if p := e.standsFor(); p != nil {
+		if why == report.Destroyed {
+			cause = report.Because(report.Kicked, "the player's controller or state was destroyed")
+		}
+		if p.orphan = cmp.Or(e.pawn.id(), p.orphan); fatal && !p.gone {
+			w.expel(p, cause)
+		}
+		w.retire(p)
+	}
+	if service := w.stepperOf(e); service != nil {
+		w.endMatch(&report.Error{Reason: why, Class: service.Name(), Member: "Step"})
+	} else if fatal && (e == l.mode || e == l.state || e == l.instance) {
 		if why == report.Destroyed {
 			cause = report.Because(report.MatchEnded, "")
 		}

@@ -46,7 +46,9 @@ func (w *World) abandon(e *entity) {
 	e.overrun, e.input = true, nil
 	w.overrun = append(w.overrun, e)
 	w.reserved = max(w.reserved, e.shell.Lapse())
-	w.turn = &mailpb.Turn{}
+	if w.turn = (&mailpb.Turn{Tick: w.turn.Tick, First: w.turn.First}); e.services != 0 {
+		w.holders[e.ID] = e.services
+	}
 	w.env.Report.Drop(report.Overrun, e.Class.Name, "")
 	(*shell)(w).Done()
 }
@@ -56,6 +58,7 @@ func (w *World) abandon(e *entity) {
 func (w *World) commitLate(late []uint64) {
 	finished := slices.DeleteFunc(w.deferred, func(e *entity) bool { return e.ended || e.overrun })
 	for _, id := range late {
+		delete(w.holders, id)
 		if e := w.entities[id]; e != nil && e.overrun && !e.ended {
 			e.overrun = false
 			finished = append(finished, e)
@@ -68,17 +71,29 @@ func (w *World) commitLate(late []uint64) {
 		}
 	}
 	w.deferred = empty(finished)
-	if len(w.overrun) == 0 {
+	if w.relieve(); len(w.overrun) == 0 {
 		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.overrun = slices.DeleteFunc(w.overrun, func(e *entity) bool {
-		full := len(e.inbox) >= w.config.Limits.Mailbox
-		if e.overrun && !e.ended && (full || w.ending.why != nil || e.ending && w.tick >= e.kin.endBy) {
-			w.env.Report.Drop(report.ActorStuck, e.Class.Name, "")
-			w.bury(e, report.ActorStuck)
+		if e.overrun && !e.ended && w.pastHelp(e) {
+			w.giveUp(e)
 		}
 		return !e.overrun || e.ended
 	})
+}
+
+// pastHelp reports whether an actor that takes no turns can be waited for no longer.
+func (w *World) pastHelp(e *entity) bool {
+	return len(e.inbox) >= w.config.Limits.Mailbox || w.ending.why != nil || e.ending && w.tick >= e.kin.endBy
+}
+
+// giveUp ends an actor without its help. If it holds a service, nobody could
+// ever use that again, so the match ends. The caller holds mu.
+func (w *World) giveUp(e *entity) {
+	w.env.Report.Drop(report.ActorStuck, e.Class.Name, "")
+	if w.bury(e, report.ActorStuck); w.holders[e.ID] != 0 {
+		w.endMatch(&report.Error{Reason: report.ActorStuck, Class: e.Class.Name, Detail: "it holds a mutable service"})
+	}
 }

@@ -2,225 +2,260 @@ package world
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
-	"github.com/asynkron/protoactor-go/actor"
-	"go.uber.org/zap"
+	"google.golang.org/protobuf/proto"
 
-	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/cell"
-	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/actors/impl"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/internal/sched"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
-// connectionMailbox is ample for an actor that has one message at a time.
-const connectionMailbox = 4
-
-// player is one connection, and the player behind it.
+// player is one person's or bot's stay in the match. Actors read its identity,
+// its actors, peer, away and gone, so the world holds mu to write those.
 type player struct {
+	// peer is nil for a bot, and while the player has no connection.
+	peer *peer
+	presence
+
+	id   uint64
+	name string
+	// data holds the Args for its actors, one of each type.
+	data []proto.Message
+	// joined says that it has entered a level, and gone that its stay has ended.
+	spectator, joined, away, gone bool
+	// leaving is why its stay ends with this tick, and lost why it does at the tick
+	// expires, unless that is 0.
+	leaving, lost *report.Error
+	expires       uint64
+}
+
+// presence is what a player has in one level.
+type presence struct {
 	// was is the view point of the last tick, and point that of this one.
 	was, point geom.Vec3
-	// fixed is the view point that the game has set, or nil.
-	fixed *geom.Vec3
+	// fixed is the view point that the game has set, and target the actor that it follows.
+	fixed  *geom.Vec3
+	target uint64
+	groups []uint64
 
-	id      uint64
-	name    string
-	conn    *connection.Actor
-	pid     *actor.PID
-	mailbox sched.Mailbox
-	feed    *frame.Feed
+	controller, state *entity
+	// orphan is the pawn that its controller had when that ended.
+	orphan uint64
+	// seeing says that its client has what it sees, and embodied that it has had a pawn.
+	seeing, embodied bool
+}
 
-	controller *entity
-	// joined says that it has a controller, seeing that its set of actors
-	// exists, embodied that it has had a pawn, and closed that its connection has ended.
-	joined, seeing, embodied, closed bool
-	// leaving is why its connection ends with this tick.
-	leaving *report.Error
+func newPlayer(id uint64, name string, data proto.Message) *player {
+	p := &player{id: id, name: name}
+	if data != nil {
+		p.carry(data)
+	}
+	return p
+}
 
-	// slots holds the actors that its client has, and free the gaps among them.
-	slots []*entity
-	free  []int32
+func (p *player) carry(data proto.Message) {
+	p.data = append(slices.DeleteFunc(p.data, func(m proto.Message) bool { return proto.MessageName(m) == proto.MessageName(data) }), data)
 }
 
 func (p *player) describe() cell.Player {
-	d := cell.Player{ID: p.id, Name: p.name}
+	d := cell.Player{ID: p.id, Name: p.name, State: p.state.id(), Bot: cell.IsBot(p.id), Spectator: p.spectator, Away: p.away}
 	if c := p.controller; c != nil {
 		d.Controller, d.Pawn = c.ID, c.pawn.id()
 	}
 	return d
 }
 
-func (p *player) public() actors.Player {
-	d := p.describe()
-	return actors.Player{ID: actors.PlayerID(d.ID), Name: d.Name, Controller: actors.Ref(d.Controller), Pawn: actors.Ref(d.Pawn)}
+// player returns a player whose stay has not ended, or nil.
+func (w *World) player(id uint64) *player {
+	if p := w.players[id]; p != nil && !p.gone {
+		return p
+	}
+	return nil
 }
 
-func (p *player) leave(why *report.Error) {
-	if p.leaving == nil {
-		p.leaving = why
-	}
+// roll returns all players, by id.
+func (w *World) roll() []*player {
+	return slices.SortedFunc(maps.Values(w.players), func(a, b *player) int { return cmp.Compare(a.id, b.id) })
 }
 
-// open gives an actor a slot, and tells the connection.
-func (p *player) open(e *entity) int32 {
-	slot := int32(len(p.slots))
-	if n := len(p.free); n > 0 {
-		slot, p.free = p.free[n-1], p.free[:n-1]
-	} else {
-		p.slots = append(p.slots, nil)
-	}
-	p.slots[slot] = e
-	p.feed.Opens = append(p.feed.Opens, frame.Opening{Slot: slot, Actor: &e.Actor})
-	return slot
-}
-
-// freeSlots lets later ticks reuse the slots that close in this one.
-func (p *player) freeSlots() {
-	for _, c := range p.feed.Closes {
-		p.slots[c.Slot], p.free = nil, append(p.free, c.Slot)
-	}
-}
-
-// connect gives a new connection its actor.
-func (w *World) connect(a arrival) {
-	p := &player{id: a.id, name: a.name, conn: connection.NewActor(&w.links, a.conn, a.id, (*shell)(w))}
-	p.feed, p.pid = p.conn.Feed(), w.spawnActor(p.conn, w.laneOf(len(w.connected)), p.mailbox.Init(connectionMailbox, w.overflow))
-	w.connected = append(w.connected, p)
-}
-
-// takeBatches gives the clients' calls and input to their actors.
-func (w *World) takeBatches() {
-	slices.SortFunc(w.batches, func(a, b *mailpb.Batch) int { return cmp.Compare(w.shuffle(a.Player), w.shuffle(b.Player)) })
-	for _, b := range w.batches {
-		for _, call := range b.Calls {
-			w.deliver(cell.Post{To: call.Actor, Header: call})
-		}
-		for _, in := range b.Inputs {
-			w.takeInput(in)
-		}
-	}
-	w.batches = empty(w.batches)
-}
-
-func (w *World) takeInput(in *mailpb.Input) {
-	switch e := w.entities[in.Actor]; {
-	case e == nil || e.ending:
-		w.env.Report.Miss(report.NoActor, "", "input")
-	case e.overrun:
-		w.env.Report.Drop(report.Overrun, e.Class.Name, "input")
-	case e.player == nil || e.player.id != in.Player || e != e.player.controller && e.possessor == nil:
-		w.env.Report.Miss(report.NotOwner, e.Class.Name, "input")
-	default:
-		if e.input == nil {
-			e.input = &mailpb.Input{Actor: e.ID}
-		}
-		e.input.Player, e.input.Data = in.Player, append(e.input.Data[:0], in.Data...)
-		w.enqueue(e, mail{header: e.input})
-	}
-}
-
-// greetAndPart spawns a controller for each client that has finished its
-// handshake, and ends that of each whose connection has failed.
-func (w *World) greetAndPart() {
-	for _, p := range w.connected {
-		if why := p.conn.Failure(); why != nil {
-			p.leave(why)
-			w.doom(p.controller, why.Reason)
-		} else if !p.joined && p.conn.Joined() && w.ending.why == nil {
-			w.join(p)
-		}
-	}
-}
-
-func (w *World) join(p *player) {
-	if w.population >= w.config.Limits.Actors {
-		w.env.Report.Drop(report.TooManyActors, w.env.Game.Controller().Name, "Spawn")
-		p.leave(report.Because(report.MatchFull, "it has as many actors as the limit Actors"))
-		return
-	}
-	if !w.seat(p) {
-		p.leave(report.Because(report.ActorPanicked, "the player's controller could not be constructed"))
-		return
-	}
-	w.viewers = append(w.viewers, p)
-	if hook := w.config.OnJoin; hook != nil {
-		hook(p.public())
-	}
-}
-
+// seat spawns a player's controller and state, and reports whether it could.
 func (w *World) seat(p *player) bool {
+	if why := w.spawnFor(p); why != nil {
+		w.expel(p, why)
+		return false
+	}
+	described := p.describe()
+	if mode := w.level.mode; mode != nil && mode.code().PostLogin != nil {
+		w.tell(mode, func(in *cell.Instance) { in.Class().Code().PostLogin(in.Behaviour(), in, described) })
+	}
+	if hook := w.config.OnJoin; hook != nil && !p.joined {
+		hook(impl.Player(described))
+	}
+	p.joined = true
+	return true
+}
+
+func (w *World) spawnFor(p *player) *report.Error {
+	l, needed := w.level.Level, 1
+	if l.PlayerState != nil {
+		needed++
+	}
+	if w.population+needed > w.config.Limits.Actors {
+		w.env.Report.Drop(report.TooManyActors, l.Controller.Name, "Spawn")
+		return report.Because(report.MatchFull, "it has as many actors as the limit Actors")
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if p.controller = w.create(w.env.Game.Controller(), nil); p.controller != nil {
-		p.joined, p.controller.player, w.players[p.id] = true, p, p
+	if p.controller = w.create(l.Controller, p.data...); p.controller == nil {
+		return report.Because(report.ActorPanicked, "the player's controller could not be constructed")
 	}
-	return p.joined
+	if p.controller.player, p.controller.more().standsFor = p, p; l.PlayerState == nil {
+		return nil
+	}
+	if p.state = w.create(l.PlayerState, p.data...); p.state == nil {
+		return report.Because(report.ActorPanicked, "the player's state could not be constructed")
+	}
+	p.state.more().standsFor = p
+	w.setOwner(p.state, p.controller)
+	return nil
 }
 
-// disconnectLeavers closes the connections that end with this tick.
-func (w *World) disconnectLeavers() {
-	w.connected = slices.DeleteFunc(w.connected, func(p *player) bool {
-		if p.leave(p.conn.Failure()); p.leaving != nil {
-			w.disconnect(p)
+// expel ends a player's stay with this tick. What is not to be trusted again
+// takes the whole connection along.
+func (w *World) expel(p *player, why *report.Error) {
+	if p.peer != nil && (why.Reason == report.ValidationFailed || why.Reason == report.ProtocolViolation) {
+		p.peer.leave(why)
+	}
+	if p.leaving == nil {
+		p.leaving, w.leavers = why, append(w.leavers, p)
+	}
+}
+
+// partLeavers ends the stays of those who were expelled, and the connections
+// that have nobody else.
+func (w *World) partLeavers() {
+	for _, p := range w.leavers {
+		if peer := p.peer; peer != nil && len(peer.players) == 1 {
+			peer.leave(p.leaving)
 		}
-		return p.closed
+		w.part(p, p.leaving)
+	}
+	w.leavers = empty(w.leavers)
+}
+
+// lose takes its connection from a player, who may come back if it was by accident.
+func (w *World) lose(p *player, why *report.Error) {
+	grace := w.config.Limits.Grace
+	if !why.Reason.Accidental() && why.Reason != report.Replaced || grace < 0 || p.name == "" || p.leaving != nil || w.ending.why != nil {
+		w.part(p, cmp.Or(p.leaving, why))
+		return
+	}
+	w.detach(p)
+	w.setAway(p, true)
+	if p.lost, p.expires = why, w.after(grace); !slices.Contains(w.away, p) {
+		w.away = append(w.away, p)
+	}
+}
+
+// expire ends the stays of those who have not come back in time.
+func (w *World) expire() {
+	w.away = slices.DeleteFunc(w.away, func(p *player) bool {
+		if p.expires != 0 && p.expires <= w.tick {
+			w.part(p, p.lost)
+		}
+		return p.gone || p.expires == 0
 	})
 }
 
-func (w *World) disconnect(p *player) {
-	why := p.leaving
-	p.conn.Close(why)
-	w.runtime.System.Root.Stop(p.pid)
-	w.desk.forget(p.id)
-	for _, e := range p.slots {
-		if e != nil {
-			e.dropSight(e.sightOf(p))
-		}
+// detach takes a player from its connection, if it has one.
+func (w *World) detach(p *player) {
+	peer := p.peer
+	if peer == nil {
+		return
 	}
+	others := func(q *player) bool { return q == p }
+	w.viewers, peer.players = slices.DeleteFunc(w.viewers, others), slices.DeleteFunc(peer.players, others)
 	for _, e := range w.judges {
 		delete(e.kin.verdicts, p.id)
 	}
-	w.viewers = slices.DeleteFunc(w.viewers, func(q *player) bool { return q == p })
-	w.doom(p.controller, why.Reason)
+	if peer.stage != parted && !peer.closed {
+		seats := peer.feed.Viewer.Players
+		seats[slices.Index(seats, p.id)], peer.narrowed, w.stirred = frame.Vacant, true, true
+		peer.regroup()
+	}
 	w.mu.Lock()
-	p.closed, p.slots, p.conn = true, nil, nil
-	w.retirePlayer(p)
+	defer w.mu.Unlock()
+	p.peer = nil
+}
+
+// setAway tells the game when a player loses its connection, or has one again.
+func (w *World) setAway(p *player, away bool) {
+	if p.away == away {
+		return
+	}
+	w.mu.Lock()
+	p.away = away
 	w.mu.Unlock()
-	w.logLeave(p, why)
-	w.tellLeave(p, why)
+	described := p.describe()
+	for _, e := range [...]*entity{p.controller, p.state, w.level.mode} {
+		if e != nil && !e.ending && e.code().ConnectionChanged != nil {
+			w.tell(e, func(in *cell.Instance) { in.Class().Code().ConnectionChanged(in.Behaviour(), in, described) })
+		}
+	}
+}
+
+// part ends a player's stay.
+func (w *World) part(p *player, why *report.Error) {
+	if p.gone {
+		return
+	}
+	w.detach(p)
+	described := p.describe()
+	described.Pawn = cmp.Or(described.Pawn, p.orphan)
+	w.logOut(logout{described, why.Reason})
+	w.doom(p.controller, why.Reason)
+	w.doom(p.state, why.Reason)
+	if !described.Bot {
+		w.desk.letGo(p.name)
+	}
+	w.mu.Lock()
+	p.gone = true
+	w.retire(p)
+	w.mu.Unlock()
+	w.tellLeave(described, why)
+}
+
+type logout struct {
+	player cell.Player
+	why    report.Reason
+}
+
+// logOut tells the game mode, or between levels the next one.
+func (w *World) logOut(l logout) {
+	switch mode := w.level.mode; {
+	case w.level.ending:
+		l.player.Controller, l.player.State, l.player.Pawn = 0, 0, 0
+		w.level.logouts = append(w.level.logouts, l)
+	case mode != nil && !mode.ending && mode.code().Logout != nil:
+		w.tell(mode, func(in *cell.Instance) { in.Class().Code().Logout(in.Behaviour(), in, l.player, l.why) })
+	}
 }
 
 // tellLeave contains the hook's panic, because it also runs while a panic ends the match.
-func (w *World) tellLeave(p *player, why *report.Error) {
+func (w *World) tellLeave(p cell.Player, why *report.Error) {
 	if hook := w.config.OnLeave; hook != nil {
-		w.env.Protect("(OnLeave)", func() { hook(p.public(), why) })
+		w.env.Protect("(OnLeave)", func() { hook(impl.Player(p), why) })
 	}
 }
 
-func (w *World) logLeave(p *player, why *report.Error) {
-	level := zap.WarnLevel
-	switch why.Reason {
-	case report.Left, report.Kicked, report.MatchEnded, report.HostStopped:
-		level = zap.DebugLevel
-	case report.Timeout, report.Disconnected:
-		level = zap.InfoLevel
-		w.env.Report.Count(why.Reason)
-	case report.ReliableOverflow, report.RateLimited, report.ProtocolViolation, report.Incompatible:
-		w.env.Report.Count(why.Reason) // The other faults were counted where they happened.
-	}
-	if entry := w.env.Report.Log().Check(level, "a connection ended"); entry != nil {
-		entry.Write(zap.Uint64("player", p.id), zap.String("name", p.name), zap.String("reason", string(why.Reason)), zap.String("detail", why.Error()))
-	}
-}
-
-// retirePlayer forgets a player once both connection and controller have
-// ended, so that the controller's EndPlay can still ask who it was. The caller holds mu.
-func (w *World) retirePlayer(p *player) {
-	if p.closed && (p.controller == nil || p.controller.ended) {
+// retire forgets a player once its stay and its actors have ended, so that
+// their EndPlay can still ask who it was. The caller holds mu.
+func (w *World) retire(p *player) {
+	if p.gone && w.players[p.id] == p && (p.controller == nil || p.controller.ended) && (p.state == nil || p.state.ended) {
 		delete(w.players, p.id)
 	}
 }

@@ -2,7 +2,6 @@ package world
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/troupe-net/troupe/internal/frame"
@@ -48,7 +47,7 @@ func (w *World) publishState(e *entity) {
 		}
 	}
 	if !e.published || !e.Changed.Empty() {
-		e.History.Push(w.tick, e.nums)
+		e.History.Push(w.tick, e.nums, w.past.keep)
 	}
 	if e.body != e.Body() {
 		e.SetBody(e.body)
@@ -65,10 +64,7 @@ func (w *World) publishState(e *entity) {
 			e.Pilot = p.id
 		}
 	}
-	e.Priority, e.Interval = e.settings.Priority, 1
-	if f := e.settings.Frequency; f > 0 {
-		e.Interval = uint32(min(math.Ceil(float64(w.config.TickRate)/f-1e-9), math.MaxInt32))
-	}
+	e.Priority, e.Interval = e.settings.Priority, e.settings.Interval(w.config.TickRate)
 	e.Epoch++
 	sit(&w.global, e, e.isGlobal(), globalSeat)
 	if e.judges() {
@@ -84,11 +80,14 @@ func (w *World) place(e *entity) {
 	} else if e.parentID != 0 && e.spot.Placed() {
 		at = e.World // It has lost its parent, and has yet to hear of it.
 	}
+	if e.spot.Placed() {
+		w.past.note(w.tick, e.World.Position, at.Position)
+	}
 	if at.Position != e.World.Position && !e.moved && !e.restated {
 		e.moved = true
 		w.moved = append(w.moved, move{e, e.World.Position})
 	}
-	if e.World = at; !e.Class.ServerOnly() {
+	if e.World = at; !e.Class.NeverSent() {
 		w.space.Put(&e.spot, e, at.Position, e.radius())
 	}
 	if e.kin != nil {
@@ -102,7 +101,7 @@ func (w *World) place(e *entity) {
 func (w *World) fillFeeds() {
 	for _, e := range w.touched {
 		for _, s := range e.sights {
-			s.player.feed.Changes = append(s.player.feed.Changes, s.slot)
+			s.peer.feed.Changes = append(s.peer.feed.Changes, s.slot)
 		}
 	}
 	for _, x := range w.emits {
@@ -111,6 +110,8 @@ func (w *World) fillFeeds() {
 	for _, e := range w.touched {
 		if e.touched = false; e.tornOff {
 			w.closeAll(e, wirepb.Close_TORN_OFF)
+		} else if e.travelled && w.ending.why == nil {
+			w.closeAll(e, wirepb.Close_TRAVELLED)
 		} else if e.ended && w.ending.why == nil {
 			w.closeAll(e, wirepb.Close_DESTROYED)
 		}
@@ -119,33 +120,46 @@ func (w *World) fillFeeds() {
 			w.runtime.System.Root.Stop(e.pid)
 		}
 	}
-	for _, p := range w.viewers {
+	for _, p := range w.connected {
 		p.freeSlots()
 	}
 	w.touched, w.emits = empty(w.touched), empty(w.emits)
 }
 
-// route gives a call to the clients that have its actor. One for a single
-// client also goes ahead of a close in the same tick.
+// route gives a call to the clients that have its actor.
 func (w *World) route(x emit) {
-	reached := 0
-	for _, s := range x.from.sights {
-		if x.player == 0 || x.player == s.player.id {
-			s.player.feed.Calls = append(s.player.feed.Calls, frame.Delivery{Slot: s.slot, Message: x.message})
-			reached++
+	missed := false
+	if x.Player == 0 {
+		reached := 0
+		for _, s := range x.from.sights {
+			s.peer.deliver(s.slot, x.Message)
+			reached += len(s.peer.players)
 		}
+		missed = reached < len(w.viewers)
+	} else if slot := w.slotFor(x); slot >= 0 {
+		w.players[x.Player].peer.deliver(slot, x.Message)
+	} else {
+		missed = true
 	}
-	wanted := len(w.viewers)
-	if x.player != 0 {
-		wanted = 1
+	if call := x.Message.Call; missed {
+		p := w.players[x.Player]
+		w.env.Report.Report(report.Error{Reason: report.NotRelevant, Class: call.Class.Name, Member: call.Name, Routine: !call.Reliable || p != nil && p.away})
 	}
-	if p := w.players[x.player]; p != nil && reached == 0 {
-		if i := slices.IndexFunc(p.feed.Closes, func(c frame.Closing) bool { return p.slots[c.Slot] == x.from }); i >= 0 {
-			p.feed.Calls = append(p.feed.Calls, frame.Delivery{Slot: p.feed.Closes[i].Slot, Message: x.message})
-			reached++
-		}
+}
+
+// slotFor returns the slot for a message to one player, or -1. That also goes
+// ahead of a close in the same tick.
+func (w *World) slotFor(x emit) int32 {
+	player := w.players[x.Player]
+	if player == nil || player.peer == nil || x.Link != 0 && x.Link != player.peer.id {
+		return -1
 	}
-	if call := x.message.Call; reached < wanted {
-		w.env.Report.Report(report.Error{Reason: report.NotRelevant, Class: call.Class.Name, Member: call.Name, Routine: !call.Reliable})
+	p := player.peer
+	if i := x.from.sightOf(p.id); i >= 0 {
+		return x.from.sights[i].slot
 	}
+	if i := slices.IndexFunc(p.feed.Closes, func(c frame.Closing) bool { return p.slots[c.Slot] == x.from }); i >= 0 {
+		return p.feed.Closes[i].Slot
+	}
+	return -1
 }

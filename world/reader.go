@@ -12,15 +12,16 @@ import (
 // reader is the world as its actors read it. It implements cell.Host.
 type reader World
 
-func (r *reader) Read(id uint64, into *cell.Published) bool {
+func (r *reader) Read(id uint64, as cell.Sight, into *cell.Published) bool {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	e := r.entities[id]
 	if e == nil || !e.published {
 		return false
 	}
-	*into = cell.Published{Nums: append(into.Nums[:0], e.History.Latest()...), Body: e.Body(), World: e.World, Owner: e.Owner}
-	return true
+	nums, at, ok := r.seen(e, as, 0)
+	*into = cell.Published{Nums: append(into.Nums[:0], nums...), Body: e.Body(), World: at, Owner: e.Owner}
+	return ok
 }
 
 func (r *reader) Locate(id uint64) (geom.Transform, bool) {
@@ -32,13 +33,24 @@ func (r *reader) Locate(id uint64) (geom.Transform, bool) {
 	return geom.Transform{}, false
 }
 
-func (r *reader) Near(point geom.Vec3, radius float64, class *schema.Class) []uint64 {
+func (r *reader) Near(point geom.Vec3, radius float64, class *schema.Class, as cell.Sight) []uint64 {
 	var found cell.Neighbours
 	r.mu.RLock()
-	r.space.Near(point, radius, func(e *entity, distance float64) {
-		if class == nil || e.Class == class {
-			found.Add(e.ID, distance)
+	reach := radius
+	if as.Age > 1 && radius >= 0 {
+		reach += r.past.drift(as)
+	}
+	r.space.Near(point, reach, func(e *entity, distance float64) {
+		if class != nil && e.Class != class {
+			return
 		}
+		if as.Age > 1 {
+			_, at, ok := r.seen(e, as, 0)
+			if distance = at.Position.DistanceSquared(point); !ok || distance > radius*radius {
+				return
+			}
+		}
+		found.Add(e.ID, distance)
 	})
 	r.mu.RUnlock()
 	return found.Sorted()
@@ -67,19 +79,42 @@ func (r *reader) Player(id uint64) (cell.Player, bool) {
 	return cell.Player{}, false
 }
 
-func (r *reader) Players() []cell.Player {
+func (r *reader) Players(entered bool) []cell.Player {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	var players []cell.Player
 	for _, p := range r.players {
-		if !p.closed && !p.controller.ended {
+		if !p.gone && entered == (p.controller != nil) && (!entered || !p.controller.ended) {
 			players = append(players, p.describe())
 		}
 	}
-	slices.SortFunc(players, func(a, b cell.Player) int { return cmp.Compare(a.Controller, b.Controller) })
+	slices.SortFunc(players, func(a, b cell.Player) int {
+		return cmp.Or(cmp.Compare(a.Controller, b.Controller), cmp.Compare(a.ID, b.ID))
+	})
 	return players
 }
 
-func (r *reader) Mode() uint64 { return r.mode }
+func (r *reader) PlayerStates() (states []uint64) {
+	for _, p := range r.Players(true) {
+		if p.State != 0 {
+			states = append(states, p.State)
+		}
+	}
+	return states
+}
+
+func (r *reader) Stage() cell.Stage {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	l := &r.level
+	return cell.Stage{Level: l.Name, Instance: l.instance.id(), Mode: l.mode.id(), State: l.state.id()}
+}
+
+func (r *reader) Placed(key string) (id uint64, destroyed bool) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	e, placed := r.level.placed[key]
+	return e.id(), placed && e == nil
+}
 
 func (r *reader) NewID() uint64 { return farIDs + r.far.Add(1) }

@@ -7,6 +7,7 @@ import (
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/mailpb"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
@@ -79,7 +80,8 @@ func (w *World) setOwner(e, owner *entity) {
 		sit(&e.owner.kin.owned, e, false, ownedSeat)
 	}
 	if c := e.possessor; c != nil {
-		c.pawn, e.possessor = nil, nil
+		e.possessor = nil
+		w.setPawn(c, nil)
 	}
 	var p *player
 	if e.owner = owner; owner != nil {
@@ -115,9 +117,24 @@ func (w *World) possess(x cell.Possess) {
 	}
 	if pawn != nil {
 		w.setOwner(pawn, c)
-		c.pawn, pawn.possessor = pawn, c
+		pawn.possessor = c
+		w.setPawn(c, pawn)
 		w.restate(pawn)
 	}
+}
+
+// setPawn tells a controller of its pawn. Of several changes in a row it hears the last.
+func (w *World) setPawn(c, pawn *entity) {
+	if c.pawn = pawn; c.ending || c.code().PawnChanged == nil {
+		return
+	}
+	if n := len(c.inbox); n > 0 {
+		if last, ok := c.inbox[n-1].header.(*mailpb.Possession); ok {
+			last.Pawn = pawn.id()
+			return
+		}
+	}
+	w.enqueue(c, mail{header: &mailpb.Possession{Pawn: pawn.id()}})
 }
 
 // attach gives an actor the parent that its last turn named.
@@ -172,7 +189,7 @@ func (w *World) orphan(e *entity) {
 		sit(&e.parent.kin.children, e, false, attachedSeat)
 	}
 	if e.possessor != nil {
-		e.possessor.pawn = nil
+		w.setPawn(e.possessor, nil)
 	}
 	if e.kin == nil {
 		return
@@ -184,5 +201,13 @@ func (w *World) orphan(e *entity) {
 		child := e.kin.children[len(e.kin.children)-1]
 		w.deliver(cell.Post{To: child.ID, Header: cell.DetachMail(e.ID, e.whereabouts(), false)})
 		w.setParent(child, nil)
+	}
+}
+
+// cutLoose ends the ties that an actor which outlasts a level had to that one's actors.
+func (e *entity) cutLoose() {
+	e.owner, e.player, e.parent, e.owned, e.attached = nil, nil, nil, 0, 0
+	if e.kin != nil {
+		e.kin.owned, e.kin.children = nil, nil
 	}
 }

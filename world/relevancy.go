@@ -9,16 +9,16 @@ import (
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/proto/troupepb"
 	"github.com/troupe-net/troupe/proto/wirepb"
 )
 
 // audience is the world's players, and what decides which actors they have.
 type audience struct {
-	// connected holds the open connections, oldest first, and viewers those that
-	// have joined, by the X of their last view point.
-	connected, viewers []*player
-	// stirred says that a player's view point or groups were changed.
+	// connected holds the open connections, oldest first, and viewers the players
+	// of those that are present, by the X of their last view point.
+	connected []*peer
+	viewers   []*player
+	// stirred says that a player's view point, groups or connection were changed.
 	stirred bool
 
 	// global holds the actors that a newcomer may have wherever it stands.
@@ -37,137 +37,32 @@ type move struct {
 
 // sight is a channel, as the world knows it.
 type sight struct {
-	player *player
-	slot   int32
+	peer *peer
+	// link is the peer's id.
+	link uint64
+	slot int32
 	// leaveAt is the tick at which it closes, if the actor is out of range.
 	leaveAt uint64
 }
 
-// verdict says whether an actor is relevant to a player, and by which rule.
-type verdict int
-
-const (
-	// These close a channel at once.
-	notReplicated verdict = iota
-	notOwned
-	// These close it after the actor's linger time.
-	outOfRange
-	judgedIrrelevant
-	// These open it.
-	always
-	owned
-	inRange
-	judgedRelevant
-)
-
-func (v verdict) relevant() bool { return v >= always }
-
-// source returns the actor whose relevancy this one shares, or nil.
-func (e *entity) source() *entity {
-	switch mode := e.settings.Relevancy; {
-	case mode == troupepb.ActorOptions_USE_OWNER && e.owner != nil:
-		return e.owner
-	case mode == troupepb.ActorOptions_ALWAYS || mode == troupepb.ActorOptions_OWNER_ONLY || e.looped:
-		return nil
-	}
-	return e.parent
-}
-
-// breakLoops finds the actors whose relevancy would depend on itself, as that
-// of a rider on a horse which uses its owner's. The attached one decides then.
-func (w *World) breakLoops() {
-	for i := 0; i < len(w.restated); i++ {
-		start := w.restated[i]
-		start.looped = false
-		var attached *entity
-		for e, n := start, 0; e.source() != nil && n < 2*limits.Chain; n++ {
-			if attached == nil && (e.settings.Relevancy != troupepb.ActorOptions_USE_OWNER || e.owner == nil) {
-				attached = e
-			}
-			if e = e.source(); e == start && attached != nil {
-				attached.looped = true
-				w.restate(attached)
-				break
-			}
-		}
-	}
-}
-
-// decides reports whether it comes to the actor's distance test, or to its own.
-func (e *entity) decides() bool {
-	mode := e.settings.Relevancy
-	return mode != troupepb.ActorOptions_ALWAYS && mode != troupepb.ActorOptions_OWNER_ONLY && e.source() == nil
-}
-
-func (e *entity) judges() bool {
-	return e.shell.Class().Judges() && e.decides() && (!e.ended || e.unjudged)
-}
-
-// radius returns within what distance the actor is relevant, or 0 if distance does not decide.
-func (e *entity) radius() float64 {
-	if !e.decides() || e.judges() {
-		return 0
-	}
-	return e.settings.CullDistance
-}
-
-// isGlobal reports whether neither the grid nor a player's own actors lead to it.
-func (e *entity) isGlobal() bool {
-	return e.settings.Relevancy == troupepb.ActorOptions_ALWAYS || e.judges() || e.Class.ServerOnly()
-}
-
-// test applies the rules of relevancy. It also returns the actor whose linger
-// time and dormancy count.
-func (e *entity) test(p *player) (verdict, *entity) {
-	if !e.settings.Replicates || e.gone {
-		return notReplicated, e
-	}
-	by := e
-	for range 2 * limits.Chain {
-		source := e.source()
-		switch {
-		case e.settings.Relevancy == troupepb.ActorOptions_ALWAYS:
-			return always, by
-		case e.player == p:
-			return owned, by
-		case source != nil:
-			if source == e.parent && by == e {
-				by = source
-			}
-			e = source
-		case e.settings.Relevancy == troupepb.ActorOptions_OWNER_ONLY:
-			return notOwned, by
-		case e.shell.Class().Judges():
-			if e.more().verdicts[p.id] {
-				return judgedRelevant, by
-			}
-			return judgedIrrelevant, by
-		case e.World.Position.DistanceSquared(p.point) <= e.settings.CullDistance*e.settings.CullDistance:
-			return inRange, by
-		default:
-			return outOfRange, by
-		}
-	}
-	return notOwned, by
-}
-
-func (e *entity) sightOf(p *player) int {
+// sightOf returns the index of the actor's channel on a connection, or -1.
+func (e *entity) sightOf(link uint64) int {
 	for i := range e.sights {
-		if e.sights[i].player == p {
+		if e.sights[i].link == link {
 			return i
 		}
 	}
 	return -1
 }
 
-// recheck opens or closes a player's channel for an actor, and for those that
+// recheck opens or closes a connection's channel for an actor, and for those that
 // share its relevancy.
-func (w *World) recheck(e *entity, p *player, depth int) {
-	v, by := e.test(p)
-	switch i := e.sightOf(p); {
+func (w *World) recheck(e *entity, p *peer, depth int) {
+	v, by, _ := e.testAll(p)
+	switch i := e.sightOf(p.id); {
 	case i < 0:
 		if v.relevant() && w.ending.why == nil {
-			e.sights = append(e.sights, sight{player: p, slot: p.open(e)})
+			e.sights = append(e.sights, sight{peer: p, link: p.id, slot: p.open(e)})
 		}
 	case v.relevant() || v >= outOfRange && by.settings.Dormant:
 		e.sights[i].leaveAt = 0
@@ -192,7 +87,7 @@ func (w *World) recheck(e *entity, p *player, depth int) {
 
 func (w *World) close(e *entity, i int, cause wirepb.Close_Cause) {
 	s := e.sights[i]
-	s.player.feed.Closes = append(s.player.feed.Closes, frame.Closing{Slot: s.slot, Cause: cause})
+	s.peer.feed.Closes = append(s.peer.feed.Closes, frame.Closing{Slot: s.slot, Cause: cause})
 	e.dropSight(i)
 }
 
@@ -217,7 +112,7 @@ func (w *World) relevancy() {
 		m.actor.moved = false
 	}
 	for _, p := range w.viewers {
-		recheck := func(e *entity) { w.recheck(e, p, 0) }
+		recheck := func(e *entity) { w.recheck(e, p.peer, 0) }
 		if !p.seeing {
 			w.introduce(p, recheck)
 		} else if p.point != p.was {
@@ -226,15 +121,20 @@ func (w *World) relevancy() {
 		p.was, p.seeing = p.point, true
 	}
 	for _, e := range w.restated {
-		for _, p := range w.viewers {
-			w.recheck(e, p, 0)
+		for _, p := range w.connected {
+			if p.stage == present {
+				w.recheck(e, p, 0)
+			}
 		}
 		e.restated = false
+	}
+	if w.stirred {
+		w.reviewPeers()
 	}
 	for w.lingering.next() <= w.tick {
 		a := w.lingering.take()
 		if e := w.entities[a.actor]; e != nil {
-			if i := e.sightOf(w.players[a.player]); i >= 0 && e.sights[i].leaveAt == a.tick {
+			if i := e.sightOf(a.link); i >= 0 && e.sights[i].leaveAt == a.tick {
 				w.close(e, i, wirepb.Close_IRRELEVANT)
 			}
 		}
@@ -242,18 +142,52 @@ func (w *World) relevancy() {
 	w.moved, w.restated, w.stirred = empty(w.moved), empty(w.restated), false
 }
 
+// reviewPeers names the actors that are to begin first on each connection that
+// has just entered, and takes from each other what only a departed player saw.
+func (w *World) reviewPeers() {
+	for _, p := range w.connected {
+		if p.stage != present {
+			continue
+		}
+		if !p.seeing {
+			first := []*entity{w.level.state}
+			for _, player := range p.players {
+				first = append(first, player.state, player.controller)
+			}
+			for _, e := range first {
+				if e != nil && e.sightOf(p.id) >= 0 {
+					p.feed.First = append(p.feed.First, e.sights[e.sightOf(p.id)].slot)
+				}
+			}
+		}
+		for i := 0; p.narrowed && i < len(p.slots); i++ {
+			if e := p.slots[i]; e != nil && e.sightOf(p.id) >= 0 {
+				w.recheck(e, p, 0)
+			}
+		}
+		p.seeing, p.narrowed = true, false
+	}
+}
+
 // moveViewers finds each player's view point for this tick.
 func (w *World) moveViewers() {
+	for _, p := range w.connected {
+		p.feed.Points = p.feed.Points[:0]
+	}
 	for _, p := range w.viewers {
 		switch c := p.controller; {
 		case p.fixed != nil:
 			p.point = *p.fixed
+		case p.target != 0:
+			if e := w.entities[p.target]; e != nil {
+				p.point = e.World.Position
+			}
 		case c.pawn != nil:
 			p.point, p.embodied = c.pawn.World.Position, true
 		case !p.embodied:
 			p.point = c.World.Position
 		}
-		p.feed.Point = p.point
+		p.peer.feed.Points = append(p.peer.feed.Points, p.point)
 	}
 	if len(w.moved) > 0 {
 		slices.SortStableFunc(w.viewers, func(a, b *player) int { return cmp.Compare(a.was.X, b.was.X) })
@@ -276,7 +210,7 @@ func (w *World) recheckMoved(m move) {
 			return
 		}
 		if (m.from.DistanceSquared(p.was) <= r*r) != (to.DistanceSquared(p.was) <= r*r) {
-			w.recheck(e, p, 0)
+			w.recheck(e, p.peer, 0)
 		}
 	}
 }

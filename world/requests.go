@@ -5,7 +5,6 @@ import (
 
 	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // served is the request that is running.
@@ -26,6 +25,7 @@ func (w *World) beginRequests() {
 func (w *World) serve() {
 	for {
 		if s := w.served; s != nil {
+			w.usher()
 			if w.rounds++; w.rounds <= w.config.Limits.Rounds && w.startRound(false) {
 				return
 			}
@@ -57,18 +57,18 @@ func (w *World) start(r request) {
 		return
 	}
 	w.served, w.rounds = s, 0
-	w.enqueue(s.target, mail{header: &mailpb.Run{}, run: func(in *cell.Instance) {
+	w.tell(s.target, func(in *cell.Instance) {
 		s.started.Store(true)
 		r.run(in)
 		s.returned.Store(true)
-	}})
+	})
 }
 
 func (s *served) outcome() error {
 	switch {
 	case s.returned.Load():
 		return nil
-	case s.target.overrun:
+	case s.target.overrun || s.target.starved:
 		return report.Because(report.Overrun, "the function is still to finish")
 	case s.started.Load():
 		return report.Because(report.ActorPanicked, "the function panicked, and the log has its stack")

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/troupe-net/troupe/actors/cell"
-	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/mailpb"
@@ -20,10 +21,12 @@ type cast struct {
 	population         int
 	nextID, lastSerial uint64
 
-	ticking []*entity
-	timers  agenda
+	ticking, postTicking []*entity
+	timers               agenda
 	// woken is to run in the next round, and round is running.
 	woken, round []*entity
+	// errand is the one piece of mail that each actor of the round gets, or nil for its inbox.
+	errand proto.Message
 	// reserved is the most ids that an actor of the round has taken.
 	reserved uint64
 	// acting holds those of a round whose effects are to be applied.
@@ -42,9 +45,8 @@ type cast struct {
 }
 
 type emit struct {
-	from    *entity
-	player  uint64
-	message *frame.Message
+	from *entity
+	cell.Emit
 }
 
 type suspicion struct {
@@ -54,7 +56,7 @@ type suspicion struct {
 }
 
 func (w *World) wake(e *entity) {
-	if !e.overrun && !e.ended {
+	if !e.overrun && !e.starved && !e.ended {
 		enlist(&w.woken, e, &e.woken)
 	}
 }
@@ -64,6 +66,11 @@ func (w *World) touch(e *entity) { enlist(&w.touched, e, &e.touched) }
 func (w *World) enqueue(e *entity, m mail) {
 	e.inbox = append(e.inbox, m)
 	w.wake(e)
+}
+
+// tell runs a function as a callback of an actor, in the next round.
+func (w *World) tell(e *entity, fn func(*cell.Instance)) {
+	w.enqueue(e, mail{header: &w.runMail, run: fn})
 }
 
 // wakeDue wakes the actors that tick or have a timer due.
@@ -87,47 +94,58 @@ func (w *World) wakeDue() {
 func (w *World) startRound(first bool) bool {
 	w.round, w.woken = slices.DeleteFunc(w.woken, func(e *entity) bool {
 		e.woken = false
-		return e.ended || e.overrun
+		return e.ended || e.overrun || e.starved
 	}), empty(w.round)
-	return w.post(first, func(e *entity) []mail {
-		inbox := e.inbox
-		if n := w.config.Limits.Mailbox; len(inbox) > n { // Vital mail has come on top.
-			e.inbox = inbox[n:]
-			w.wake(e)
-			return inbox[:n]
-		}
-		e.inbox = inbox[:0]
-		return inbox
-	})
+	return w.post(first, nil)
 }
 
-// post gives each actor of the round its mail and its turn.
-func (w *World) post(first bool, mailOf func(*entity) []mail) bool {
+// post starts the round. Those of its actors who use mutable services follow the others.
+func (w *World) post(first bool, errand proto.Message) bool {
 	n := uint64(len(w.round))
 	if n == 0 {
 		return false
 	}
-	w.turn.Tick, w.turn.First, w.reserved = w.tick, first, 0
-	w.waiting.Store(int64(n))
+	if w.turn.Tick, w.turn.First, w.reserved, w.errand = w.tick, first, 0, errand; w.mutable {
+		w.lineUp()
+	}
+	w.waiting.Store(max(int64(n)-int64(len(w.serial)), 1))
 	for i, e := range w.round {
-		inbox := mailOf(e)
-		e.shell.SetTick(w.tick)
-		e.shell.Reserve(w.nextID+uint64(i), n)
-		for _, m := range inbox {
-			if m.run != nil {
-				e.shell.Queue(m.run)
-			}
+		if e.shell.Reserve(w.nextID+uint64(i), n); e.services == 0 {
+			w.launch(e)
 		}
-		e.shell.StartTurn()
-		for _, m := range inbox {
-			if e.mailbox.PostUserMessage(m.header); m.payload != nil {
-				e.mailbox.PostUserMessage(m.payload)
-			}
-		}
-		clear(inbox)
-		e.mailbox.PostUserMessage(w.turn)
+	}
+	if len(w.serial) == len(w.round) {
+		(*shell)(w).Done()
 	}
 	return true
+}
+
+// launch gives an actor its mail and its turn.
+func (w *World) launch(e *entity) {
+	inbox := e.inbox
+	switch n := w.config.Limits.Mailbox; {
+	case w.errand != nil:
+		inbox = []mail{{header: w.errand}}
+	case len(inbox) > n: // Vital mail has come on top.
+		inbox, e.inbox = inbox[:n], inbox[n:]
+		w.wake(e)
+	default:
+		e.inbox = inbox[:0]
+	}
+	e.shell.SetTick(w.tick)
+	for _, m := range inbox {
+		if m.run != nil {
+			e.shell.Queue(m.run)
+		}
+	}
+	e.shell.StartTurn()
+	for _, m := range inbox {
+		if e.mailbox.PostUserMessage(m.header); m.payload != nil {
+			e.mailbox.PostUserMessage(m.payload)
+		}
+	}
+	clear(inbox)
+	e.mailbox.PostUserMessage(w.turn)
 }
 
 // startNotifying starts the round in which the server runs OnRep. An actor has
@@ -135,7 +153,7 @@ func (w *World) post(first bool, mailOf func(*entity) []mail) bool {
 func (w *World) startNotifying() bool {
 	w.round = empty(w.round)
 	w.notifying = slices.DeleteFunc(w.notifying, func(e *entity) bool {
-		if e.notifiedAt == w.tick && !e.ended || e.overrun {
+		if e.notifiedAt == w.tick && !e.ended || e.overrun || e.starved {
 			return false
 		}
 		if e.notifying, e.notifiedAt = false, w.tick; !e.ended {
@@ -147,15 +165,14 @@ func (w *World) startNotifying() bool {
 		return false
 	}
 	w.rounds = max(w.rounds, 1)
-	notify := &mailpb.Notify{}
-	return w.post(false, func(*entity) []mail { return []mail{{header: notify}} })
+	return w.post(false, &mailpb.Notify{})
 }
 
 // closeRound accounts for the ids that a round has taken, and leaves in it the
 // actors that finished.
 func (w *World) closeRound() {
 	n := uint64(len(w.round))
-	w.round = slices.DeleteFunc(w.round, func(e *entity) bool { return e.overrun })
+	w.round = slices.DeleteFunc(w.round, func(e *entity) bool { return e.overrun || e.starved })
 	for _, e := range w.round {
 		w.reserved = max(w.reserved, e.shell.Reserved())
 	}
@@ -215,6 +232,10 @@ func (w *World) takeState(e *entity, out *cell.Outcome) {
 		}
 	}
 	sit(&w.ticking, e, out.Ticks, tickingSeat)
+	sit(&w.postTicking, e, out.PostTicks, postTickingSeat)
+	if e == w.level.mode && len(e.inbox) == 0 {
+		w.asking = false
+	}
 	if out.NextTimer != 0 && (e.timerAt == 0 || out.NextTimer < e.timerAt) {
 		e.timerAt = out.NextTimer
 		w.timers.add(appointment{tick: e.timerAt, actor: e.ID})

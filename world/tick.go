@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"go.uber.org/zap"
 
+	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/proto/mailpb"
 )
@@ -34,7 +36,9 @@ type ticker struct {
 	step step
 	tick uint64
 	// rounds counts those of the present tick or request.
-	rounds     int
+	rounds int
+	// phase counts those that have begun of the phases that follow its messages.
+	phase      int
 	due, began time.Time
 
 	batches []*mailpb.Batch
@@ -44,10 +48,12 @@ type ticker struct {
 	served   *served
 
 	// The messages that are reused from tick to tick.
-	intake    mailpb.Intake
-	sendFrame mailpb.Send
-	roundDone mailpb.RoundDone
-	turn      *mailpb.Turn
+	intake       mailpb.Intake
+	sendFrame    mailpb.Send
+	roundDone    mailpb.RoundDone
+	runMail      mailpb.Run
+	postTickMail mailpb.PostTick
+	turn         *mailpb.Turn
 }
 
 // shell is the world as Proto.Actor, its actors and its connections see it.
@@ -109,9 +115,10 @@ func (s *shell) Now() time.Time { return s.runtime.Now() }
 // beginTick starts the intake.
 func (w *World) beginTick(tick uint64) {
 	n := w.desk.takeNews()
-	w.tick, w.due, w.began, w.rounds = tick, n.due, w.runtime.Now(), 0
+	w.tick, w.due, w.began, w.rounds, w.phase = tick, n.due, w.runtime.Now(), 0, 0
 	w.open()
 	w.commitLate(n.late)
+	w.arrive()
 	for _, a := range n.arrivals {
 		w.connect(a)
 	}
@@ -120,11 +127,11 @@ func (w *World) beginTick(tick uint64) {
 	}
 	w.step, w.expected, w.intake.Tick = takingIn, 0, tick
 	for _, p := range w.connected[:min(len(w.connected), laneSize)] {
-		p.conn.Prefetch()
+		p.link.Prefetch()
 		p.mailbox.Prefetch()
 	}
 	for _, p := range w.connected {
-		if p.conn.WantsIntake() {
+		if p.link.WantsIntake() {
 			w.expected++
 			p.mailbox.PostUserMessage(&w.intake)
 		}
@@ -140,20 +147,23 @@ func (w *World) act() {
 	w.warm()
 	w.wakeDue()
 	w.takeBatches()
-	w.greetAndPart()
+	w.tendPeers()
+	w.expire()
 	w.settle()
 }
 
 // settle starts the next round, or publishes if there is none.
 func (w *World) settle() {
+	w.usher()
 	if w.rounds < w.config.Limits.Rounds && len(w.woken) == 0 {
 		w.dismiss()
+		w.depart()
 	}
 	if w.rounds < w.config.Limits.Rounds && w.startRound(w.rounds == 0) {
 		w.rounds++
 		return
 	}
-	if w.startNotifying() {
+	if w.startPhase() || w.startNotifying() {
 		return
 	}
 	w.publish()
@@ -166,6 +176,9 @@ func (w *World) settle() {
 func (w *World) advance() {
 	if w.desk.finished() { // The watchdog has given up on the match.
 		w.teardown(w.desk.outcome)
+		return
+	}
+	if w.launchNext() {
 		return
 	}
 	switch w.step {
@@ -190,7 +203,7 @@ func (w *World) sendFrames() {
 	w.step, w.sendFrame.Tick = sending, w.tick
 	w.waiting.Store(1)
 	for _, p := range w.connected {
-		if p.conn.Busy() || !p.feed.Empty() {
+		if p.link.Busy() || !p.feed.Empty() {
 			w.waiting.Add(1)
 			p.mailbox.PostUserMessage(&w.sendFrame)
 		}
@@ -203,9 +216,10 @@ func (w *World) sendFrames() {
 func (w *World) endTick() {
 	w.step = resting
 	for _, p := range w.connected {
-		p.conn.Flush()
+		p.link.Flush()
 	}
 	w.disconnectLeavers()
+	w.depart() // In case its actors never stop writing to each other.
 	if hook := w.config.OnTick; hook != nil {
 		hook(TickReport{w.tick, w.began.Sub(w.due), w.runtime.Now().Sub(w.began)})
 	}
@@ -219,13 +233,22 @@ func (w *World) endTick() {
 // nextWake returns the next tick that has anything to do.
 func (w *World) nextWake() uint64 {
 	if len(w.ticking)+len(w.woken)+len(w.touched)+len(w.emits)+len(w.overrun)+len(w.notifying)+len(w.deferred) > 0 ||
-		w.ending.why != nil || w.director == nil || w.stirred {
+		len(w.postTicking)+len(w.steppers)+len(w.starved) > 0 ||
+		w.ending.why != nil || w.director == nil || w.stirred || w.travelling() || w.ushering() {
 		return 0
 	}
+	next := min(w.timers.next(), w.lingering.next(), w.nextJudgement())
 	for _, p := range w.connected {
-		if p.conn.Busy() || p.conn.Holding() || p.leaving != nil {
+		if p.link.Busy() || p.link.Holding() || p.leaving != nil {
 			return 0
 		}
+		next = min(next, cmp.Or(p.deadline, never))
 	}
-	return min(w.timers.next(), w.lingering.next(), w.nextJudgement())
+	for _, p := range w.away {
+		next = min(next, cmp.Or(p.expires, never))
+	}
+	return next
 }
+
+// after returns the tick that lies a duration ahead.
+func (w *World) after(d time.Duration) uint64 { return w.tick + limits.Ticks(d, w.config.TickRate) }

@@ -49,19 +49,22 @@ type World struct {
 	// waiting counts the actors or connections that the present step awaits.
 	waiting atomic.Int64
 
-	// mu guards what actors read: entities, the grid, players, and each entity's
+	// mu guards what actors read: entities, the grid, players, the level and each entity's
 	// relations and published state. The world takes it to write. Only an actor
 	// that has overrun can be kept waiting by that.
 	mu       sync.RWMutex
 	entities map[uint64]*entity
 	space    grid.Grid[*entity]
 	players  map[uint64]*player
-	mode     uint64
+	level    level
+	past     past
 
 	// The rest belongs to the world's actor alone.
 	ticker
 	cast
 	audience
+	lobby
+	sharing
 	ending ending
 }
 
@@ -76,6 +79,10 @@ func New(config Config, rt Runtime) (*World, error) {
 	if len(config.Seed) == 0 {
 		_, _ = rand.Read(w.env.Seed[:]) // It never fails.
 	}
+	if err := w.startServices(); err != nil {
+		return nil, err
+	}
+	w.past.init(&w.env)
 	salt := sha256.Sum256(w.env.Seed[:])
 	w.salt = binary.LittleEndian.Uint64(salt[:])
 	w.links = connection.ServerConfig{
@@ -88,7 +95,7 @@ func New(config Config, rt Runtime) (*World, error) {
 	w.turn = new(mailpb.Turn)
 	w.desk.init(w, max(rt.FirstTick, 1)-1)
 	w.desk.main = w.addLane()
-	w.pid = w.spawnActor((*shell)(w), 0, sched.NewMailbox(config.Limits.Connections+16, w.overflow))
+	w.pid = w.spawnActor((*shell)(w), 0, sched.NewMailbox(2*config.Limits.Connections+16, w.overflow))
 	return w, nil
 }
 

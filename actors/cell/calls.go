@@ -1,7 +1,6 @@
 package cell
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -52,6 +51,9 @@ func (in *Instance) encodeArgs(class *Class, call *schema.Call, args proto.Messa
 // Call makes a call, and routes it by the tables in docs/replication.md. If it
 // has a reply, then gets exactly one answer, and the result is nil.
 func (in *Instance) Call(t Target, index int, args proto.Message, then Answered) error {
+	if in.replaying {
+		return nil
+	}
 	call := t.Class.Calls[index]
 	if !args.ProtoReflect().IsValid() {
 		args = t.Class.newMessage(call.Desc.Input())
@@ -68,6 +70,11 @@ func (in *Instance) Call(t Target, index int, args proto.Message, then Answered)
 }
 
 func (in *Instance) call(t Target, call *schema.Call, args proto.Message, reply Request) error {
+	if call.FromClients() && in.OnServer() && in.caller.player == 0 && !in.stepping {
+		if bot := in.Bot(); bot != 0 {
+			return in.callAsBot(bot, t, call, args, reply)
+		}
+	}
 	target := in
 	if t.Actor != in.id {
 		target = nil
@@ -95,7 +102,7 @@ func (in *Instance) call(t Target, call *schema.Call, args proto.Message, reply 
 		}
 	}
 	header := &mailpb.Call{Actor: t.Actor, Class: uint32(t.Class.Index), Key: t.Key, Index: uint32(call.Index), Sender: in.id, Request: reply.ID, Stamp: in.tick}
-	in.Effect(Post{t.Actor, header, clone(args)})
+	in.Effect(Post{t.Actor, header, Clone(args)})
 	return nil
 }
 
@@ -119,7 +126,25 @@ func (in *Instance) callUp(p *Part, call *schema.Call, args proto.Message, reply
 	if err != nil {
 		return err
 	}
-	return in.env.Uplink.Call(p, call, data, reply)
+	return in.env.Uplink.Call(in, p, call, data, reply)
+}
+
+// callAsBot makes a SERVER call as a client would, for the next round.
+func (in *Instance) callAsBot(bot uint64, t Target, call *schema.Call, args proto.Message, reply Request) error {
+	switch {
+	case in.ClassOf(t.Actor) == nil:
+		return in.env.Report.Refuse(report.NoActor, t.Class.Name, call.Name, "")
+	case !call.AnyClient && in.playerOf(t.Actor) != bot:
+		return in.env.Report.Refuse(report.NotOwner, t.Class.Name, call.Name, "")
+	}
+	data, err := in.encodeArgs(t.Class, call, args)
+	if err == nil {
+		in.Effect(Post{To: t.Actor, Header: &mailpb.Call{
+			Actor: t.Actor, Class: uint32(t.Class.Index), Key: t.Key, Index: uint32(call.Index),
+			Sender: in.id, Player: bot, Args: data, Request: reply.ID, Stamp: in.tick,
+		}})
+	}
+	return err
 }
 
 // route takes a call that this side made on the running actor.
@@ -133,22 +158,40 @@ func (in *Instance) route(p *Part, call *schema.Call, args proto.Message, reply 
 		if call.To == troupepb.CallOptions_CLIENT {
 			player = in.OwningPlayer()
 		}
-		if call.To == troupepb.CallOptions_CLIENT && player == 0 {
+		switch {
+		case call.To == troupepb.CallOptions_CLIENT && player == 0:
 			err = in.env.Report.Refuse(report.NoOwner, p.class.Name, call.Name, "")
-		} else if err = in.emit(p, call, data, player); call.To != troupepb.CallOptions_MULTICAST {
-			return err
+		case call.To == troupepb.CallOptions_CLIENT && IsBot(player):
+			in.invokeAsBot(p, call, args)
+			return nil
+		default:
+			if err = in.emit(p, call, data, player); call.To != troupepb.CallOptions_MULTICAST {
+				return err
+			}
 		}
+	}
+	if in.stepping && in.mirrored(call) && in.hasTwin(twin{in.tick, p.id, call, true}) {
+		in.skipTwin(reply)
+		return nil
 	}
 	in.invoke(p, call, args, reply)
 	return err
+}
+
+// invokeAsBot runs a CLIENT call as the bot's own code, whatever made it.
+func (in *Instance) invokeAsBot(p *Part, call *schema.Call, args proto.Message) {
+	caller, stepping := in.caller, in.stepping
+	in.caller.player, in.stepping = 0, false
+	in.invoke(p, call, args, Request{})
+	in.caller, in.stepping = caller, stepping
 }
 
 func (in *Instance) emit(p *Part, call *schema.Call, args []byte, player uint64) error {
 	if p.access != nil && p.access.Private {
 		return in.env.Report.Refuse(report.NotRelevant, p.class.Name, call.Name, "the component does not replicate")
 	}
-	body, _ := proto.Marshal(&wirepb.Call{Component: p.id, Index: uint32(call.Index), Args: args}) // It has no field that can fail.
-	in.Effect(Emit{player, &frame.Message{Kind: wirepb.Kind_CALL, Call: call, Component: p.id, Body: body, Size: len(args)}})
+	body, _ := proto.Marshal(&wirepb.Call{Component: p.id, Index: uint32(call.Index), Args: args, Stepped: in.stepping}) // It has no field that can fail.
+	in.Effect(Emit{Player: player, Message: &frame.Message{Kind: wirepb.Kind_CALL, Call: call, Component: p.id, Body: body, Size: len(args)}})
 	return nil
 }
 
@@ -159,76 +202,8 @@ func (in *Instance) invoke(p *Part, call *schema.Call, args proto.Message, reply
 	}
 }
 
-// takeCall handles a call from another actor or from a client.
-func (in *Instance) takeCall(m *mailpb.Call, args proto.Message) {
-	class := in.env.Game.classes[m.Class]
-	call := class.Calls[m.Index]
-	reply := Request{ID: m.Request, Actor: m.Sender, Player: m.Player, Call: call}
-	p := in.find(class, m.Key)
-	if m.Player != 0 {
-		p = in.byID(m.Component)
-	}
-	switch {
-	case p == nil || p.class != class:
-		in.bounce(m, args, missing(class))
-	case m.Player == 0:
-		in.sender = m.Sender
-		_ = in.route(p, call, args, reply) // It has reported its fault, and nobody waits for it.
-	case in.extra != nil && slices.Contains(in.extra.banned, m.Player):
-		in.bounce(m, nil, report.ValidationFailed)
-	case !call.AnyClient && in.OwningPlayer() != m.Player:
-		in.bounce(m, nil, report.NotOwner)
-	default:
-		in.serve(p, call, m, reply)
-	}
-}
-
-// serve runs a client's call.
-func (in *Instance) serve(p *Part, call *schema.Call, m *mailpb.Call, reply Request) {
-	args := p.class.newMessage(call.Desc.Input())
-	if reason := in.admit(p.class, m.Args, args, m.Player); reason != "" {
-		in.bounce(m, nil, reason)
-		return
-	}
-	in.caller = m.Player
-	if call.Validate {
-		if err := p.class.code.Validate(p.behaviour, in, call.Index, args); err != nil {
-			in.ban(m.Player, &report.Error{Reason: report.ValidationFailed, Class: p.class.Name, Member: call.Name, Detail: err.Error()})
-			in.env.Report.Drop(report.ValidationFailed, p.class.Name, call.Name)
-			return
-		}
-	}
-	in.invoke(p, call, args, reply)
-}
-
-func (in *Instance) ban(player uint64, why *report.Error) {
-	x := in.more()
-	x.banned = append(slices.DeleteFunc(x.banned, func(id uint64) bool {
-		_, present := in.env.Host.Player(id)
-		return !present && id != player
-	}), player)
-	in.Effect(Kick{player, why})
-}
-
-// admit decodes what a client sent, and snaps it as an honest client has.
-func (in *Instance) admit(class *Class, data []byte, into proto.Message, player uint64) report.Reason {
-	if err := merge(data, into); err != nil {
-		in.ban(player, report.Because(report.ProtocolViolation, "a message does not parse"))
-		return report.ProtocolViolation
-	}
-	e := in.env.Game.encoder()
-	defer in.env.Game.encoders.Put(e)
-	class.code.Encode(into, e)
-	snapped, fault := codec.Result(e)
-	if fault == "" && !bytes.Equal(snapped, data) {
-		proto.Reset(into)
-		_ = merge(snapped, into) // This side encoded it.
-	}
-	return fault
-}
-
-// TakeCall runs a call from the server on a replica.
-func (in *Instance) TakeCall(m *wirepb.Call) {
+// TakeCall runs a call that the server made at a tick on a replica.
+func (in *Instance) TakeCall(m *wirepb.Call, stamp uint64) {
 	p := in.byID(m.Component)
 	if p == nil || uint64(m.Index) >= uint64(len(p.RemoteClass().Calls)) {
 		in.env.Report.Drop(report.NoActor, in.root.class.Name, "")
@@ -240,44 +215,13 @@ func (in *Instance) TakeCall(m *wirepb.Call) {
 		in.env.Report.Drop(report.Unknown, p.class.Name, remote.Name)
 		return
 	}
+	if m.Stepped && in.root.class.steps() && in.hasTwin(twin{stamp, p.id, call, false}) {
+		return
+	}
 	args := p.class.newMessage(call.Desc.Input())
 	if err := merge(m.Args, args); err != nil {
 		in.env.Report.Drop(report.BadValue, call.Class.Name, call.Name)
 		return
 	}
 	in.invoke(p, call, args, Request{})
-}
-
-// SendInput sends this tick's input for a replica that the client controls.
-func (in *Instance) SendInput(t Target, input proto.Message) error {
-	const member = "SendInput"
-	if in.OnServer() {
-		return in.env.Report.Refuse(report.NotOwner, t.Class.Name, member, "input comes from the client that controls the actor")
-	}
-	target := in.env.Uplink.Replica(t.Actor)
-	switch {
-	case target == nil || target.root.class != t.Class:
-		return in.env.Report.Refuse(report.NoActor, t.Class.Name, member, "")
-	case target.replica == nil || !target.replica.standing.Autonomous:
-		return in.env.Report.Refuse(report.NotOwner, t.Class.Name, member, "this client does not control the actor")
-	}
-	data, err := in.encode(t.Class, member, input, limits.InputBytes)
-	if err != nil {
-		return err
-	}
-	return in.env.Uplink.Input(target, data)
-}
-
-func (in *Instance) takeInput(m *mailpb.Input) {
-	class := in.root.class
-	if in.input == nil {
-		in.input = class.newMessage(class.Input)
-	}
-	proto.Reset(in.input)
-	if reason := in.admit(class, m.Data, in.input, m.Player); reason != "" {
-		in.env.Report.Drop(reason, class.Name, "input")
-		return
-	}
-	in.caller = m.Player
-	class.code.Input(in.root.behaviour, in, in.input)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/troupe-net/troupe/internal/schema"
 )
 
-// clone returns a deep copy of a message. That of a nil one is empty.
-func clone(m proto.Message) proto.Message {
+// Clone returns a deep copy of a message. That of a nil one is empty.
+func Clone(m proto.Message) proto.Message {
 	copied := m.ProtoReflect().New().Interface()
 	copyInto(copied, m)
 	return copied

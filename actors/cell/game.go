@@ -3,167 +3,196 @@ package cell
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/troupe-net/troupe/internal/codec"
-	"github.com/troupe-net/troupe/internal/geom"
-	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
-// Code is a class's generated code, joined to a behaviour type. Fields are
-// named by number and calls by index. A hook that the type lacks is nil.
-type Code struct {
-	// Messages holds a value of the state's type, and then of each type of
-	// argument, reply and input.
-	Messages []proto.Message
-	// Key identifies the class in generated stubs.
-	Key any
-	// New constructs a behaviour, and returns it with its state.
-	New func(self *Part, args proto.Message) (behaviour any, state proto.Message)
-	// Check returns what is wrong with the behaviour type on one side.
-	Check func(class *schema.Class, server bool) error
-
-	Nums   func(state proto.Message, out []int64, e *codec.Encoder)
-	Blob   func(state proto.Message, number int32, e *codec.Encoder)
-	SetNum func(state proto.Message, number int32, v int64)
-	// Move takes a field out of from, and puts it in to.
-	Move   func(to, from proto.Message, number int32)
-	Encode func(m proto.Message, e *codec.Encoder)
-
-	Call     func(b any, in *Instance, index int, args proto.Message, reply Request) bool
-	Validate func(b any, in *Instance, index int, args proto.Message) error
-	OnRep    func(b any, in *Instance, number int32, old proto.Message)
-	Receive  func(b any, in *Instance, m proto.Message, reply Request) bool
-	Input    func(b any, in *Instance, m proto.Message)
-
-	BeginPlay, Tick, PostRepNotifies, RoleChanged func(b any, in *Instance)
-
-	EndPlay       func(b any, in *Instance, why report.Reason)
-	Undelivered   func(b any, in *Instance, to uint64, m proto.Message, why report.Reason)
-	IsRelevantFor func(b any, in *Instance, player Player, from geom.Vec3) bool
+// LevelDef is a level that is not yet in a game.
+type LevelDef struct {
+	Name    string
+	Place   func(*Instance)
+	Classes []Def
 }
 
-// Def is a class that is not yet in a game.
-type Def struct{ code *Code }
-
-// Define returns the class that code implements.
-func Define(code *Code) Def { return Def{code} }
-
-// Class is a class in a game.
-type Class struct {
-	*schema.Class
-	code     *Code
-	types    map[protoreflect.FullName]protoreflect.MessageType
-	defaults []byte
+// Level is a level of a game, with the classes that the runtime spawns in it.
+type Level struct {
+	Name string
+	// Place may be nil, and so may each class but Controller.
+	Place                                func(*Instance)
+	Mode, State, Controller, PlayerState *Class
 }
 
-// Judges reports whether the class has its own relevancy test.
-func (c *Class) Judges() bool { return c.code.IsRelevantFor != nil }
-
-func (c *Class) newMessage(d protoreflect.MessageDescriptor) proto.Message {
-	return c.types[d.FullName()].New().Interface()
-}
-
-func newClass(code *Code) (*Class, error) {
-	built, err := schema.Build(code.Messages[0].ProtoReflect().Descriptor())
-	c := &Class{Class: built, code: code, types: map[protoreflect.FullName]protoreflect.MessageType{}}
-	for _, m := range code.Messages {
-		c.types[m.ProtoReflect().Descriptor().FullName()] = m.ProtoReflect().Type()
+// slot returns where the level holds its class of a kind, or nil.
+func (l *Level) slot(kind troupepb.ActorOptions_Kind) **Class {
+	switch kind {
+	case troupepb.ActorOptions_GAME_MODE:
+		return &l.Mode
+	case troupepb.ActorOptions_GAME_STATE:
+		return &l.State
+	case troupepb.ActorOptions_CONTROLLER:
+		return &l.Controller
+	case troupepb.ActorOptions_PLAYER_STATE:
+		return &l.PlayerState
 	}
-	for i := range built.Fields {
-		c.defaults = append(c.defaults, built.Fields[i].Default...)
-	}
-	return c, err
+	return nil
 }
 
-// bareController returns the code of a controller with no fields or behaviour.
-func bareController() *Code {
-	return &Code{
-		Messages: []proto.Message{(*troupepb.DefaultController)(nil)},
-		New:      func(*Part, proto.Message) (any, proto.Message) { return nil, &troupepb.DefaultController{} },
-		Check:    func(*schema.Class, bool) error { return nil },
-		Nums:     func(proto.Message, []int64, *codec.Encoder) {},
-		Receive:  func(any, *Instance, proto.Message, Request) bool { return false },
-	}
-}
-
-// Game is the classes of one side of a game. Any number of matches can share it.
+// Game is the classes and levels of one side of a game. Any number of matches can share it.
 type Game struct {
+	defs    []Def
 	table   *schema.Table
 	classes []*Class // As in the table.
 	byKey   map[any]*Class
-	// mode may be nil. director is the class of the embedder's own actor.
-	mode, controller, director *Class
+	// levels is never empty.
+	levels []*Level
+	// instance may be nil. director is the class of the runtime's own actors,
+	// such as the one in which an embedder's functions run.
+	instance, director *Class
 
 	onServer error
 	encoders sync.Pool
 }
 
-// NewGame returns the game of the given classes, or all that is wrong with them
-// on either side.
-func NewGame(defs []Def) (*Game, error) {
-	g := &Game{byKey: map[any]*Class{}}
-	g.encoders.New = func() any { return new(codec.Encoder) }
-	var classes []*Class
-	var faults []error
-	for _, def := range defs {
-		if def.code == nil {
-			return nil, errors.New("a class is the zero value; get each from its generated function, such as HeroClass")
-		}
-		c, err := newClass(def.code)
-		if err != nil {
-			return nil, err
-		}
-		classes, g.byKey[def.code.Key] = append(classes, c), c
-		faults = append(faults, g.assign(c), def.code.Check(c.Class, false))
-		g.onServer = errors.Join(g.onServer, def.code.Check(c.Class, true))
-	}
-	var err error
-	if g.controller == nil {
-		g.controller, err = newClass(bareController())
-		classes, faults = append(classes, g.controller), append(faults, err)
-	}
-	if g.director, err = newClass(bareController()); err != nil {
-		return nil, err
-	}
-	g.director.Name, g.director.Kind, g.director.Defaults.Replicates = "(embedder)", troupepb.ActorOptions_GAME_MODE, false
-	return g, errors.Join(append(faults, g.index(classes))...)
+// assembly is a game that is being put together.
+type assembly struct {
+	*Game
+	all    []*Class
+	faults []error
 }
 
-// assign notes a class that the runtime spawns by itself.
-func (g *Game) assign(c *Class) error {
-	var place **Class
-	switch c.Kind {
-	case troupepb.ActorOptions_GAME_MODE:
-		place = &g.mode
-	case troupepb.ActorOptions_CONTROLLER:
-		place = &g.controller
-	default:
+// NewGame returns the game of the given classes and levels, or all that is
+// wrong with them on either side. With no level it has one with no name.
+func NewGame(defs []Def, levels []LevelDef) (*Game, error) {
+	a := assembly{Game: &Game{defs: slices.Clone(defs), byKey: map[any]*Class{}}}
+	a.encoders.New = func() any { return new(codec.Encoder) }
+	usual := a.usual(defs)
+	if len(levels) == 0 {
+		levels = []LevelDef{{}}
+	}
+	for _, def := range levels {
+		a.addLevel(def, usual)
+	}
+	a.director, _ = newClass(bareController()) // It is the runtime's own.
+	a.director.Name, a.director.Kind, a.director.Defaults.Replicates = "(embedder)", troupepb.ActorOptions_GAME_MODE, false
+	return a.Game, errors.Join(append(a.faults, a.index())...)
+}
+
+// WithLevels returns a game of the same classes, and the given levels.
+func (g *Game) WithLevels(levels []LevelDef) (*Game, error) { return NewGame(g.defs, levels) }
+
+// usual adds the game's classes, and returns a level with those that hold where
+// a level names none.
+func (a *assembly) usual(defs []Def) (usual Level) {
+	for _, def := range defs {
+		if !def.fallback {
+			a.assign(&usual, a.add(def))
+		}
+	}
+	for _, def := range defs {
+		if !def.fallback || a.byKey[def.code.Key] != nil {
+			continue
+		}
+		// It is in the table even if it gives way, as the other side may spawn it.
+		c := a.add(def)
+		if slot := usual.slot(c.Kind); slot != nil && *slot == nil {
+			*slot = c
+		} else if c.Kind == troupepb.ActorOptions_GAME_INSTANCE && a.instance == nil {
+			a.instance = c
+		}
+	}
+	if usual.Controller == nil {
+		usual.Controller = a.add(Define(bareController()))
+	}
+	return usual
+}
+
+// add returns the class of a definition, or nil if that is faulty.
+func (a *assembly) add(def Def) *Class {
+	if def.code == nil {
+		a.faults = append(a.faults, errors.New("a class is the zero value; get each from its generated function, such as HeroClass"))
 		return nil
 	}
-	if *place != nil && (*place).Name != c.Name {
-		return fmt.Errorf("%s and %s are both of kind %s; register only one", (*place).Name, c.Name, c.Kind)
+	c, err := newClass(def.code)
+	if err != nil {
+		a.faults = append(a.faults, err)
+		return nil
 	}
-	*place = c
-	return nil
+	if c.uses = def.uses; c.Component && len(c.uses) > 0 {
+		a.faults = append(a.faults, fmt.Errorf("%s is a component, and runs when its actor does; wrap that actor's class in Uses", c.Name))
+	}
+	a.all, a.byKey[def.code.Key] = append(a.all, c), c
+	a.faults = append(a.faults, def.code.Check(c.Class, false))
+	a.onServer = errors.Join(a.onServer, def.code.Check(c.Class, true))
+	return c
 }
 
-func (g *Game) index(classes []*Class) (err error) {
-	described := make([]*schema.Class, len(classes))
-	for i, c := range classes {
+// assign notes a class, which may be nil, if the runtime spawns it by itself. A
+// client may have several of a kind, as the server's levels may.
+func (a *assembly) assign(l *Level, c *Class) {
+	if c == nil {
+		return
+	}
+	slot := l.slot(c.Kind)
+	if c.Kind == troupepb.ActorOptions_GAME_INSTANCE {
+		slot = &a.instance
+	}
+	if slot == nil {
+		return
+	}
+	if *slot != nil && (*slot).Name != c.Name {
+		err := fmt.Errorf("%s and %s are both of kind %s; register only one, or give one to a level", (*slot).Name, c.Name, c.Kind)
+		if c.NeverSent() {
+			a.faults = append(a.faults, err)
+		} else {
+			a.onServer = errors.Join(a.onServer, err)
+		}
+	}
+	*slot = c
+}
+
+func (a *assembly) addLevel(def LevelDef, level Level) {
+	if len(def.Name) > limits.KeyBytes || !utf8.ValidString(def.Name) || a.Level(def.Name) != nil {
+		a.faults = append(a.faults, fmt.Errorf("a level is named %.200q; give each its own name, in UTF-8 of at most %d bytes", def.Name, limits.KeyBytes))
+	}
+	var own Level
+	for _, d := range def.Classes {
+		var c *Class
+		if d.code != nil {
+			c = a.byKey[d.code.Key]
+		}
+		if c == nil || c.code != d.code { // Levels may share a class.
+			c = a.add(d)
+		}
+		if c != nil && level.slot(c.Kind) == nil {
+			a.faults = append(a.faults, fmt.Errorf("the level %q has %s among its classes, which are for its game mode, game state, controller and player state; give it to NewGame", def.Name, c.Name))
+		} else if c != nil {
+			a.assign(&own, c)
+			*level.slot(c.Kind) = c
+		}
+	}
+	level.Name, level.Place = def.Name, def.Place
+	a.levels = append(a.levels, &level)
+}
+
+func (a *assembly) index() (err error) {
+	described := make([]*schema.Class, len(a.all))
+	for i, c := range a.all {
 		described[i] = c.Class
 	}
-	if g.table, err = schema.NewTable(described); err != nil {
+	if a.table, err = schema.NewTable(described); err != nil {
 		return err
 	}
-	g.classes = make([]*Class, len(classes))
-	for _, c := range classes {
-		g.classes[c.Index] = c
+	a.classes = make([]*Class, len(a.all))
+	for _, c := range a.all {
+		a.classes[c.Index] = c
 	}
 	return nil
 }
@@ -174,14 +203,33 @@ func (g *Game) Table() *schema.Table { return g.table }
 // Class returns the game's class for an entry of its table.
 func (g *Game) Class(c *schema.Class) *Class { return g.classes[c.Index] }
 
-// Mode returns the class that is spawned when a match starts, or nil.
-func (g *Game) Mode() *Class { return g.mode }
+// FirstLevel returns the level in which a match starts, unless it is told another.
+func (g *Game) FirstLevel() *Level { return g.levels[0] }
 
-// Controller returns the class that is spawned for each player.
-func (g *Game) Controller() *Class { return g.controller }
+// Level returns the level of a name, or nil.
+func (g *Game) Level(name string) *Level {
+	if i := slices.IndexFunc(g.levels, func(l *Level) bool { return l.Name == name }); i >= 0 {
+		return g.levels[i]
+	}
+	return nil
+}
 
-// Director returns the class of the actor in which an embedder's functions run.
+// Instance returns the class of which each side spawns one for the whole match, or nil.
+func (g *Game) Instance() *Class { return g.instance }
+
+// Director returns the class of the runtime's own actors.
 func (g *Game) Director() *Class { return g.director }
+
+// TakesForPlayer reports whether a controller or a player state of any level
+// has a message's type as its spawn_args.
+func (g *Game) TakesForPlayer(data proto.Message) bool {
+	return slices.ContainsFunc(g.levels, func(l *Level) bool { return l.Controller.Takes(data) || l.PlayerState.Takes(data) })
+}
+
+// TakesForMatch is TakesForPlayer, for the game instance and the game modes.
+func (g *Game) TakesForMatch(params proto.Message) bool {
+	return g.instance.Takes(params) || slices.ContainsFunc(g.levels, func(l *Level) bool { return l.Mode.Takes(params) })
+}
 
 // CheckServer returns what keeps the game's behaviours from running a server.
 func (g *Game) CheckServer() error { return g.onServer }

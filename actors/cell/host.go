@@ -2,10 +2,7 @@ package cell
 
 import (
 	"cmp"
-	"context"
 	"slices"
-
-	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/geom"
@@ -24,27 +21,34 @@ type Env struct {
 	Limits   limits.Limits
 	TickRate int
 	Seed     [32]byte
+	Services []Service
 }
 
 // Host is the match, as an instance reads it. The world and the client each
 // implement it. No method runs game code.
 type Host interface {
 	// Read fills into with an actor's published state, reusing its Nums.
-	Read(id uint64, into *Published) bool
+	Read(id uint64, as Sight, into *Published) bool
 	// Locate returns where Read would say that an actor is.
 	Locate(id uint64) (geom.Transform, bool)
 	// Near returns the actors within radius of a point, nearest first. A class
 	// that is not nil selects its own.
-	Near(point geom.Vec3, radius float64, class *schema.Class) []uint64
+	Near(point geom.Vec3, radius float64, class *schema.Class, as Sight) []uint64
 	// Live returns an actor's present relations, which on the server are ahead
 	// of the published ones.
 	Live(id uint64) (Live, bool)
-	// Player returns a connected player, and Players all of them, oldest first.
-	// A client knows only its own.
+	// Player returns a player of the match. Players returns those who are in the
+	// level, or else those who are yet to enter it, oldest first. A client knows
+	// only its own.
 	Player(id uint64) (Player, bool)
-	Players() []Player
-	// Mode returns the id of the game mode, or 0.
-	Mode() uint64
+	Players(entered bool) []Player
+	// PlayerStates returns the actors of that kind, by id.
+	PlayerStates() []uint64
+	// Stage returns the present level.
+	Stage() Stage
+	// Placed returns the actor that the level placed under a key, or 0, and
+	// whether it has been destroyed.
+	Placed(key string) (id uint64, destroyed bool)
 	// NewID returns an id for a spawn that has none reserved.
 	NewID() uint64
 }
@@ -53,10 +57,21 @@ type Host interface {
 type Uplink interface {
 	// Replica returns the client's instance of an actor, or nil.
 	Replica(id uint64) *Instance
-	// Call sends a call. If reply is not zero, the answer is posted to it.
-	Call(target *Part, call *schema.Call, args []byte, reply Request) error
+	// Call sends a call that from made. If reply is not zero, the answer is posted to it.
+	Call(from *Instance, target *Part, call *schema.Call, args []byte, reply Request) error
 	// Input sends the current tick's input for an actor.
 	Input(target *Instance, data []byte) error
+	// View returns by how many ticks what the client shows of others is behind its own tick.
+	View() float64
+	// Display returns where the client shows an actor, and whether it does.
+	Display(id uint64) (geom.Transform, bool)
+	// Foreseen returns the actor that already stands for a step's spawn, or 0.
+	Foreseen(origin frame.Origin, class *Class) uint64
+	// Reconciled says that a predicted pawn was compared with the server's, which
+	// had made a number of spawns, and whether its later steps were run again.
+	Reconciled(pawn *Instance, spawns uint64, replayed bool)
+	// Corrected says that the two differed.
+	Corrected(c Correction)
 	// Refer adds n to the count of notifying references from in to target.
 	Refer(in *Instance, target uint64, n int)
 }
@@ -98,78 +113,25 @@ type Live struct {
 	Owner, Player uint64
 }
 
-// Player is somebody who is connected to the match.
+// Player is somebody who takes part in the match.
 type Player struct {
-	ID               uint64
-	Name             string
-	Controller, Pawn uint64
+	ID                      uint64
+	Name                    string
+	Controller, State, Pawn uint64
+	Bot, Spectator, Away    bool
 }
 
-// Outcome is how an instance stands after a turn. The host may read it while
-// the instance is idle, and then calls Committed.
-type Outcome struct {
-	Nums     []int64
-	Body     *frame.Body
-	Settings schema.Settings
-	// Effects holds values of the types below, in the order that they happened.
-	Effects []any
-	// NextTimer is the tick of the earliest timer, or 0.
-	NextTimer uint64
-	// Ended is why the actor has ended, if it has.
-	Ended report.Reason
-	// Ticks says that it wants a turn every tick, Force that it forced an update,
-	// and Notify that it has OnRep handlers to run on the server.
-	Ticks, Force, Notify bool
+// Stage is a level, with the actors of which a side has one. Each may be 0.
+type Stage struct {
+	Level                 string
+	Instance, Mode, State uint64
 }
 
-// The effects of a turn.
-type (
-	// Spawn adds an actor.
-	Spawn struct {
-		Instance *Instance
-		Owner    uint64
-	}
-	// Destroy ends another actor.
-	Destroy struct{ Actor uint64 }
-	// SetOwner changes the actor's own owner.
-	SetOwner struct{ Owner uint64 }
-	// Possess gives a controller a pawn, or none.
-	Possess struct{ Controller, Pawn uint64 }
-	// TearOff ends the actor's replication.
-	TearOff struct{}
-	// Post is mail for an actor. The payload, if any, follows the header.
-	Post struct {
-		To              uint64
-		Header, Payload proto.Message
-	}
-	// Emit is a message for one player's client, or for all if Player is 0.
-	Emit struct {
-		Player  uint64
-		Message *frame.Message
-	}
-	// Watch asks for mail when an actor ends.
-	Watch struct{ Actor uint64 }
-	// Kick disconnects a player.
-	Kick struct {
-		Player uint64
-		Why    *report.Error
-	}
-	// SetViewPoint fixes where a player looks from, or with nil returns it to the pawn.
-	SetViewPoint struct {
-		Player uint64
-		Point  *geom.Vec3
-	}
-	// SetGroups replaces a player's groups.
-	SetGroups struct {
-		Player uint64
-		Groups []uint64
-	}
-	// EndMatch ends the match.
-	EndMatch struct{ Detail string }
-	// Go runs Work off the tick, and then Then in the actor. Work's panic, or
-	// the reason that it was not started, is Then's argument.
-	Go struct {
-		Work func(context.Context)
-		Then func(*Instance, error)
-	}
-)
+// Sight says as of when actors are read. The zero value means the present.
+type Sight struct {
+	// The moment lies Age ticks before Tick.
+	Tick uint64
+	Age  float64
+	// Player sees the present of what it controls.
+	Player uint64
+}

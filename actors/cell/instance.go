@@ -32,6 +32,9 @@ type Instance struct {
 	attached bool
 	// doomed is why the actor ends with this turn, if it does.
 	doomed report.Reason
+	// stepping says that Step is running, replaying that it has run for this tick
+	// before, and rewound that reads are as a player saw the world.
+	stepping, replaying, rewound bool
 
 	root       Part
 	components []*Part // Sorted by id.
@@ -44,12 +47,24 @@ type Instance struct {
 	// replica is nil if this side has authority.
 	replica *replica
 	// caller is the player, and sender the actor, behind the running handler.
-	caller, sender uint64
+	caller caller
+	sender uint64
 	// header is mail whose payload is the next message.
 	header proto.Message
-	input  proto.Message
-	random *stream
-	extra  *extra
+	// input is the last that was taken, steerer who sent it if no step has used
+	// it yet, and steeredAt its tick.
+	input     proto.Message
+	steerer   caller
+	steeredAt uint64
+	random    *stream
+	extra     *extra
+}
+
+// caller is a player whose call or input is handled.
+type caller struct {
+	player, link uint64
+	// age is by how many ticks what it saw is behind the present.
+	age float64
 }
 
 // stream is a generator and its source, in one piece of memory.
@@ -70,7 +85,20 @@ type extra struct {
 	watches map[uint64][]func(*Instance, report.Reason)
 	runs    []func(*Instance)
 	// banned holds the players whose calls have failed validation, until they have left.
-	banned []uint64
+	banned []caller
+	twins  []twin
+
+	provenance frame.Provenance
+	// placing holds the level's actors by key, from when the actor starts to place
+	// them until the end of that turn. open says that it may place more.
+	placing map[string]uint64
+	open    bool
+	// verdict ends the running hook's business, unless the hook has deferred that.
+	verdict func(*Instance, error)
+	// pawn is the last of which a controller was told.
+	pawn uint64
+	// services holds a bit for each mutable service that the actor may use.
+	services uint64
 
 	// relations holds what this turn's effects do to those of actors.
 	relations map[uint64]Live
@@ -126,14 +154,14 @@ func (in *Instance) Outcome() *Outcome { return &in.out }
 // Committed forgets the effects that the host has taken.
 func (in *Instance) Committed() {
 	if len(in.out.Effects) > 0 && in.extra != nil {
-		in.extra.relations = nil
+		in.extra.relations, in.extra.placing = nil, nil
 	}
 	clear(in.out.Effects)
 	in.out.Effects, in.out.Force = in.out.Effects[:0], false
 }
 
 // Caller returns the player whose call or input is being handled, or 0.
-func (in *Instance) Caller() uint64 { return in.caller }
+func (in *Instance) Caller() uint64 { return in.caller.player }
 
 // Sender returns the actor whose message or call is being handled, or 0.
 func (in *Instance) Sender() uint64 { return in.sender }
@@ -164,8 +192,12 @@ func (in *Instance) Rand() *rand.Rand {
 // SetTicking switches the actor's Tick hooks.
 func (in *Instance) SetTicking(on bool) { in.paused = !on }
 
-// Effect adds to the turn's effects.
-func (in *Instance) Effect(e any) { in.out.Effects = append(in.out.Effects, e) }
+// Effect adds to the turn's effects. A replay has had its effects already.
+func (in *Instance) Effect(e any) {
+	if !in.replaying {
+		in.out.Effects = append(in.out.Effects, e)
+	}
+}
 
 // Refuse reports that something which this actor tried cannot be done.
 func (in *Instance) Refuse(reason report.Reason, member, detail string) error {
@@ -193,8 +225,12 @@ func (in *Instance) Configure(member string, change func(*schema.Settings)) erro
 		return in.Refuse(report.BadValue, member, "")
 	}
 	class := in.root.class
-	if s.Replicates && class.ServerOnly() || class.Kind == troupepb.ActorOptions_CONTROLLER && s.Relevancy != class.Defaults.Relevancy {
-		return in.Refuse(report.WrongClass, member, "no client has a game mode, and only its own has a controller")
+	fixed := class.Kind == troupepb.ActorOptions_CONTROLLER || class.Everybody()
+	if s.Replicates && class.NeverSent() || fixed && s.Relevancy != class.Defaults.Relevancy || class.Everybody() && !s.Replicates {
+		return in.Refuse(report.WrongClass, member, "its kind decides which clients have a "+class.Kind.String())
+	}
+	if class.Predicted && !s.ReplicateMovement {
+		return in.Refuse(report.WrongClass, member, "a predicted pawn's movement always replicates")
 	}
 	in.reshaped = in.reshaped || s.ReplicateMovement != in.out.Settings.ReplicateMovement
 	in.out.Settings = s
@@ -206,14 +242,3 @@ func (in *Instance) ForceUpdate() error {
 	in.out.Force = true
 	return in.RequireServer("ForceNetUpdate")
 }
-
-// Read returns another actor as it was last published, until the next Read, or nil.
-func (in *Instance) Read(id uint64) *Published {
-	if x := in.more(); in.env.Host.Read(id, &x.read) {
-		return &x.read
-	}
-	return nil
-}
-
-// LastRead returns the result of the last Read.
-func (in *Instance) LastRead() *Published { return &in.more().read }

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
@@ -52,6 +53,8 @@ type Birth struct {
 	Transform     geom.Transform
 	Owner, Parent uint64
 	Args          proto.Message
+	// Key is that under which the level places the actor, or empty.
+	Key string
 }
 
 // BirthOption sets part of a Birth.
@@ -70,14 +73,30 @@ func (o BirthOption) Apply(b *Birth) {
 // Spawn constructs an actor, whose state init may set, and returns its id. It
 // begins in the next round. The id is 0 if the spawn was refused.
 func (in *Instance) Spawn(class *Class, init func(proto.Message), b Birth) uint64 {
-	if class.Kind == troupepb.ActorOptions_GAME_MODE {
-		in.env.Report.Report(report.Error{Reason: report.WrongClass, Class: class.Name, Member: "Spawn", Detail: "a match spawns its own game mode"})
+	if b.Key != "" && in.checkKey(class, b.Key) != nil {
+		return 0
+	}
+	var origin frame.Origin
+	if class.Defaults.Replicates {
+		origin = in.nextOrigin()
+	}
+	if origin.Number != 0 && !in.OnServer() {
+		if id := in.env.Uplink.Foreseen(origin, class); id != 0 {
+			return id
+		}
+	} else if in.replaying {
 		return 0
 	}
 	if b.Args != nil {
-		b.Args = clone(b.Args)
+		b.Args = Clone(b.Args)
 	}
 	child := New(in.env, class, in.newID(), b.Args)
+	if origin.Number != 0 {
+		b.Owner, child.more().provenance = cmp.Or(b.Owner, in.id), frame.Provenance{Origin: origin, Player: in.OwningPlayer()}
+	}
+	if b.Key != "" {
+		child.more().provenance.Key, in.extra.placing[b.Key] = b.Key, child.id
+	}
 	child.tick = in.tick
 	if init != nil {
 		if len(class.defaults) > 0 {
@@ -85,7 +104,7 @@ func (in *Instance) Spawn(class *Class, init func(proto.Message), b Birth) uint6
 			child.root.known = nil
 		}
 		// The copy keeps the spawner from sharing memory with the new actor.
-		draft := clone(child.root.state)
+		draft := Clone(child.root.state)
 		init(draft)
 		proto.Reset(child.root.state)
 		copyInto(child.root.state, draft)
@@ -94,7 +113,7 @@ func (in *Instance) Spawn(class *Class, init func(proto.Message), b Birth) uint6
 	_, _ = child.SetPosition(b.Transform.Position), child.SetRotation(b.Transform.Rotation) // Each reports its fault.
 	child.Capture()
 	in.relate(child.id, b.Owner, class.Class)
-	in.Effect(Spawn{child, b.Owner})
+	in.out.Effects = append(in.out.Effects, Spawn{child, b.Owner}) // Even a replay can find a spawn that is new.
 	return child.id
 }
 
@@ -142,9 +161,13 @@ func (in *Instance) OwningPlayer() uint64 {
 		l, _ := in.env.Host.Live(in.id)
 		return l.Player
 	}
-	l, _ := in.live(in.id)
+	return in.playerOf(in.id)
+}
+
+func (in *Instance) playerOf(id uint64) uint64 {
+	l, _ := in.live(id)
 	for range limits.Chain {
-		if l.Owner == 0 {
+		if l.Owner == 0 || l.Player != 0 {
 			return l.Player
 		}
 		l, _ = in.live(l.Owner)
@@ -159,6 +182,9 @@ func (in *Instance) SetOwner(owner uint64) error {
 	}
 	if in.root.class.Kind == troupepb.ActorOptions_CONTROLLER {
 		return in.Refuse(report.WrongClass, "SetOwner", "a controller is the top of its chain, and has no owner")
+	}
+	if !in.root.class.Spawnable() && in.root.class != in.env.Game.director {
+		return in.Refuse(report.WrongClass, "SetOwner", "the runtime decides who owns a "+in.root.class.Kind.String())
 	}
 	if err := in.checkOwner(in.id, owner, "SetOwner"); err != nil {
 		return err
@@ -204,6 +230,9 @@ func (in *Instance) Possess(controller, pawn uint64) error {
 // Destroy ends an actor: the running one after its present callback, and
 // another after the mail that it has been sent.
 func (in *Instance) Destroy(id uint64) error {
+	if in.replaying {
+		return nil
+	}
 	class := in.ClassOf(id)
 	if class == nil {
 		return in.Refuse(report.NoActor, "Destroy", "")
@@ -213,8 +242,8 @@ func (in *Instance) Destroy(id uint64) error {
 			return in.env.Report.Refuse(report.NotAuthority, class.Name, "Destroy", "")
 		}
 	}
-	if class == in.env.Game.director {
-		return in.Refuse(report.WrongClass, "Destroy", "the embedder's actor lasts as long as the match")
+	if class == in.env.Game.director || class == in.env.Game.instance {
+		return in.Refuse(report.WrongClass, "Destroy", "the game instance and the embedder's actor last as long as the match")
 	}
 	if id != in.id {
 		in.Effect(Destroy{id})
@@ -226,6 +255,9 @@ func (in *Instance) Destroy(id uint64) error {
 
 // Watch runs fn when an actor ends, or soon if it has ended.
 func (in *Instance) Watch(id uint64, fn func(*Instance, report.Reason)) {
+	if in.replaying {
+		return
+	}
 	x := in.more()
 	if x.watches == nil {
 		x.watches = map[uint64][]func(*Instance, report.Reason){}

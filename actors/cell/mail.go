@@ -17,7 +17,7 @@ import (
 // Request names somebody who awaits an answer: an actor, or a player's client.
 // Its ID is 0 if nobody does.
 type Request struct {
-	ID, Actor, Player uint64
+	ID, Actor, Player, Link uint64
 	// Call is nil if the request came with a message.
 	Call *schema.Call
 	// expires is the tick after which the asker has given up.
@@ -38,11 +38,14 @@ func (in *Instance) Send(to uint64, m proto.Message, then Answered) {
 		in.env.Report.Report(report.Error{Reason: report.BadValue, Class: in.root.class.Name, Member: "Send", Detail: "the message is nil"})
 		return
 	}
+	if in.replaying {
+		return
+	}
 	letter := &mailpb.Letter{Sender: in.id}
 	if then != nil {
 		letter.Request = in.ask(then).ID
 	}
-	in.Effect(Post{to, letter, clone(m)})
+	in.Effect(Post{to, letter, Clone(m)})
 }
 
 func (in *Instance) replyTicks() uint64 { return limits.Ticks(in.env.Limits.Reply, in.env.TickRate) }
@@ -129,11 +132,14 @@ func (in *Instance) settle(r Request) bool {
 
 // Answer replies to a request that this actor received.
 func (in *Instance) Answer(r Request, reply proto.Message) error {
+	if in.replaying {
+		return nil
+	}
 	if !in.settle(r) {
 		return in.Refuse(report.AlreadyAnswered, "Reply", "")
 	}
 	if r.Player == 0 {
-		in.Effect(r.Success(clone(reply)))
+		in.Effect(r.Success(Clone(reply)))
 		return nil
 	}
 	data, err := in.encode(in.env.Game.Class(r.Call.Class), r.Call.Name, reply, in.env.Limits.CallBytes)
@@ -147,6 +153,9 @@ func (in *Instance) Answer(r Request, reply proto.Message) error {
 
 // Fail answers a request that this actor received with an error.
 func (in *Instance) Fail(r Request, why error) error {
+	if in.replaying {
+		return nil
+	}
 	if !in.settle(r) {
 		return in.Refuse(report.AlreadyAnswered, "Reply", "")
 	}
@@ -182,7 +191,7 @@ func (r Request) failure(err error) any {
 
 func (r Request) toClient(reply *wirepb.Reply) Emit {
 	body, _ := proto.Marshal(reply) // Its strings are UTF-8.
-	return Emit{r.Player, &frame.Message{Kind: wirepb.Kind_REPLY, Call: r.Call, Body: body, Size: len(body)}}
+	return Emit{r.Player, r.Link, &frame.Message{Kind: wirepb.Kind_REPLY, Call: r.Call, Body: body, Size: len(body)}}
 }
 
 // DecodeReply parses the server's reply to a call.
@@ -201,7 +210,7 @@ func (in *Instance) bounce(header, payload proto.Message, reason report.Reason) 
 // own watches, requests and parent bound how much there can be.
 func (p Post) Vital() bool {
 	switch p.Header.(type) {
-	case *mailpb.End, *mailpb.Ended, *mailpb.Detach, *mailpb.Answer:
+	case *mailpb.End, *mailpb.Ended, *mailpb.Detach, *mailpb.Answer, *mailpb.PostTick:
 		return true
 	}
 	return false
@@ -215,7 +224,7 @@ func (env *Env) Bounce(mail Post, class string, reason report.Reason) any {
 	case *mailpb.Call:
 		call := env.Game.classes[m.Class].Calls[m.Index]
 		env.Report.Drop(reason, call.Class.Name, call.Name)
-		reply = Request{ID: m.Request, Actor: m.Sender, Player: m.Player, Call: call}
+		reply = requestOf(m, call)
 	case *mailpb.Letter:
 		env.Report.Drop(reason, class, string(proto.MessageName(mail.Payload).Name()))
 		if reply = (Request{ID: m.Request, Actor: m.Sender}); reply.ID == 0 {

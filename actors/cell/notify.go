@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
@@ -47,11 +48,17 @@ func (in *Instance) notifyServer() {
 }
 
 func (p *Part) notifyServer(now *frame.Part) {
-	class, was := p.class, p.known
+	was := p.known
 	p.remember(*now)
+	p.notify(was, now, p.class.Everywhere)
+}
+
+// notify runs OnRep for those of some fields that notify, and differ between two of this side's versions.
+func (p *Part) notify(was, now *frame.Part, fields schema.Mask) {
+	class := p.class
 	for _, i := range class.ByNumber {
 		f := &class.Fields[i]
-		if f.Notify != troupepb.PropOptions_EVERYWHERE || was.SameField(now, i) {
+		if !fields.Has(i) || f.Notify == troupepb.PropOptions_NOBODY || was.SameField(now, i) {
 			continue
 		}
 		old := class.newMessage(class.Desc)

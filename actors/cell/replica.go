@@ -19,6 +19,8 @@ type replica struct {
 	floor uint64
 	// lent says that an overtaken amendment has shown fields which newest hides.
 	lent bool
+	// prediction is nil unless this client runs the actor ahead of the server.
+	prediction *prediction
 }
 
 // Arrive makes a new instance the copy of a server's actor, sets its whole
@@ -33,6 +35,7 @@ func (in *Instance) Arrive(standing frame.Standing, state, initial frame.State) 
 	if u.tick = 0; initial.Body != nil { // No amendment can bring these again.
 		in.take(&u, initial, true)
 	}
+	in.followStanding(&u, state.Tick)
 	in.announce(&u)
 }
 
@@ -66,8 +69,20 @@ func (in *Instance) Apply(state frame.State) {
 	}
 	u := update{tick: state.Tick}
 	r.applied, r.newest, r.lent = state.Tick, state.Body, false
+	if !in.Predicting() {
+		in.take(&u, state, false)
+		in.announce(&u)
+		return
+	}
+	in.checkTaint()
 	in.take(&u, state, false)
-	in.announce(&u)
+	c, corrected := in.reconcile(&u, state.Tick)
+	if in.announce(&u); corrected {
+		in.env.Uplink.Corrected(c)
+		if hook := in.root.class.code.Corrected; hook != nil {
+			hook(in.root.behaviour, in, c)
+		}
+	}
 }
 
 // Amend changes a replica's standing and components, as of revealed.Tick.
@@ -89,6 +104,7 @@ func (in *Instance) Amend(standing frame.Standing, revealed frame.State, removed
 	}
 	changed := r.standing != standing
 	r.standing = standing
+	in.followStanding(&u, revealed.Tick)
 	in.announce(&u)
 	if changed {
 		in.eachPart(func(p *Part) { p.hook(p.class.code.RoleChanged) })
@@ -162,6 +178,9 @@ func (in *Instance) withdraw(u *update) {
 
 // TearOff gives the client authority over its copy.
 func (in *Instance) TearOff() {
+	var u update
+	in.stopPredicting(&u)
+	in.announce(&u)
 	in.replica = nil
 	in.eachPart(func(p *Part) { p.hook(p.class.code.RoleChanged) })
 }

@@ -14,6 +14,9 @@ type timer struct {
 // StartTimer runs fn after at least one tick, and then at each interval if
 // every is not 0. It returns the timer's id.
 func (in *Instance) StartTimer(after, every uint64, fn func(*Instance)) uint64 {
+	if in.replaying {
+		return 0
+	}
 	x := in.more()
 	x.lastTimer++
 	x.schedule(timer{x.lastTimer, in.tick + max(after, 1), every, fn})
@@ -27,6 +30,9 @@ func (x *extra) schedule(t timer) {
 
 // StopTimer reports whether it kept a timer from firing again.
 func (in *Instance) StopTimer(id uint64) bool {
+	if in.replaying {
+		return false
+	}
 	x := in.more()
 	before := len(x.timers)
 	x.timers = slices.DeleteFunc(x.timers, func(t timer) bool { return t.id == id })

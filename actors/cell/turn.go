@@ -43,10 +43,11 @@ func (env *Env) panicked(class string, id uint64, value any) {
 
 // contain is deferred around game code. Unless that returned, it ends the actor.
 func (in *Instance) contain(returned *bool) {
-	in.caller, in.sender = 0, 0
+	in.caller, in.sender = caller{}, 0
 	if *returned {
 		return
 	}
+	in.stepping, in.replaying = false, false
 	in.env.panicked(in.root.class.Name, in.id, recover())
 	in.doomed, in.header = report.ActorPanicked, nil
 	in.finish()
@@ -146,6 +147,10 @@ func (in *Instance) deliver(header, payload proto.Message) {
 		in.notifyServer()
 	case *mailpb.Judge:
 		in.judge()
+	case *mailpb.PostTick:
+		in.tickParts(func(c *Code) func(any, *Instance) { return c.PostTick })
+	case *mailpb.Possession:
+		in.takePossession(m.Pawn)
 	case *mailpb.Run:
 		run(in)
 	}
@@ -169,13 +174,11 @@ func (in *Instance) turn(first bool) {
 	}
 	if first && in.doomed == "" {
 		in.runTimers()
-		if !in.paused {
-			in.eachPart(func(p *Part) {
-				if in.doomed == "" {
-					p.hook(p.class.code.Tick)
-				}
-			})
+		in.tickParts(func(c *Code) func(any, *Instance) { return c.Tick })
+		if in.root.class.steps() && in.replica == nil && !in.paused && in.doomed == "" {
+			in.stepWithAuthority()
 		}
+		in.steerer = caller{}
 	}
 	if in.doomed != "" {
 		if in.OnServer() {
@@ -189,14 +192,27 @@ func (in *Instance) turn(first bool) {
 	in.finish()
 }
 
+// tickParts runs a hook of each part, unless ticking is switched off.
+func (in *Instance) tickParts(hook func(*Code) func(any, *Instance)) {
+	if in.paused {
+		return
+	}
+	in.eachPart(func(p *Part) {
+		if in.doomed == "" {
+			p.hook(hook(p.class.code))
+		}
+	})
+}
+
 // finish fills in what the outcome says of the future.
 func (in *Instance) finish() {
 	in.out.Ended = in.doomed
-	in.out.Ticks = in.root.class.code.Tick != nil
+	class := in.root.class
+	ticks, postTicks := class.code.Tick != nil || class.steps() && in.replica == nil, class.code.PostTick != nil
 	for _, p := range in.components {
-		in.out.Ticks = in.out.Ticks || p.class.code.Tick != nil
+		ticks, postTicks = ticks || p.class.code.Tick != nil, postTicks || p.class.code.PostTick != nil
 	}
-	in.out.Ticks = in.out.Ticks && !in.paused
+	in.out.Ticks, in.out.PostTicks = ticks && !in.paused, postTicks && !in.paused
 	if in.doomed != "" {
 		in.eachPart((*Part).forgetRefs)
 	}

@@ -73,6 +73,8 @@ func (u *update) set(p *Part, remote *frame.Part, partial bool) {
 		switch {
 		case w.field < 0:
 			p.in.env.Report.Drop(report.Unknown, class.Name, class.Fields[i].Name)
+		case had && has && p.class.Predicts.Has(w.field) && p.in.Predicting():
+			touched = true // The pawn is ahead of this value, so reconcile decides what becomes of it.
 		case w.reset && !clears(&p.class.Fields[w.field]):
 		case w.field < p.class.FirstDeclared():
 			p.in.setBuiltin(w.field, w.num)

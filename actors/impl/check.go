@@ -6,10 +6,12 @@ import (
 	"reflect"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
 // Handler is a method that the schema lets a behaviour have.
@@ -20,6 +22,37 @@ type Handler struct {
 	Source string
 	// Required says that the server cannot do without it.
 	Required bool
+	// belongs says where a hook belongs, if not in this class.
+	belongs string
+}
+
+// hooks returns all the methods that the runtime looks for by itself.
+func hooks(class *schema.Class) []Handler {
+	only := func(fits bool, of string, hook any) Handler {
+		if fits && !class.Component {
+			return Handler{Interface: hook}
+		}
+		if of == "actors" {
+			return Handler{Interface: hook, belongs: "actors, and this is a component; move it to the actor"}
+		}
+		return Handler{Interface: hook, belongs: of + ", and " + class.Name + " is none; move it there, or rename the method"}
+	}
+	mode, instance := class.Kind == troupepb.ActorOptions_GAME_MODE, class.Kind == troupepb.ActorOptions_GAME_INSTANCE
+	controller, state := class.Kind == troupepb.ActorOptions_CONTROLLER, class.Kind == troupepb.ActorOptions_PLAYER_STATE
+	return []Handler{
+		{Interface: (*actors.BeginPlayer)(nil)}, {Interface: (*actors.Ticker)(nil)}, {Interface: (*actors.PostTicker)(nil)},
+		{Interface: (*actors.EndPlayer)(nil)}, {Interface: (*actors.PostRepNotifier)(nil)}, {Interface: (*actors.RoleWatcher)(nil)},
+		only(true, "actors", (*actors.UndeliveredHandler)(nil)),
+		only(true, "actors", (*actors.RelevancyJudge)(nil)),
+		only(controller, "a CONTROLLER", (*actors.PawnWatcher)(nil)),
+		only(class.Predicted, "a predicted PAWN", (*actors.CorrectionWatcher)(nil)),
+		only(mode, "a GAME_MODE", (*actors.PreLoginHandler)(nil)),
+		only(mode, "a GAME_MODE", (*actors.PostLoginHandler)(nil)),
+		only(mode, "a GAME_MODE", (*actors.LogoutHandler)(nil)),
+		only(mode || controller || state, "a GAME_MODE, CONTROLLER or PLAYER_STATE", (*actors.ConnectionWatcher)(nil)),
+		only(instance, "a GAME_INSTANCE", (*actors.LevelLoader)(nil)),
+		only(instance, "a GAME_INSTANCE", (*actors.PlacedWatcher)(nil)),
+	}
 }
 
 var handlerLike = regexp.MustCompile(`^(On|Validate)\p{Lu}`)
@@ -43,21 +76,20 @@ func check(behaviour reflect.Type, binding *Binding, class *schema.Class, server
 		}
 		return errors.Join(faults...)
 	}
-	allowed := append([]Handler{
-		{Interface: (*actors.BeginPlayer)(nil)}, {Interface: (*actors.Ticker)(nil)}, {Interface: (*actors.EndPlayer)(nil)},
-		{Interface: (*actors.PostRepNotifier)(nil)}, {Interface: (*actors.RoleWatcher)(nil)},
-	}, binding.Handlers...)
-	actorsOnly := []Handler{{Interface: (*actors.UndeliveredHandler)(nil)}, {Interface: (*actors.RelevancyJudge)(nil)}}
+	allowed := slices.Concat(hooks(class), binding.Handlers)
 	for m := range behaviour.Methods() {
 		if _, generated := reflect.TypeOf(binding.Base).MethodByName(m.Name); generated {
 			continue
 		}
 		fault := ""
-		h, found := named(append(allowed, actorsOnly...), m.Name)
-		_, forActors := named(actorsOnly, m.Name)
+		h, found := named(allowed, m.Name)
 		switch {
-		case forActors && class.Component:
-			fault = "is a hook of actors, and this is a component; move it to the actor"
+		case found && h.belongs != "":
+			fault = "is a hook of " + h.belongs
+		case m.Name == "Step" && class.Input != nil && !class.Predicted:
+			fault = "would never run, as " + class.Name + " is not predicted; give it predicted: true, or rename the method"
+		case m.Name == "OnInput" && class.Predicted:
+			fault = "would never run, as " + class.Name + " is predicted; name it Step"
 		case found && (h.method().Name != m.Name || !behaviour.Implements(reflect.TypeOf(h.Interface).Elem())):
 			fault = "would never run; declare it as " + signature(h.method())
 		case !found && handlerLike.MatchString(m.Name):

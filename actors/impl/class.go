@@ -9,7 +9,6 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/cell"
-	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/schema"
 )
 
@@ -79,36 +78,10 @@ func NewClass[B any](binding *Binding, construct func() B, bind func(b B, self S
 	}
 	var sample B
 	addHooks(code, sample)
+	addFrameworkHooks(code, sample)
+	_, code.Steps = reflect.TypeFor[B]().MethodByName("Step")
 	return actors.Class(cell.Define(code))
 }
 
-func addHooks(code *cell.Code, sample any) {
-	if _, ok := sample.(actors.BeginPlayer); ok {
-		code.BeginPlay = func(b any, in *cell.Instance) { b.(actors.BeginPlayer).BeginPlay((*actors.Context)(in)) }
-	}
-	if _, ok := sample.(actors.Ticker); ok {
-		code.Tick = func(b any, in *cell.Instance) { b.(actors.Ticker).Tick((*actors.Context)(in)) }
-	}
-	if _, ok := sample.(actors.PostRepNotifier); ok {
-		code.PostRepNotifies = func(b any, in *cell.Instance) { b.(actors.PostRepNotifier).PostRepNotifies((*actors.Context)(in)) }
-	}
-	if _, ok := sample.(actors.RoleWatcher); ok {
-		code.RoleChanged = func(b any, in *cell.Instance) { b.(actors.RoleWatcher).RoleChanged((*actors.Context)(in)) }
-	}
-	if _, ok := sample.(actors.EndPlayer); ok {
-		code.EndPlay = func(b any, in *cell.Instance, why actors.Reason) {
-			b.(actors.EndPlayer).EndPlay((*actors.Context)(in), why)
-		}
-	}
-	if _, ok := sample.(actors.UndeliveredHandler); ok {
-		code.Undelivered = func(b any, in *cell.Instance, to uint64, m proto.Message, why actors.Reason) {
-			b.(actors.UndeliveredHandler).Undelivered((*actors.Context)(in), actors.Ref(to), m, why)
-		}
-	}
-	if _, ok := sample.(actors.RelevancyJudge); ok {
-		code.IsRelevantFor = func(b any, in *cell.Instance, p cell.Player, from geom.Vec3) bool {
-			player := actors.Player{ID: actors.PlayerID(p.ID), Name: p.Name, Controller: actors.Ref(p.Controller), Pawn: actors.Ref(p.Pawn)}
-			return b.(actors.RelevancyJudge).IsRelevantFor((*actors.Context)(in), player, from)
-		}
-	}
-}
+// Fallback returns a class that gives way to any other of its kind.
+func Fallback(class actors.Class) actors.Class { return actors.Class(cell.Def(class).AsFallback()) }

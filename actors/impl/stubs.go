@@ -113,7 +113,7 @@ func Nearby[R ~struct{ actors.Ref }](ctx *actors.Context, binding *Binding, poin
 	if err != nil {
 		return nil
 	}
-	ids := in.Env().Host.Near(point, radius, class.Class)
+	ids := in.Near(point, radius, class.Class)
 	refs := make([]R, len(ids))
 	for i, id := range ids {
 		refs[i] = R{actors.Ref(id)}

@@ -1,6 +1,8 @@
 package frame
 
 import (
+	"slices"
+
 	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/wirepb"
@@ -30,12 +32,27 @@ type Actor struct {
 	// Owner is an actor, Player the owning player, and Pilot the player for
 	// whom the actor is autonomous. Each may be 0.
 	Owner, Player, Pilot uint64
+	// Provenance is nil unless a level placed the actor, or a step spawned it.
+	Provenance *Provenance
 
 	body *Body
 	// public is what a viewer with no special standing sees, or nil if
 	// audiences make that differ among them.
 	public *Body
 }
+
+// Provenance is where an actor came from. It is immutable.
+type Provenance struct {
+	// Key is that under which the level placed it.
+	Key    string
+	Origin Origin
+	// Player controlled the pawn of the origin.
+	Player uint64
+}
+
+// Origin names a spawn by a pawn's step, in the same way on both sides. Number
+// is the pawn's count of spawns, this one included. The zero value names none.
+type Origin struct{ Pawn, Tick, Number uint64 }
 
 // Body returns the whole body, hidden fields included.
 func (a *Actor) Body() *Body { return a.body }
@@ -51,7 +68,10 @@ func (a *Actor) SetBody(b *Body) {
 
 // Standing returns how the actor relates to a viewer.
 func (a *Actor) Standing(v *Viewer) Standing {
-	return Standing{Owner: a.Owner, Owned: a.Player == v.Player, Autonomous: a.Pilot == v.Player}
+	if seat := slices.Index(v.Players, a.Player); seat >= 0 {
+		return Standing{Owner: a.Owner, Owned: true, Autonomous: a.Pilot == a.Player, Seat: uint32(seat)}
+	}
+	return Standing{Owner: a.Owner}
 }
 
 // View returns what a viewer sees of the body.
@@ -80,12 +100,14 @@ type Message struct {
 // closes is not reused within the tick.
 type Feed struct {
 	Viewer Viewer
-	// Point is where the viewer looks from.
-	Point geom.Vec3
-	// Regrouped says that the viewer's groups changed.
+	// Points holds where the viewer's players look from.
+	Points []geom.Vec3
+	// Regrouped says that the viewer's groups or players changed.
 	Regrouped bool
 
 	Opens []Opening
+	// First holds those of the openings that are to begin before all others, in order.
+	First []int32
 	// Changes is in order of serial, and Calls in call order.
 	Changes []int32
 	Calls   []Delivery
@@ -120,5 +142,5 @@ func (f *Feed) Reset() {
 	clear(f.Opens)
 	clear(f.Calls)
 	f.Opens, f.Changes, f.Calls, f.Closes = f.Opens[:0], f.Changes[:0], f.Calls[:0], f.Closes[:0]
-	f.Regrouped = false
+	f.First, f.Regrouped = nil, false
 }

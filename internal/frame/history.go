@@ -5,13 +5,13 @@ import (
 	"github.com/troupe-net/troupe/internal/prefetch"
 )
 
-// keptTicks is how far back a history reaches at least.
+// keptTicks is how far back a history reaches at least, for the sake of baselines.
 const keptTicks = limits.Baselines - 2
 
 // History holds the recent versions of an actor's numbers. It grows with the
 // rate of change, so an actor that never changes holds one.
 //
-// Invariant: size is 0 or a power of two, and count <= size <= limits.Baselines.
+// Invariant: size is 0 or a power of two, and count <= size.
 type History struct {
 	slots                      []int64 // Each slot is a tick, and then the numbers.
 	width, size, newest, count int32
@@ -24,9 +24,10 @@ func (h *History) slot(back int32) []int64 {
 }
 
 // Push adds a copy of nums as the version in force from tick, which is later
-// than that of any version so far.
-func (h *History) Push(tick uint64, nums []int64) {
-	if h.count == h.size && (h.count < 2 || h.size < limits.Baselines && uint64(h.slot(h.count - 2)[0])+keptTicks > tick) {
+// than that of any version so far. The history then reaches at least keep ticks back.
+func (h *History) Push(tick uint64, nums []int64, keep uint64) {
+	keep = max(keep, keptTicks)
+	if h.count == h.size && (h.count < 2 || uint64(h.size) < keep+2 && uint64(h.slot(h.count - 2)[0])+keep > tick) {
 		h.grow(int32(len(nums)) + 1)
 	}
 	h.newest = (h.newest + 1) & (h.size - 1)

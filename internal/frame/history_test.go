@@ -19,7 +19,7 @@ func TestHistoryAgainstAListOfAllVersions(t *testing.T) {
 		for i := range rapid.IntRange(1, 80).Draw(t, "versions") {
 			tick += pause.Draw(t, "pause")
 			nums[i%len(nums)] = int64(i + 1)
-			h.Push(tick, nums)
+			h.Push(tick, nums, 0)
 			all = append(all, State{Tick: tick, Nums: append([]int64{}, nums...)})
 			require.Equal(t, nums, h.Latest())
 			require.LessOrEqual(t, int(h.size), limits.Baselines)
@@ -43,7 +43,7 @@ func TestHistoryGrowsWithTheRateOfChange(t *testing.T) {
 	for pause, want := range map[uint64]int32{1: limits.Baselines, 10: 4, 100: 2} {
 		var h History
 		for i := range uint64(200) {
-			h.Push(1+i*pause, []int64{0})
+			h.Push(1+i*pause, []int64{0}, 0)
 		}
 		assert.Equal(t, want, h.size, "a change every %d ticks", pause)
 		assert.Nil(t, h.At(1), "the first version is forgotten")

@@ -57,6 +57,19 @@ func (b *Body) Component(id uint64) *Part {
 	return nil
 }
 
+// Part returns the root, with its numbers, or the component with the given id.
+func (s State) Part(id uint64) (Part, bool) {
+	if id == 0 {
+		root := s.Body.Root
+		root.Nums = s.Nums
+		return root, true
+	}
+	if p := s.Body.Component(id); p != nil {
+		return *p, true
+	}
+	return Part{}, false
+}
+
 // Find returns the root or the component of the given local class and key, or nil.
 func (b *Body) Find(class *schema.Class, key uint32) *Part {
 	if b.Root.Class == class {

@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"math"
 	"slices"
 
 	"github.com/troupe-net/troupe/internal/schema"
@@ -22,12 +23,19 @@ type Audience struct{ Players, Groups []uint64 }
 
 // Viewer is who looks through a connection.
 type Viewer struct {
-	Player uint64
-	Groups []uint64
+	// Players holds the connection's players, by seat.
+	Players []uint64
+	Groups  []uint64
 }
 
+// Vacant is in the seat of a player who has left a connection that goes on.
+const Vacant = math.MaxUint64
+
+// Has reports whether a player is among the viewer's.
+func (v *Viewer) Has(player uint64) bool { return slices.Contains(v.Players, player) }
+
 func (a Audience) has(v *Viewer) bool {
-	return slices.Contains(a.Players, v.Player) ||
+	return slices.ContainsFunc(a.Players, v.Has) ||
 		slices.ContainsFunc(a.Groups, func(g uint64) bool { return slices.Contains(v.Groups, g) })
 }
 
@@ -35,6 +43,8 @@ func (a Audience) has(v *Viewer) bool {
 type Standing struct {
 	Owner             uint64
 	Owned, Autonomous bool
+	// Seat is that of the owning player, if the viewer owns the actor.
+	Seat uint32
 }
 
 // Private reports whether no client has the part.

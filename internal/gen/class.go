@@ -48,7 +48,8 @@ func newClass(f *file, described *schema.Class) *class {
 		c.properties = append(c.properties, p)
 	}
 	for name := range strings.FieldsSeq("State Args Ref Key Read Proto Remove SetReplicates SendInput " + c.base +
-		" BeginPlay Tick EndPlay PostRepNotifies RoleChanged Undelivered IsRelevantFor") {
+		" BeginPlay Tick EndPlay PostRepNotifies RoleChanged Undelivered IsRelevantFor PostTick Corrected PawnChanged" +
+		" PreLogin PostLogin Logout ConnectionChanged LoadLevel PlacedDestroyed") {
 		c.members[name] = "Troupe itself"
 	}
 	return c
@@ -76,7 +77,7 @@ func (c *class) generateBase() {
 	c.printf("\n// %s is what a behaviour of %s embeds.\ntype %[1]s struct {", c.base, c.name)
 	c.printf("// State holds the properties. On the server, what is assigned to it replicates.\nState %s", c.name)
 	if c.SpawnArgs != nil {
-		c.printf("// Args is what Spawn%s was given. On a client's copy it is empty.\nArgs *%s", c.name, c.typeName(c.SpawnArgs))
+		c.printf("// Args is what the actor was spawned with. On a client's copy it is empty.\nArgs *%s", c.typeName(c.SpawnArgs))
 	}
 	c.printf("self impl.Self\n}")
 	c.printf("\n// %s is a pointer to a struct that embeds %s.\ntype %[1]s interface{ base%[3]s() *%[2]s }", behaviour, c.base, c.name)
@@ -103,7 +104,7 @@ func (c *class) generateRef() {
 }
 
 func (c *class) generateActor() {
-	if !c.ServerOnly() {
+	if c.Spawnable() {
 		parameter, args := "", "nil"
 		if c.SpawnArgs != nil {
 			parameter, args = "args *"+c.typeName(c.SpawnArgs)+", ", "args"
@@ -125,7 +126,7 @@ func (c *class) generateActor() {
 		c.printf("impl.Ask(ctx, r.Ref, question, then)\n}")
 	}
 	if c.Input != nil {
-		c.stubs("SendInput sends this tick's input, from the client that controls the actor.",
+		c.stubs("SendInput sends this tick's input, from the client or the bot that controls the actor.",
 			c.sprintf("SendInput(ctx *actors.Context, input *%s) error", c.typeName(c.Input)), c.sprintf("return impl.SendInput(ctx, RECEIVER.target(), input)"))
 	}
 }

@@ -82,7 +82,11 @@ func (c *class) generateHandlers() {
 	}
 	if c.Input != nil {
 		h := handler{table: "Input", method: "OnInput", arguments: c.argument(c.Input), source: c.Desc, required: true}
-		c.handler(h, "takes its client's input for a tick, before Tick. It must not keep the message", c.parameter("input", c.Input), "")
+		doc := "takes its player's input for a tick, before Tick"
+		if c.Predicted {
+			h.method, doc = "Step", "advances the pawn by one tick, after Tick. With no input the message is empty"
+		}
+		c.handler(h, doc+". It must not keep the message", c.parameter("input", c.Input), "")
 	}
 }
 

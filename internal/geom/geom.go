@@ -79,3 +79,18 @@ type Transform struct {
 func (t Transform) Compose(offset Transform) Transform {
 	return Transform{t.Position.Add(t.Rotation.Apply(offset.Position)), t.Rotation.after(offset.Rotation)}
 }
+
+// Lerp returns the point that lies a share of the way from v to w.
+func (v Vec3) Lerp(w Vec3, share float64) Vec3 { return v.Add(w.Sub(v).Scale(share)) }
+
+// Lerp returns what lies a share of the way from t to u. Each angle turns the short way.
+func (t Transform) Lerp(u Transform, share float64) Transform {
+	angle := func(a, b float64) float64 {
+		if a == b {
+			return a
+		}
+		return wrap(a + math.Remainder(b-a, 360)*share)
+	}
+	a, b := t.Rotation, u.Rotation
+	return Transform{t.Position.Lerp(u.Position, share), Rotation{angle(a.Yaw, b.Yaw), angle(a.Pitch, b.Pitch), angle(a.Roll, b.Roll)}}
+}

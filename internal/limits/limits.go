@@ -27,6 +27,15 @@ const (
 	Baselines = 32
 	// Chain bounds chains of owners and parents. A longer one is refused as a cycle.
 	Chain = 64
+	// Seats bounds the players of one connection. More are refused as too_large.
+	Seats = 8
+	// KeyBytes bounds the name of a level, and the key of a placed actor. A longer
+	// one is refused as too_large.
+	KeyBytes = 128
+	// Services bounds the services of a match. It does not start with more.
+	Services = 64
+	// ViewParts is into how many parts a tick is cut when a client says what it saw.
+	ViewParts = 8
 	// ReasonBytes bounds the text that goes with a reason. More is cut off.
 	ReasonBytes = 600
 )
@@ -78,9 +87,18 @@ type Limits struct {
 	// Stall is how long a tick may take before the match ends as match_stalled.
 	// Default 10 s.
 	Stall time.Duration
-	// Reply is how long a caller waits for an answer before it gets timeout.
-	// Default 30 s.
+	// Reply is how long a caller waits for an answer, and a login for the game
+	// mode's, before it gets timeout. Default 30 s.
 	Reply time.Duration
+	// Grace is how long a player whose connection was lost stays in the match, to
+	// reconnect. A negative value means not at all. Default 30 s.
+	Grace time.Duration
+	// Load is how long a client may take to load a level before its connection is
+	// closed as timeout. Default 2 min.
+	Load time.Duration
+	// Rewind bounds the age of the view that a client may claim. An older one gets
+	// the bound, and is reported as view_too_old. At most 5 s. Default 600 ms.
+	Rewind time.Duration
 }
 
 // Resolve returns l with its defaults, or every field that cannot work.
@@ -105,7 +123,15 @@ func (l Limits) Resolve() (Limits, error) {
 		fill("Handler", &l.Handler, 15*time.Millisecond),
 		fill("Stall", &l.Stall, 10*time.Second),
 		fill("Reply", &l.Reply, 30*time.Second),
+		fill("Load", &l.Load, 2*time.Minute),
+		fill("Rewind", &l.Rewind, 600*time.Millisecond),
 	)
+	if l.Grace == 0 {
+		l.Grace = 30 * time.Second
+	}
+	if most := 5 * time.Second; l.Rewind > most {
+		err = errors.Join(err, fmt.Errorf("the limit Rewind is %v, and each actor that moves keeps its places for that long; lower it to %v", l.Rewind, most))
+	}
 	if need := 2 * max(l.StateBytes, l.CallBytes, 32<<10); l.HeldBytes < need {
 		err = errors.Join(err, fmt.Errorf("the limit HeldBytes is %d, too little for the largest state or call; raise it to %d", l.HeldBytes, need))
 	}

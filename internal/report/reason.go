@@ -30,6 +30,10 @@ const (
 	TooManyActors   Reason = "too_many_actors"
 	Overrun         Reason = "overrun"
 	Emulated        Reason = "emulated"
+	NotPredicted    Reason = "not_predicted"
+	ViewTooOld      Reason = "view_too_old"
+	NoService       Reason = "no_service"
+	NoLevel         Reason = "no_level"
 )
 
 // Why an actor, a connection or a match ended. Some also name drops.
@@ -50,6 +54,10 @@ const (
 	HostStopped       Reason = "host_stopped"
 	ActorPanicked     Reason = "actor_panicked"
 	ActorStuck        Reason = "actor_stuck"
+	Travelled         Reason = "travelled"
+	Replaced          Reason = "replaced"
+	Mispredicted      Reason = "mispredicted"
+	LoadFailed        Reason = "load_failed"
 )
 
 // fix says what a game's author can do about a reason.
@@ -97,6 +105,14 @@ func (r Reason) fix() string {
 		return "call less often, or raise the rate"
 	case ReliableOverflow:
 		return "make fewer reliable calls, or keep the data in a property"
+	case NotPredicted:
+		return "declare the property predicted, or write it only where IsServer is true"
+	case ViewTooOld:
+		return "the player's delay passes the limit Rewind, so it has to lead its targets; raise the limit to spare it that"
+	case NoService:
+		return "list the service in Services, and if it is mutable wrap the class in actors.Uses"
+	case NoLevel:
+		return "give the game the level with WithLevels"
 	case Incompatible:
 		return "update the client"
 	}
@@ -106,5 +122,9 @@ func (r Reason) fix() string {
 // routine reports whether a reason comes from the network and not from a
 // mistake, so that it is logged as information and not as a warning.
 func (r Reason) routine() bool {
-	return r == Stale || r == Duplicate || r == InputLate || r == Emulated
+	return r == Stale || r == Duplicate || r == InputLate || r == Emulated || r == ViewTooOld
 }
+
+// Accidental reports whether a connection that ended for the reason may have
+// done so through nobody's will or fault, so that its players may reconnect.
+func (r Reason) Accidental() bool { return r == Timeout || r == Disconnected || r == ReliableOverflow }

@@ -75,6 +75,7 @@ func Build(m protoreflect.MessageDescriptor) (*Class, error) {
 		b.settings(actor)
 		b.builtins(actor)
 		b.messages(actor)
+		b.prediction(actor)
 	case component != nil:
 		b.Component = true
 		b.Defaults.Replicates = component.Replicates == nil || *component.Replicates
@@ -98,8 +99,8 @@ func (b *builder) settings(o *troupepb.ActorOptions) {
 	}
 	b.Kind = o.Kind
 	b.Defaults = Settings{
-		Replicates:        (o.Replicates == nil || *o.Replicates) && !b.ServerOnly(),
-		ReplicateMovement: o.ReplicateMovement,
+		Replicates:        (o.Replicates == nil || *o.Replicates) && !b.NeverSent(),
+		ReplicateMovement: o.ReplicateMovement || o.Predicted,
 		Dormant:           o.Dormant,
 		Relevancy:         o.Relevancy,
 		CullDistance:      number("cull_distance", o.CullDistance, 150, false),
@@ -107,8 +108,14 @@ func (b *builder) settings(o *troupepb.ActorOptions) {
 		Priority:          number("priority", o.Priority, 1, false),
 		Frequency:         number("update_frequency", o.UpdateFrequency, 0, false),
 	}
-	if b.ServerOnly() && o.GetReplicates() {
-		b.fail(b.Desc, "a GAME_MODE exists on the server alone; remove replicates, and keep what clients see in another actor")
+	if b.NeverSent() && o.GetReplicates() {
+		b.fail(b.Desc, "a %s never replicates; remove replicates, and keep what clients see in another actor", b.Kind)
+	}
+	if b.Everybody() {
+		if o.Relevancy != troupepb.ActorOptions_BY_DISTANCE && o.Relevancy != troupepb.ActorOptions_ALWAYS || !b.Defaults.Replicates {
+			b.fail(b.Desc, "every client has a %s; remove relevancy and replicates, and hide fields with a condition", b.Kind)
+		}
+		b.Defaults.Relevancy = troupepb.ActorOptions_ALWAYS
 	}
 	if b.Kind == troupepb.ActorOptions_CONTROLLER {
 		if o.Relevancy != troupepb.ActorOptions_BY_DISTANCE && o.Relevancy != troupepb.ActorOptions_OWNER_ONLY {
@@ -133,12 +140,21 @@ func (b *builder) builtins(o *troupepb.ActorOptions) {
 		X: {Name: "(x)", Step: position}, Y: {Name: "(y)", Step: position}, Z: {Name: "(z)", Step: position},
 		Yaw: {Name: "(yaw)", Step: rotation}, Pitch: {Name: "(pitch)", Step: rotation}, Roll: {Name: "(roll)", Step: rotation},
 		VelocityX: {Name: "(vx)", Step: velocity}, VelocityY: {Name: "(vy)", Step: velocity}, VelocityZ: {Name: "(vz)", Step: velocity},
-		Teleports: {Name: "(teleports)"}, Parent: {Name: "(parent)"},
+		Teleports: {Name: "(teleports)"}, Parent: {Name: "(parent)"}, Spawns: {Name: "(spawns)"},
 	} {
 		f.Number = int32(-1 - i)
 		b.add(f)
 	}
 	b.Linear = Mask{}.With(X).With(Y).With(Z)
+}
+
+func (b *builder) prediction(o *troupepb.ActorOptions) {
+	if b.Predicted, b.DelayEvents = o.Predicted, o.DelayEvents; !o.Predicted {
+		return
+	}
+	if b.Predicts = Movement().Without(Parent); b.Kind != troupepb.ActorOptions_PAWN || o.Input == "" {
+		b.fail(b.Desc, "only a PAWN with input is predicted; set its kind, and name its input message")
+	}
 }
 
 // messages resolves the message types that an actor's options name.

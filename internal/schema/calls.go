@@ -78,7 +78,7 @@ func (b *builder) call(d protoreflect.MethodDescriptor) *Call {
 		{!toServer && (o.Validate || o.AnyClient || o.Rate != nil), "validate, any_client and rate apply to SERVER calls; remove them"},
 		{o.Ordered && o.Reliable, "a reliable call is always in order; remove ordered"},
 		{o.Rate != nil && (!(c.Rate > 0) || math.IsInf(c.Rate, 0)), "rate must be a positive number of calls a second"},
-		{b.ServerOnly() && o.To > troupepb.CallOptions_LOCAL, "no client has a GAME_MODE, so its calls must be LOCAL; move this one to a controller or another actor"},
+		{b.NeverSent() && o.To > troupepb.CallOptions_LOCAL, "a " + b.Kind.String() + " never replicates, so its calls must be LOCAL; move this one to a controller or another actor"},
 	} {
 		if rule.broken {
 			b.fail(d, "%s", rule.text)

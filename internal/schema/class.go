@@ -3,6 +3,8 @@
 package schema
 
 import (
+	"math"
+
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/troupe-net/troupe/proto/troupepb"
@@ -21,6 +23,8 @@ const (
 	VelocityZ
 	Teleports
 	Parent
+	// Spawns counts what a predicted pawn's steps have spawned.
+	Spawns
 	// Builtins is their number.
 	Builtins
 )
@@ -40,6 +44,9 @@ type Class struct {
 	Component bool
 	Kind      troupepb.ActorOptions_Kind
 	Defaults  Settings
+	// Predicted says that it has a step, and DelayEvents that clients hold its
+	// calls and its end for the interpolated timeline.
+	Predicted, DelayEvents bool
 
 	// Fields holds the Nums fields that are 64-bit numbers and then those that
 	// are blobs, each by field number. An actor's start with the built-in ones.
@@ -50,6 +57,9 @@ type Class struct {
 	// All holds every field, Linear those that are extrapolated, Stepped the
 	// quantised numbers, and Everywhere those whose OnRep runs on the server.
 	All, Linear, Stepped, Everywhere Mask
+	// Predicts holds the fields that a step changes, and Snaps the declared ones
+	// among them that hold a quantised float.
+	Predicts, Snaps Mask
 	// Conditions holds the declared fields under each condition.
 	Conditions [troupepb.PropOptions_NEVER + 1]Mask
 
@@ -91,6 +101,7 @@ type Field struct {
 	Notify          troupepb.PropOptions_Notify
 	NotifyAlways    bool
 	ClearWhenHidden bool
+	Predicted       bool
 	// Ref says that the field is one reference to an actor.
 	Ref bool
 	// Default is the protobuf encoding of the initial value.
@@ -143,8 +154,32 @@ func (c *Class) FieldIndex(number int32) int {
 	return -1
 }
 
-// ServerOnly reports whether no client can ever have an actor of the class.
-func (c *Class) ServerOnly() bool { return c.Kind == troupepb.ActorOptions_GAME_MODE }
+// NeverSent reports whether no actor of the class ever crosses the network.
+func (c *Class) NeverSent() bool {
+	return c.Kind == troupepb.ActorOptions_GAME_MODE || c.Kind == troupepb.ActorOptions_GAME_INSTANCE
+}
+
+// Spawnable reports whether game code may spawn the class. The runtime spawns the others.
+func (c *Class) Spawnable() bool { return c.Kind <= troupepb.ActorOptions_CONTROLLER }
+
+// Everybody reports whether every client has the actors of the class.
+func (c *Class) Everybody() bool {
+	return c.Kind == troupepb.ActorOptions_GAME_STATE || c.Kind == troupepb.ActorOptions_PLAYER_STATE
+}
+
+// Interval returns the least number of ticks between updates.
+func (s *Settings) Interval(tickRate int) uint32 {
+	if s.Frequency <= 0 {
+		return 1
+	}
+	return uint32(min(math.Ceil(float64(tickRate)/s.Frequency-1e-9), math.MaxInt32))
+}
+
+// Lag returns by how many ticks the class's interpolated timeline is behind that
+// of others, so that it too lies between two updates. It is a second at most.
+func (c *Class) Lag(tickRate int) float64 {
+	return float64(min(max(int(c.Defaults.Interval(tickRate))-1, 0), tickRate))
+}
 
 // FromClients reports whether a client may send the call.
 func (c *Call) FromClients() bool { return c.To == troupepb.CallOptions_SERVER }

@@ -88,7 +88,10 @@ func (b *builder) field(d protoreflect.FieldDescriptor) Field {
 	o := propOptions(d)
 	f := Field{
 		Desc: d, Name: string(d.Name()), Number: int32(d.Number()), Ref: isRef(d),
-		Condition: o.Condition, Notify: o.Notify, NotifyAlways: o.NotifyAlways, ClearWhenHidden: o.ClearWhenHidden,
+		Condition: o.Condition, Notify: o.Notify, NotifyAlways: o.NotifyAlways, ClearWhenHidden: o.ClearWhenHidden, Predicted: o.Predicted,
+	}
+	if f.Predicted {
+		b.checkPredicted(&f)
 	}
 	if isNum(d) {
 		f.Step, _ = StepOf(d) // checkMessage has reported the fault.
@@ -105,6 +108,27 @@ func (b *builder) field(d protoreflect.FieldDescriptor) Field {
 		}
 	}
 	return f
+}
+
+func (b *builder) checkPredicted(f *Field) {
+	if !b.Predicted && !b.Component {
+		b.fail(f.Desc, "%s has no step to predict it; give the class predicted: true, or remove this one", b.Desc.Name())
+	}
+	switch f.Condition {
+	case troupepb.PropOptions_NONE, troupepb.PropOptions_OWNER_ONLY, troupepb.PropOptions_AUTONOMOUS_ONLY, troupepb.PropOptions_INITIAL_OR_OWNER:
+	default:
+		b.fail(f.Desc, "the client that predicts it must get its changes, which %s does not ensure; use OWNER_ONLY or no condition", f.Condition)
+	}
+}
+
+// quantises reports whether a field holds a float with a step, at any depth.
+func quantises(f protoreflect.FieldDescriptor, seen map[protoreflect.FullName]bool) bool {
+	m := Element(f).Message()
+	if m == nil || seen[m.FullName()] {
+		return propOptions(f).Step != nil
+	}
+	seen[m.FullName()] = true
+	return slices.ContainsFunc(SortedFields(m), func(inner protoreflect.FieldDescriptor) bool { return quantises(inner, seen) })
 }
 
 func (b *builder) initialValue(d protoreflect.FieldDescriptor, text string) string {
@@ -169,6 +193,11 @@ func (b *builder) add(f Field) {
 	if f.Notify == troupepb.PropOptions_EVERYWHERE {
 		b.Everywhere = b.Everywhere.With(i)
 	}
+	if f.Predicted {
+		if b.Predicts = b.Predicts.With(i); quantises(f.Desc, map[protoreflect.FullName]bool{}) {
+			b.Snaps = b.Snaps.With(i)
+		}
+	}
 }
 
 // checkMessage checks a message that crosses the network, and all that it holds.
@@ -185,8 +214,8 @@ func (b *builder) checkMessage(m protoreflect.MessageDescriptor) {
 			b.fail(f, "groups and required fields cannot replicate; make it an ordinary field")
 		}
 		o := propOptions(f)
-		if !IsClass(m) && (o.Condition != 0 || o.Notify != 0 || o.NotifyAlways || o.ClearWhenHidden || o.Default != nil) {
-			b.fail(f, "%s replicates as a unit, so its fields have no condition, notify or default; put the option on the property that holds it", m.Name())
+		if !IsClass(m) && (o.Condition != 0 || o.Notify != 0 || o.NotifyAlways || o.ClearWhenHidden || o.Predicted || o.Default != nil) {
+			b.fail(f, "%s replicates as a unit, so its fields have no condition, notify or default, and are not predicted singly; put the option on the property that holds it", m.Name())
 		}
 		inner := Element(f).Message()
 		if inner != nil && IsClass(inner) {

@@ -85,6 +85,10 @@ func (m *matcher) class(c *Class, theirs *wirepb.Class, local *Class) {
 		m.differ(c.Name, kinds[theirs.Component], kinds[ours.Component])
 		return
 	}
+	if theirs.Predicted != ours.Predicted {
+		kinds := map[bool]string{true: "predicted", false: "not predicted"}
+		m.differ(c.Name, kinds[theirs.Predicted], kinds[ours.Predicted])
+	}
 	c.Local, c.Kind = local, local.Kind
 	for i, f := range theirs.Fields {
 		if j := local.FieldIndex(f.Number); j >= 0 {

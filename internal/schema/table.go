@@ -14,7 +14,7 @@ import (
 
 // Table is the classes of one side of a game. It is immutable.
 type Table struct {
-	// Classes is sorted by name, with the server-only ones last, so that the
+	// Classes is sorted by name, with those that are never sent last, so that the
 	// order of registration never reaches the wire.
 	Classes []*Class
 	// Wire describes the classes that clients can have.
@@ -26,7 +26,7 @@ type Table struct {
 func NewTable(classes []*Class) (*Table, error) {
 	t := &Table{Classes: slices.Clone(classes), Wire: &wirepb.Table{}}
 	last := func(c *Class) int {
-		if c.ServerOnly() {
+		if c.NeverSent() {
 			return 1
 		}
 		return 0
@@ -38,7 +38,7 @@ func NewTable(classes []*Class) (*Table, error) {
 			return nil, fmt.Errorf("the class %s is registered twice; keep one", c.Name)
 		}
 		c.Index = i
-		if !c.ServerOnly() {
+		if !c.NeverSent() {
 			t.Wire.Classes = append(t.Wire.Classes, d.class(c))
 		}
 	}
@@ -53,7 +53,7 @@ type describer struct {
 }
 
 func (d describer) class(c *Class) *wirepb.Class {
-	out := &wirepb.Class{Name: c.Name, Component: c.Component, Input: d.message(c.Input)}
+	out := &wirepb.Class{Name: c.Name, Component: c.Component, Input: d.message(c.Input), Predicted: c.Predicted}
 	for i, f := range c.Fields {
 		w := &wirepb.Field{Number: f.Number, Name: f.Name, Type: "int64", Step: f.Step.Size, Wrap: uint64(f.Step.Wrap)}
 		if f.Desc != nil {

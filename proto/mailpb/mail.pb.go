@@ -228,10 +228,11 @@ func (x *Intake) GetTick() uint64 {
 
 // Batch is a connection's answer to Intake.
 type Batch struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Player        uint64                 `protobuf:"varint,1,opt,name=player,proto3" json:"player,omitempty"`
-	Calls         []*Call                `protobuf:"bytes,2,rep,name=calls,proto3" json:"calls,omitempty"`
-	Inputs        []*Input               `protobuf:"bytes,3,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The connection's number within its match.
+	Link          uint64   `protobuf:"varint,1,opt,name=link,proto3" json:"link,omitempty"`
+	Calls         []*Call  `protobuf:"bytes,2,rep,name=calls,proto3" json:"calls,omitempty"`
+	Inputs        []*Input `protobuf:"bytes,3,rep,name=inputs,proto3" json:"inputs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -266,9 +267,9 @@ func (*Batch) Descriptor() ([]byte, []int) {
 	return file_troupe_mail_proto_rawDescGZIP(), []int{5}
 }
 
-func (x *Batch) GetPlayer() uint64 {
+func (x *Batch) GetLink() uint64 {
 	if x != nil {
-		return x.Player
+		return x.Link
 	}
 	return 0
 }
@@ -387,8 +388,9 @@ func (x *Turn) GetFirst() bool {
 }
 
 // Call is a call on a replicated actor. One from a client has player,
-// component and args. One from another actor has sender, class and key, and
-// the next message in the mailbox is its argument.
+// link, component and args. One from another actor has sender, class and key,
+// and the next message in the mailbox is its argument. A bot's has player,
+// sender, key and args.
 type Call struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Actor     uint64                 `protobuf:"varint,1,opt,name=actor,proto3" json:"actor,omitempty"`
@@ -402,7 +404,11 @@ type Call struct {
 	Sender uint64 `protobuf:"varint,8,opt,name=sender,proto3" json:"sender,omitempty"`
 	Key    uint32 `protobuf:"varint,9,opt,name=key,proto3" json:"key,omitempty"`
 	// The tick at which it was made.
-	Stamp         uint64 `protobuf:"varint,10,opt,name=stamp,proto3" json:"stamp,omitempty"`
+	Stamp uint64 `protobuf:"varint,10,opt,name=stamp,proto3" json:"stamp,omitempty"`
+	Link  uint64 `protobuf:"varint,11,opt,name=link,proto3" json:"link,omitempty"`
+	// As on the wire.
+	View          uint32 `protobuf:"varint,12,opt,name=view,proto3" json:"view,omitempty"`
+	Stepped       bool   `protobuf:"varint,13,opt,name=stepped,proto3" json:"stepped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -507,12 +513,36 @@ func (x *Call) GetStamp() uint64 {
 	return 0
 }
 
-// Input is one tick of a client's input.
+func (x *Call) GetLink() uint64 {
+	if x != nil {
+		return x.Link
+	}
+	return 0
+}
+
+func (x *Call) GetView() uint32 {
+	if x != nil {
+		return x.View
+	}
+	return 0
+}
+
+func (x *Call) GetStepped() bool {
+	if x != nil {
+		return x.Stepped
+	}
+	return false
+}
+
+// Input is one tick of a player's input.
 type Input struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Actor         uint64                 `protobuf:"varint,1,opt,name=actor,proto3" json:"actor,omitempty"`
-	Player        uint64                 `protobuf:"varint,2,opt,name=player,proto3" json:"player,omitempty"`
-	Data          []byte                 `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Actor  uint64                 `protobuf:"varint,1,opt,name=actor,proto3" json:"actor,omitempty"`
+	Player uint64                 `protobuf:"varint,2,opt,name=player,proto3" json:"player,omitempty"`
+	Data   []byte                 `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	Link   uint64                 `protobuf:"varint,4,opt,name=link,proto3" json:"link,omitempty"`
+	// As on the wire.
+	View          uint32 `protobuf:"varint,5,opt,name=view,proto3" json:"view,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -566,6 +596,20 @@ func (x *Input) GetData() []byte {
 		return x.Data
 	}
 	return nil
+}
+
+func (x *Input) GetLink() uint64 {
+	if x != nil {
+		return x.Link
+	}
+	return 0
+}
+
+func (x *Input) GetView() uint32 {
+	if x != nil {
+		return x.View
+	}
+	return 0
 }
 
 // Letter precedes a game's message in the mailbox.
@@ -1008,7 +1052,89 @@ func (*Judge) Descriptor() ([]byte, []int) {
 	return file_troupe_mail_proto_rawDescGZIP(), []int{18}
 }
 
-// Run asks a replicated actor to run the function that its embedder left for it.
+// PostTick asks a replicated actor to run its PostTick hooks.
+type PostTick struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PostTick) Reset() {
+	*x = PostTick{}
+	mi := &file_troupe_mail_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PostTick) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PostTick) ProtoMessage() {}
+
+func (x *PostTick) ProtoReflect() protoreflect.Message {
+	mi := &file_troupe_mail_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PostTick.ProtoReflect.Descriptor instead.
+func (*PostTick) Descriptor() ([]byte, []int) {
+	return file_troupe_mail_proto_rawDescGZIP(), []int{19}
+}
+
+// Possession tells a controller which pawn it now has.
+type Possession struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Pawn          uint64                 `protobuf:"varint,1,opt,name=pawn,proto3" json:"pawn,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Possession) Reset() {
+	*x = Possession{}
+	mi := &file_troupe_mail_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Possession) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Possession) ProtoMessage() {}
+
+func (x *Possession) ProtoReflect() protoreflect.Message {
+	mi := &file_troupe_mail_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Possession.ProtoReflect.Descriptor instead.
+func (*Possession) Descriptor() ([]byte, []int) {
+	return file_troupe_mail_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Possession) GetPawn() uint64 {
+	if x != nil {
+		return x.Pawn
+	}
+	return 0
+}
+
+// Run asks a replicated actor to run the function that was left for it.
 type Run struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -1017,7 +1143,7 @@ type Run struct {
 
 func (x *Run) Reset() {
 	*x = Run{}
-	mi := &file_troupe_mail_proto_msgTypes[19]
+	mi := &file_troupe_mail_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1029,7 +1155,7 @@ func (x *Run) String() string {
 func (*Run) ProtoMessage() {}
 
 func (x *Run) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_mail_proto_msgTypes[19]
+	mi := &file_troupe_mail_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1042,7 +1168,7 @@ func (x *Run) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Run.ProtoReflect.Descriptor instead.
 func (*Run) Descriptor() ([]byte, []int) {
-	return file_troupe_mail_proto_rawDescGZIP(), []int{19}
+	return file_troupe_mail_proto_rawDescGZIP(), []int{21}
 }
 
 var File_troupe_mail_proto protoreflect.FileDescriptor
@@ -1056,16 +1182,16 @@ const file_troupe_mail_proto_rawDesc = "" +
 	"\tRoundDone\"\t\n" +
 	"\aRequest\"\x1c\n" +
 	"\x06Intake\x12\x12\n" +
-	"\x04tick\x18\x01 \x01(\x04R\x04tick\"t\n" +
-	"\x05Batch\x12\x16\n" +
-	"\x06player\x18\x01 \x01(\x04R\x06player\x12'\n" +
+	"\x04tick\x18\x01 \x01(\x04R\x04tick\"p\n" +
+	"\x05Batch\x12\x12\n" +
+	"\x04link\x18\x01 \x01(\x04R\x04link\x12'\n" +
 	"\x05calls\x18\x02 \x03(\v2\x11.troupe.mail.CallR\x05calls\x12*\n" +
 	"\x06inputs\x18\x03 \x03(\v2\x12.troupe.mail.InputR\x06inputs\"\x1a\n" +
 	"\x04Send\x12\x12\n" +
 	"\x04tick\x18\x01 \x01(\x04R\x04tick\"0\n" +
 	"\x04Turn\x12\x12\n" +
 	"\x04tick\x18\x01 \x01(\x04R\x04tick\x12\x14\n" +
-	"\x05first\x18\x02 \x01(\bR\x05first\"\xec\x01\n" +
+	"\x05first\x18\x02 \x01(\bR\x05first\"\xae\x02\n" +
 	"\x04Call\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x04R\x05actor\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\rR\x05index\x12\x18\n" +
@@ -1077,11 +1203,16 @@ const file_troupe_mail_proto_rawDesc = "" +
 	"\x06sender\x18\b \x01(\x04R\x06sender\x12\x10\n" +
 	"\x03key\x18\t \x01(\rR\x03key\x12\x14\n" +
 	"\x05stamp\x18\n" +
-	" \x01(\x04R\x05stamp\"I\n" +
+	" \x01(\x04R\x05stamp\x12\x12\n" +
+	"\x04link\x18\v \x01(\x04R\x04link\x12\x12\n" +
+	"\x04view\x18\f \x01(\rR\x04view\x12\x18\n" +
+	"\astepped\x18\r \x01(\bR\astepped\"q\n" +
 	"\x05Input\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x04R\x05actor\x12\x16\n" +
 	"\x06player\x18\x02 \x01(\x04R\x06player\x12\x12\n" +
-	"\x04data\x18\x03 \x01(\fR\x04data\":\n" +
+	"\x04data\x18\x03 \x01(\fR\x04data\x12\x12\n" +
+	"\x04link\x18\x04 \x01(\x04R\x04link\x12\x12\n" +
+	"\x04view\x18\x05 \x01(\rR\x04view\":\n" +
 	"\x06Letter\x12\x16\n" +
 	"\x06sender\x18\x01 \x01(\x04R\x06sender\x12\x18\n" +
 	"\arequest\x18\x02 \x01(\x04R\arequest\":\n" +
@@ -1103,7 +1234,12 @@ const file_troupe_mail_proto_rawDesc = "" +
 	"\ttransform\x18\x02 \x03(\x01R\ttransform\x12\x18\n" +
 	"\arefused\x18\x03 \x01(\bR\arefused\"\b\n" +
 	"\x06Notify\"\a\n" +
-	"\x05Judge\"\x05\n" +
+	"\x05Judge\"\n" +
+	"\n" +
+	"\bPostTick\" \n" +
+	"\n" +
+	"Possession\x12\x12\n" +
+	"\x04pawn\x18\x01 \x01(\x04R\x04pawn\"\x05\n" +
 	"\x03RunB+Z)github.com/troupe-net/troupe/proto/mailpbb\x06proto3"
 
 var (
@@ -1118,28 +1254,30 @@ func file_troupe_mail_proto_rawDescGZIP() []byte {
 	return file_troupe_mail_proto_rawDescData
 }
 
-var file_troupe_mail_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_troupe_mail_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_troupe_mail_proto_goTypes = []any{
-	(*Tick)(nil),      // 0: troupe.mail.Tick
-	(*Check)(nil),     // 1: troupe.mail.Check
-	(*RoundDone)(nil), // 2: troupe.mail.RoundDone
-	(*Request)(nil),   // 3: troupe.mail.Request
-	(*Intake)(nil),    // 4: troupe.mail.Intake
-	(*Batch)(nil),     // 5: troupe.mail.Batch
-	(*Send)(nil),      // 6: troupe.mail.Send
-	(*Turn)(nil),      // 7: troupe.mail.Turn
-	(*Call)(nil),      // 8: troupe.mail.Call
-	(*Input)(nil),     // 9: troupe.mail.Input
-	(*Letter)(nil),    // 10: troupe.mail.Letter
-	(*Returned)(nil),  // 11: troupe.mail.Returned
-	(*Answer)(nil),    // 12: troupe.mail.Answer
-	(*Begin)(nil),     // 13: troupe.mail.Begin
-	(*End)(nil),       // 14: troupe.mail.End
-	(*Ended)(nil),     // 15: troupe.mail.Ended
-	(*Detach)(nil),    // 16: troupe.mail.Detach
-	(*Notify)(nil),    // 17: troupe.mail.Notify
-	(*Judge)(nil),     // 18: troupe.mail.Judge
-	(*Run)(nil),       // 19: troupe.mail.Run
+	(*Tick)(nil),       // 0: troupe.mail.Tick
+	(*Check)(nil),      // 1: troupe.mail.Check
+	(*RoundDone)(nil),  // 2: troupe.mail.RoundDone
+	(*Request)(nil),    // 3: troupe.mail.Request
+	(*Intake)(nil),     // 4: troupe.mail.Intake
+	(*Batch)(nil),      // 5: troupe.mail.Batch
+	(*Send)(nil),       // 6: troupe.mail.Send
+	(*Turn)(nil),       // 7: troupe.mail.Turn
+	(*Call)(nil),       // 8: troupe.mail.Call
+	(*Input)(nil),      // 9: troupe.mail.Input
+	(*Letter)(nil),     // 10: troupe.mail.Letter
+	(*Returned)(nil),   // 11: troupe.mail.Returned
+	(*Answer)(nil),     // 12: troupe.mail.Answer
+	(*Begin)(nil),      // 13: troupe.mail.Begin
+	(*End)(nil),        // 14: troupe.mail.End
+	(*Ended)(nil),      // 15: troupe.mail.Ended
+	(*Detach)(nil),     // 16: troupe.mail.Detach
+	(*Notify)(nil),     // 17: troupe.mail.Notify
+	(*Judge)(nil),      // 18: troupe.mail.Judge
+	(*PostTick)(nil),   // 19: troupe.mail.PostTick
+	(*Possession)(nil), // 20: troupe.mail.Possession
+	(*Run)(nil),        // 21: troupe.mail.Run
 }
 var file_troupe_mail_proto_depIdxs = []int32{
 	8, // 0: troupe.mail.Batch.calls:type_name -> troupe.mail.Call
@@ -1162,7 +1300,7 @@ func file_troupe_mail_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_troupe_mail_proto_rawDesc), len(file_troupe_mail_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   20,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -32,8 +32,14 @@ const (
 	ActorOptions_PAWN ActorOptions_Kind = 1
 	// Spawned for each player who joins. Only that player's client has it.
 	ActorOptions_CONTROLLER ActorOptions_Kind = 2
-	// Spawned when the match starts. It exists on the server alone.
+	// Spawned when a level starts. It exists on the server alone.
 	ActorOptions_GAME_MODE ActorOptions_Kind = 3
+	// Spawned when a level starts. Every client has it.
+	ActorOptions_GAME_STATE ActorOptions_Kind = 4
+	// Spawned with each player's controller, which owns it. Every client has it.
+	ActorOptions_PLAYER_STATE ActorOptions_Kind = 5
+	// The server and each client have their own, which outlasts levels.
+	ActorOptions_GAME_INSTANCE ActorOptions_Kind = 6
 )
 
 // Enum value maps for ActorOptions_Kind.
@@ -43,12 +49,18 @@ var (
 		1: "PAWN",
 		2: "CONTROLLER",
 		3: "GAME_MODE",
+		4: "GAME_STATE",
+		5: "PLAYER_STATE",
+		6: "GAME_INSTANCE",
 	}
 	ActorOptions_Kind_value = map[string]int32{
-		"ACTOR":      0,
-		"PAWN":       1,
-		"CONTROLLER": 2,
-		"GAME_MODE":  3,
+		"ACTOR":         0,
+		"PAWN":          1,
+		"CONTROLLER":    2,
+		"GAME_MODE":     3,
+		"GAME_STATE":    4,
+		"PLAYER_STATE":  5,
+		"GAME_INSTANCE": 6,
 	}
 )
 
@@ -76,7 +88,7 @@ func (x ActorOptions_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ActorOptions_Kind.Descriptor instead.
 func (ActorOptions_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{3, 0}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{4, 0}
 }
 
 type ActorOptions_Relevancy int32
@@ -130,7 +142,7 @@ func (x ActorOptions_Relevancy) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ActorOptions_Relevancy.Descriptor instead.
 func (ActorOptions_Relevancy) EnumDescriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{3, 1}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{4, 1}
 }
 
 type PropOptions_Condition int32
@@ -202,7 +214,7 @@ func (x PropOptions_Condition) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use PropOptions_Condition.Descriptor instead.
 func (PropOptions_Condition) EnumDescriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{5, 0}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{6, 0}
 }
 
 type PropOptions_Notify int32
@@ -251,7 +263,7 @@ func (x PropOptions_Notify) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use PropOptions_Notify.Descriptor instead.
 func (PropOptions_Notify) EnumDescriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{5, 1}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{6, 1}
 }
 
 type CallOptions_To int32
@@ -313,7 +325,7 @@ func (x CallOptions_To) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use CallOptions_To.Descriptor instead.
 func (CallOptions_To) EnumDescriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{6, 0}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{7, 0}
 }
 
 type CallOptions_Send int32
@@ -364,7 +376,7 @@ func (x CallOptions_Send) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use CallOptions_Send.Descriptor instead.
 func (CallOptions_Send) EnumDescriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{6, 1}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{7, 1}
 }
 
 // None is the argument of a call that takes none, and the result of a call
@@ -487,6 +499,77 @@ func (*DefaultController) Descriptor() ([]byte, []int) {
 	return file_troupe_troupe_proto_rawDescGZIP(), []int{2}
 }
 
+// CharacterInput is a tick's input for a pawn that walks and jumps.
+type CharacterInput struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where to walk, along the world's axes. A length of 1 or more is full speed.
+	X    float64 `protobuf:"fixed64,1,opt,name=x,proto3" json:"x,omitempty"`
+	Y    float64 `protobuf:"fixed64,2,opt,name=y,proto3" json:"y,omitempty"`
+	Jump bool    `protobuf:"varint,3,opt,name=jump,proto3" json:"jump,omitempty"`
+	// Where to face, in degrees. Without it the character faces where it walks.
+	Yaw           *float64 `protobuf:"fixed64,4,opt,name=yaw,proto3,oneof" json:"yaw,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CharacterInput) Reset() {
+	*x = CharacterInput{}
+	mi := &file_troupe_troupe_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CharacterInput) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CharacterInput) ProtoMessage() {}
+
+func (x *CharacterInput) ProtoReflect() protoreflect.Message {
+	mi := &file_troupe_troupe_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CharacterInput.ProtoReflect.Descriptor instead.
+func (*CharacterInput) Descriptor() ([]byte, []int) {
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *CharacterInput) GetX() float64 {
+	if x != nil {
+		return x.X
+	}
+	return 0
+}
+
+func (x *CharacterInput) GetY() float64 {
+	if x != nil {
+		return x.Y
+	}
+	return 0
+}
+
+func (x *CharacterInput) GetJump() bool {
+	if x != nil {
+		return x.Jump
+	}
+	return false
+}
+
+func (x *CharacterInput) GetYaw() float64 {
+	if x != nil && x.Yaw != nil {
+		return *x.Yaw
+	}
+	return 0
+}
+
 // ActorOptions are the defaults of an actor class.
 type ActorOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -519,14 +602,20 @@ type ActorOptions struct {
 	Receives []string                 `protobuf:"bytes,14,rep,name=receives,proto3" json:"receives,omitempty"`
 	Answers  []*ActorOptions_Question `protobuf:"bytes,15,rep,name=answers,proto3" json:"answers,omitempty"`
 	// The server-only message that Spawn takes.
-	SpawnArgs     string `protobuf:"bytes,16,opt,name=spawn_args,json=spawnArgs,proto3" json:"spawn_args,omitempty"`
+	SpawnArgs string `protobuf:"bytes,16,opt,name=spawn_args,json=spawnArgs,proto3" json:"spawn_args,omitempty"`
+	// The pawn's Step runs each tick on the server, and ahead of it on the client
+	// that controls the pawn. It needs input, and implies replicate_movement.
+	Predicted bool `protobuf:"varint,17,opt,name=predicted,proto3" json:"predicted,omitempty"`
+	// On clients that do not control the actor, its calls and its end wait until
+	// the interpolated timeline reaches their tick.
+	DelayEvents   bool `protobuf:"varint,18,opt,name=delay_events,json=delayEvents,proto3" json:"delay_events,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ActorOptions) Reset() {
 	*x = ActorOptions{}
-	mi := &file_troupe_troupe_proto_msgTypes[3]
+	mi := &file_troupe_troupe_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -538,7 +627,7 @@ func (x *ActorOptions) String() string {
 func (*ActorOptions) ProtoMessage() {}
 
 func (x *ActorOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_troupe_proto_msgTypes[3]
+	mi := &file_troupe_troupe_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -551,7 +640,7 @@ func (x *ActorOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActorOptions.ProtoReflect.Descriptor instead.
 func (*ActorOptions) Descriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{3}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ActorOptions) GetKind() ActorOptions_Kind {
@@ -666,6 +755,20 @@ func (x *ActorOptions) GetSpawnArgs() string {
 	return ""
 }
 
+func (x *ActorOptions) GetPredicted() bool {
+	if x != nil {
+		return x.Predicted
+	}
+	return false
+}
+
+func (x *ActorOptions) GetDelayEvents() bool {
+	if x != nil {
+		return x.DelayEvents
+	}
+	return false
+}
+
 // ComponentOptions are the defaults of a component class.
 type ComponentOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -677,7 +780,7 @@ type ComponentOptions struct {
 
 func (x *ComponentOptions) Reset() {
 	*x = ComponentOptions{}
-	mi := &file_troupe_troupe_proto_msgTypes[4]
+	mi := &file_troupe_troupe_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -689,7 +792,7 @@ func (x *ComponentOptions) String() string {
 func (*ComponentOptions) ProtoMessage() {}
 
 func (x *ComponentOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_troupe_proto_msgTypes[4]
+	mi := &file_troupe_troupe_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -702,7 +805,7 @@ func (x *ComponentOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComponentOptions.ProtoReflect.Descriptor instead.
 func (*ComponentOptions) Descriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{4}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ComponentOptions) GetReplicates() bool {
@@ -731,14 +834,16 @@ type PropOptions struct {
 	Min *float64 `protobuf:"fixed64,7,opt,name=min,proto3,oneof" json:"min,omitempty"`
 	Max *float64 `protobuf:"fixed64,8,opt,name=max,proto3,oneof" json:"max,omitempty"`
 	// The quantised float is in degrees, and wraps into [0, 360).
-	Angle         bool `protobuf:"varint,9,opt,name=angle,proto3" json:"angle,omitempty"`
+	Angle bool `protobuf:"varint,9,opt,name=angle,proto3" json:"angle,omitempty"`
+	// The Step of a predicted pawn changes it, so a correction restores it.
+	Predicted     bool `protobuf:"varint,10,opt,name=predicted,proto3" json:"predicted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PropOptions) Reset() {
 	*x = PropOptions{}
-	mi := &file_troupe_troupe_proto_msgTypes[5]
+	mi := &file_troupe_troupe_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -750,7 +855,7 @@ func (x *PropOptions) String() string {
 func (*PropOptions) ProtoMessage() {}
 
 func (x *PropOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_troupe_proto_msgTypes[5]
+	mi := &file_troupe_troupe_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -763,7 +868,7 @@ func (x *PropOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PropOptions.ProtoReflect.Descriptor instead.
 func (*PropOptions) Descriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{5}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PropOptions) GetCondition() PropOptions_Condition {
@@ -829,6 +934,13 @@ func (x *PropOptions) GetAngle() bool {
 	return false
 }
 
+func (x *PropOptions) GetPredicted() bool {
+	if x != nil {
+		return x.Predicted
+	}
+	return false
+}
+
 // CallOptions describe a call.
 type CallOptions struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -849,7 +961,7 @@ type CallOptions struct {
 
 func (x *CallOptions) Reset() {
 	*x = CallOptions{}
-	mi := &file_troupe_troupe_proto_msgTypes[6]
+	mi := &file_troupe_troupe_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -861,7 +973,7 @@ func (x *CallOptions) String() string {
 func (*CallOptions) ProtoMessage() {}
 
 func (x *CallOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_troupe_proto_msgTypes[6]
+	mi := &file_troupe_troupe_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -874,7 +986,7 @@ func (x *CallOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallOptions.ProtoReflect.Descriptor instead.
 func (*CallOptions) Descriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{6}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *CallOptions) GetTo() CallOptions_To {
@@ -937,7 +1049,7 @@ type ActorOptions_Question struct {
 
 func (x *ActorOptions_Question) Reset() {
 	*x = ActorOptions_Question{}
-	mi := &file_troupe_troupe_proto_msgTypes[7]
+	mi := &file_troupe_troupe_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -949,7 +1061,7 @@ func (x *ActorOptions_Question) String() string {
 func (*ActorOptions_Question) ProtoMessage() {}
 
 func (x *ActorOptions_Question) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_troupe_proto_msgTypes[7]
+	mi := &file_troupe_troupe_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -962,7 +1074,7 @@ func (x *ActorOptions_Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActorOptions_Question.ProtoReflect.Descriptor instead.
 func (*ActorOptions_Question) Descriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{3, 0}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{4, 0}
 }
 
 func (x *ActorOptions_Question) GetAsk() string {
@@ -1062,7 +1174,13 @@ const file_troupe_troupe_proto_rawDesc = "" +
 	"\x04None\"\x15\n" +
 	"\x03Ref\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\"\x1b\n" +
-	"\x11DefaultController:\x06\xaa\x9f\x19\x02\b\x02\"\xc6\a\n" +
+	"\x11DefaultController:\x06\xaa\x9f\x19\x02\b\x02\"\x8e\x01\n" +
+	"\x0eCharacterInput\x12\x1b\n" +
+	"\x01x\x18\x01 \x01(\x01B\r\xaa\x9f\x19\t1{\x14\xaeG\xe1z\x84?R\x01x\x12\x1b\n" +
+	"\x01y\x18\x02 \x01(\x01B\r\xaa\x9f\x19\t1{\x14\xaeG\xe1z\x84?R\x01y\x12\x12\n" +
+	"\x04jump\x18\x03 \x01(\bR\x04jump\x12&\n" +
+	"\x03yaw\x18\x04 \x01(\x01B\x0f\xaa\x9f\x19\v1\x9a\x99\x99\x99\x99\x99\xb9?H\x01H\x00R\x03yaw\x88\x01\x01B\x06\n" +
+	"\x04_yaw\"\xbc\b\n" +
 	"\fActorOptions\x12-\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x19.troupe.ActorOptions.KindR\x04kind\x12#\n" +
 	"\n" +
@@ -1083,16 +1201,22 @@ const file_troupe_troupe_proto_rawDesc = "" +
 	"\breceives\x18\x0e \x03(\tR\breceives\x127\n" +
 	"\aanswers\x18\x0f \x03(\v2\x1d.troupe.ActorOptions.QuestionR\aanswers\x12\x1d\n" +
 	"\n" +
-	"spawn_args\x18\x10 \x01(\tR\tspawnArgs\x1a2\n" +
+	"spawn_args\x18\x10 \x01(\tR\tspawnArgs\x12\x1c\n" +
+	"\tpredicted\x18\x11 \x01(\bR\tpredicted\x12!\n" +
+	"\fdelay_events\x18\x12 \x01(\bR\vdelayEvents\x1a2\n" +
 	"\bQuestion\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\tR\x03ask\x12\x14\n" +
-	"\x05reply\x18\x02 \x01(\tR\x05reply\":\n" +
+	"\x05reply\x18\x02 \x01(\tR\x05reply\"o\n" +
 	"\x04Kind\x12\t\n" +
 	"\x05ACTOR\x10\x00\x12\b\n" +
 	"\x04PAWN\x10\x01\x12\x0e\n" +
 	"\n" +
 	"CONTROLLER\x10\x02\x12\r\n" +
-	"\tGAME_MODE\x10\x03\"G\n" +
+	"\tGAME_MODE\x10\x03\x12\x0e\n" +
+	"\n" +
+	"GAME_STATE\x10\x04\x12\x10\n" +
+	"\fPLAYER_STATE\x10\x05\x12\x11\n" +
+	"\rGAME_INSTANCE\x10\x06\"G\n" +
 	"\tRelevancy\x12\x0f\n" +
 	"\vBY_DISTANCE\x10\x00\x12\n" +
 	"\n" +
@@ -1112,7 +1236,7 @@ const file_troupe_troupe_proto_rawDesc = "" +
 	"\n" +
 	"replicates\x18\x01 \x01(\bH\x00R\n" +
 	"replicates\x88\x01\x01B\r\n" +
-	"\v_replicates\"\xd1\x04\n" +
+	"\v_replicates\"\xef\x04\n" +
 	"\vPropOptions\x12;\n" +
 	"\tcondition\x18\x01 \x01(\x0e2\x1d.troupe.PropOptions.ConditionR\tcondition\x122\n" +
 	"\x06notify\x18\x02 \x01(\x0e2\x1a.troupe.PropOptions.NotifyR\x06notify\x12#\n" +
@@ -1122,7 +1246,9 @@ const file_troupe_troupe_proto_rawDesc = "" +
 	"\x04step\x18\x06 \x01(\x01H\x01R\x04step\x88\x01\x01\x12\x15\n" +
 	"\x03min\x18\a \x01(\x01H\x02R\x03min\x88\x01\x01\x12\x15\n" +
 	"\x03max\x18\b \x01(\x01H\x03R\x03max\x88\x01\x01\x12\x14\n" +
-	"\x05angle\x18\t \x01(\bR\x05angle\"\xab\x01\n" +
+	"\x05angle\x18\t \x01(\bR\x05angle\x12\x1c\n" +
+	"\tpredicted\x18\n" +
+	" \x01(\bR\tpredicted\"\xab\x01\n" +
 	"\tCondition\x12\b\n" +
 	"\x04NONE\x10\x00\x12\x0e\n" +
 	"\n" +
@@ -1191,7 +1317,7 @@ func file_troupe_troupe_proto_rawDescGZIP() []byte {
 }
 
 var file_troupe_troupe_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_troupe_troupe_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_troupe_troupe_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_troupe_troupe_proto_goTypes = []any{
 	(ActorOptions_Kind)(0),              // 0: troupe.ActorOptions.Kind
 	(ActorOptions_Relevancy)(0),         // 1: troupe.ActorOptions.Relevancy
@@ -1202,33 +1328,34 @@ var file_troupe_troupe_proto_goTypes = []any{
 	(*None)(nil),                        // 6: troupe.None
 	(*Ref)(nil),                         // 7: troupe.Ref
 	(*DefaultController)(nil),           // 8: troupe.DefaultController
-	(*ActorOptions)(nil),                // 9: troupe.ActorOptions
-	(*ComponentOptions)(nil),            // 10: troupe.ComponentOptions
-	(*PropOptions)(nil),                 // 11: troupe.PropOptions
-	(*CallOptions)(nil),                 // 12: troupe.CallOptions
-	(*ActorOptions_Question)(nil),       // 13: troupe.ActorOptions.Question
-	(*descriptorpb.MessageOptions)(nil), // 14: google.protobuf.MessageOptions
-	(*descriptorpb.FieldOptions)(nil),   // 15: google.protobuf.FieldOptions
-	(*descriptorpb.ServiceOptions)(nil), // 16: google.protobuf.ServiceOptions
-	(*descriptorpb.MethodOptions)(nil),  // 17: google.protobuf.MethodOptions
+	(*CharacterInput)(nil),              // 9: troupe.CharacterInput
+	(*ActorOptions)(nil),                // 10: troupe.ActorOptions
+	(*ComponentOptions)(nil),            // 11: troupe.ComponentOptions
+	(*PropOptions)(nil),                 // 12: troupe.PropOptions
+	(*CallOptions)(nil),                 // 13: troupe.CallOptions
+	(*ActorOptions_Question)(nil),       // 14: troupe.ActorOptions.Question
+	(*descriptorpb.MessageOptions)(nil), // 15: google.protobuf.MessageOptions
+	(*descriptorpb.FieldOptions)(nil),   // 16: google.protobuf.FieldOptions
+	(*descriptorpb.ServiceOptions)(nil), // 17: google.protobuf.ServiceOptions
+	(*descriptorpb.MethodOptions)(nil),  // 18: google.protobuf.MethodOptions
 }
 var file_troupe_troupe_proto_depIdxs = []int32{
 	0,  // 0: troupe.ActorOptions.kind:type_name -> troupe.ActorOptions.Kind
 	1,  // 1: troupe.ActorOptions.relevancy:type_name -> troupe.ActorOptions.Relevancy
-	13, // 2: troupe.ActorOptions.answers:type_name -> troupe.ActorOptions.Question
+	14, // 2: troupe.ActorOptions.answers:type_name -> troupe.ActorOptions.Question
 	2,  // 3: troupe.PropOptions.condition:type_name -> troupe.PropOptions.Condition
 	3,  // 4: troupe.PropOptions.notify:type_name -> troupe.PropOptions.Notify
 	4,  // 5: troupe.CallOptions.to:type_name -> troupe.CallOptions.To
 	5,  // 6: troupe.CallOptions.send:type_name -> troupe.CallOptions.Send
-	14, // 7: troupe.actor:extendee -> google.protobuf.MessageOptions
-	14, // 8: troupe.component:extendee -> google.protobuf.MessageOptions
-	15, // 9: troupe.prop:extendee -> google.protobuf.FieldOptions
-	16, // 10: troupe.on:extendee -> google.protobuf.ServiceOptions
-	17, // 11: troupe.call:extendee -> google.protobuf.MethodOptions
-	9,  // 12: troupe.actor:type_name -> troupe.ActorOptions
-	10, // 13: troupe.component:type_name -> troupe.ComponentOptions
-	11, // 14: troupe.prop:type_name -> troupe.PropOptions
-	12, // 15: troupe.call:type_name -> troupe.CallOptions
+	15, // 7: troupe.actor:extendee -> google.protobuf.MessageOptions
+	15, // 8: troupe.component:extendee -> google.protobuf.MessageOptions
+	16, // 9: troupe.prop:extendee -> google.protobuf.FieldOptions
+	17, // 10: troupe.on:extendee -> google.protobuf.ServiceOptions
+	18, // 11: troupe.call:extendee -> google.protobuf.MethodOptions
+	10, // 12: troupe.actor:type_name -> troupe.ActorOptions
+	11, // 13: troupe.component:type_name -> troupe.ComponentOptions
+	12, // 14: troupe.prop:type_name -> troupe.PropOptions
+	13, // 15: troupe.call:type_name -> troupe.CallOptions
 	16, // [16:16] is the sub-list for method output_type
 	16, // [16:16] is the sub-list for method input_type
 	12, // [12:16] is the sub-list for extension type_name
@@ -1245,13 +1372,14 @@ func file_troupe_troupe_proto_init() {
 	file_troupe_troupe_proto_msgTypes[4].OneofWrappers = []any{}
 	file_troupe_troupe_proto_msgTypes[5].OneofWrappers = []any{}
 	file_troupe_troupe_proto_msgTypes[6].OneofWrappers = []any{}
+	file_troupe_troupe_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_troupe_troupe_proto_rawDesc), len(file_troupe_troupe_proto_rawDesc)),
 			NumEnums:      6,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 5,
 			NumServices:   0,
 		},

@@ -41,21 +41,27 @@ const (
 	Kind_HELLO   Kind = 6
 	Kind_WELCOME Kind = 7
 	// Empty. The client accepts the server's class table.
-	Kind_READY Kind = 8
+	Kind_READY  Kind = 8
+	Kind_ENTER  Kind = 9
+	Kind_LOADED Kind = 10
+	Kind_GONE   Kind = 11
 )
 
 // Enum value maps for Kind.
 var (
 	Kind_name = map[int32]string{
-		0: "CALL",
-		1: "OPEN",
-		2: "STATE",
-		3: "AMEND",
-		4: "CLOSE",
-		5: "REPLY",
-		6: "HELLO",
-		7: "WELCOME",
-		8: "READY",
+		0:  "CALL",
+		1:  "OPEN",
+		2:  "STATE",
+		3:  "AMEND",
+		4:  "CLOSE",
+		5:  "REPLY",
+		6:  "HELLO",
+		7:  "WELCOME",
+		8:  "READY",
+		9:  "ENTER",
+		10: "LOADED",
+		11: "GONE",
 	}
 	Kind_value = map[string]int32{
 		"CALL":    0,
@@ -67,6 +73,9 @@ var (
 		"HELLO":   6,
 		"WELCOME": 7,
 		"READY":   8,
+		"ENTER":   9,
+		"LOADED":  10,
+		"GONE":    11,
 	}
 )
 
@@ -103,6 +112,7 @@ const (
 	Close_DESTROYED  Close_Cause = 0
 	Close_IRRELEVANT Close_Cause = 1
 	Close_TORN_OFF   Close_Cause = 2
+	Close_TRAVELLED  Close_Cause = 3
 )
 
 // Enum value maps for Close_Cause.
@@ -111,11 +121,13 @@ var (
 		0: "DESTROYED",
 		1: "IRRELEVANT",
 		2: "TORN_OFF",
+		3: "TRAVELLED",
 	}
 	Close_Cause_value = map[string]int32{
 		"DESTROYED":  0,
 		"IRRELEVANT": 1,
 		"TORN_OFF":   2,
+		"TRAVELLED":  3,
 	}
 )
 
@@ -143,7 +155,7 @@ func (x Close_Cause) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Close_Cause.Descriptor instead.
 func (Close_Cause) EnumDescriptor() ([]byte, []int) {
-	return file_troupe_wire_proto_rawDescGZIP(), []int{10, 0}
+	return file_troupe_wire_proto_rawDescGZIP(), []int{11, 0}
 }
 
 // Packet is one datagram of at most 1,100 bytes. A receiver handles before,
@@ -283,9 +295,9 @@ func (x *Packet) GetGoodbye() *Goodbye {
 	return nil
 }
 
-// Bunch is one channel's share of a packet. Channel 0 carries the handshake.
-// The server numbers the others from 1, afresh for each arrival of an actor,
-// so that an old channel's messages cannot touch its successor.
+// Bunch is one channel's share of a packet. Channel 0 carries the handshake
+// and the news of levels. The server numbers the others from 1, afresh for each
+// arrival of an actor, so that an old channel's messages cannot touch its successor.
 type Bunch struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Channel       uint64                 `protobuf:"varint,1,opt,name=channel,proto3" json:"channel,omitempty"`
@@ -471,7 +483,12 @@ type Input struct {
 	Age uint64 `protobuf:"varint,2,opt,name=age,proto3" json:"age,omitempty"`
 	// The class's input message for consecutive ticks, newest first. With none,
 	// the entry only asks for an acknowledgement, and so for the server's tick.
-	Frames        [][]byte `protobuf:"bytes,3,rep,name=frames,proto3" json:"frames,omitempty"`
+	Frames [][]byte `protobuf:"bytes,3,rep,name=frames,proto3" json:"frames,omitempty"`
+	// For each frame, its view as in Call. Missing ones are 0.
+	Views []uint32 `protobuf:"varint,4,rep,packed,name=views,proto3" json:"views,omitempty"`
+	// The client's prediction has changed the actor, so it wants a block in each
+	// tick up to this entry's, whether or not the server's actor has changed.
+	Check         bool `protobuf:"varint,5,opt,name=check,proto3" json:"check,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -525,6 +542,20 @@ func (x *Input) GetFrames() [][]byte {
 		return x.Frames
 	}
 	return nil
+}
+
+func (x *Input) GetViews() []uint32 {
+	if x != nil {
+		return x.Views
+	}
+	return nil
+}
+
+func (x *Input) GetCheck() bool {
+	if x != nil {
+		return x.Check
+	}
+	return false
 }
 
 type Goodbye struct {
@@ -587,7 +618,14 @@ type Call struct {
 	Index uint32 `protobuf:"varint,2,opt,name=index,proto3" json:"index,omitempty"`
 	Args  []byte `protobuf:"bytes,3,opt,name=args,proto3" json:"args,omitempty"`
 	// Not 0 if the caller awaits a Reply.
-	Request       uint64 `protobuf:"varint,4,opt,name=request,proto3" json:"request,omitempty"`
+	Request uint64 `protobuf:"varint,4,opt,name=request,proto3" json:"request,omitempty"`
+	// From a client: the index of the caller among Welcome.players.
+	Seat uint32 `protobuf:"varint,5,opt,name=seat,proto3" json:"seat,omitempty"`
+	// From a client: by how many eighths of a tick its interpolated timeline was
+	// behind the call's stamp.
+	View uint32 `protobuf:"varint,6,opt,name=view,proto3" json:"view,omitempty"`
+	// The actor's Step made the call, so the receiver's Step may have made it too.
+	Stepped       bool `protobuf:"varint,7,opt,name=stepped,proto3" json:"stepped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -648,6 +686,27 @@ func (x *Call) GetRequest() uint64 {
 		return x.Request
 	}
 	return 0
+}
+
+func (x *Call) GetSeat() uint32 {
+	if x != nil {
+		return x.Seat
+	}
+	return 0
+}
+
+func (x *Call) GetView() uint32 {
+	if x != nil {
+		return x.View
+	}
+	return 0
+}
+
+func (x *Call) GetStepped() bool {
+	if x != nil {
+		return x.Stepped
+	}
+	return false
 }
 
 type Reply struct {
@@ -721,10 +780,12 @@ func (x *Reply) GetDetail() string {
 
 // Standing is how an actor relates to the receiving client.
 type Standing struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Owner         uint64                 `protobuf:"varint,1,opt,name=owner,proto3" json:"owner,omitempty"`
-	Owned         bool                   `protobuf:"varint,2,opt,name=owned,proto3" json:"owned,omitempty"`
-	Autonomous    bool                   `protobuf:"varint,3,opt,name=autonomous,proto3" json:"autonomous,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Owner      uint64                 `protobuf:"varint,1,opt,name=owner,proto3" json:"owner,omitempty"`
+	Owned      bool                   `protobuf:"varint,2,opt,name=owned,proto3" json:"owned,omitempty"`
+	Autonomous bool                   `protobuf:"varint,3,opt,name=autonomous,proto3" json:"autonomous,omitempty"`
+	// If it is owned, the index of the owning player among Welcome.players.
+	Seat          uint32 `protobuf:"varint,4,opt,name=seat,proto3" json:"seat,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -780,6 +841,13 @@ func (x *Standing) GetAutonomous() bool {
 	return false
 }
 
+func (x *Standing) GetSeat() uint32 {
+	if x != nil {
+		return x.Seat
+	}
+	return 0
+}
+
 // Open is a channel's first message.
 type Open struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -789,7 +857,14 @@ type Open struct {
 	// the actor's class and the serial by which later blocks name it.
 	State []byte `protobuf:"bytes,3,opt,name=state,proto3" json:"state,omitempty"`
 	// An absolute block of the fields that are sent on arrival only.
-	Initial       []byte `protobuf:"bytes,4,opt,name=initial,proto3" json:"initial,omitempty"`
+	Initial []byte `protobuf:"bytes,4,opt,name=initial,proto3" json:"initial,omitempty"`
+	// The key under which the level placed the actor, if it did.
+	Key string `protobuf:"bytes,5,opt,name=key,proto3" json:"key,omitempty"`
+	// Set if the Step of a pawn that this client controlled spawned the actor.
+	Origin *Origin `protobuf:"bytes,6,opt,name=origin,proto3" json:"origin,omitempty"`
+	// The actor begins only once the channels up to this number have opened, and
+	// after them. They carry the game state and the client's own players.
+	First         uint64 `protobuf:"varint,7,opt,name=first,proto3" json:"first,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -852,6 +927,89 @@ func (x *Open) GetInitial() []byte {
 	return nil
 }
 
+func (x *Open) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Open) GetOrigin() *Origin {
+	if x != nil {
+		return x.Origin
+	}
+	return nil
+}
+
+func (x *Open) GetFirst() uint64 {
+	if x != nil {
+		return x.First
+	}
+	return 0
+}
+
+// Origin names a spawn that the client may have predicted.
+type Origin struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Pawn  uint64                 `protobuf:"varint,1,opt,name=pawn,proto3" json:"pawn,omitempty"`
+	Tick  uint64                 `protobuf:"varint,2,opt,name=tick,proto3" json:"tick,omitempty"`
+	// The pawn's count of spawns, this one included.
+	Number        uint64 `protobuf:"varint,3,opt,name=number,proto3" json:"number,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Origin) Reset() {
+	*x = Origin{}
+	mi := &file_troupe_wire_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Origin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Origin) ProtoMessage() {}
+
+func (x *Origin) ProtoReflect() protoreflect.Message {
+	mi := &file_troupe_wire_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Origin.ProtoReflect.Descriptor instead.
+func (*Origin) Descriptor() ([]byte, []int) {
+	return file_troupe_wire_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Origin) GetPawn() uint64 {
+	if x != nil {
+		return x.Pawn
+	}
+	return 0
+}
+
+func (x *Origin) GetTick() uint64 {
+	if x != nil {
+		return x.Tick
+	}
+	return 0
+}
+
+func (x *Origin) GetNumber() uint64 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
 // Amend changes an actor's standing or its set of components.
 type Amend struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -866,7 +1024,7 @@ type Amend struct {
 
 func (x *Amend) Reset() {
 	*x = Amend{}
-	mi := &file_troupe_wire_proto_msgTypes[9]
+	mi := &file_troupe_wire_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -878,7 +1036,7 @@ func (x *Amend) String() string {
 func (*Amend) ProtoMessage() {}
 
 func (x *Amend) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_wire_proto_msgTypes[9]
+	mi := &file_troupe_wire_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -891,7 +1049,7 @@ func (x *Amend) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Amend.ProtoReflect.Descriptor instead.
 func (*Amend) Descriptor() ([]byte, []int) {
-	return file_troupe_wire_proto_rawDescGZIP(), []int{9}
+	return file_troupe_wire_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Amend) GetStanding() *Standing {
@@ -925,7 +1083,7 @@ type Close struct {
 
 func (x *Close) Reset() {
 	*x = Close{}
-	mi := &file_troupe_wire_proto_msgTypes[10]
+	mi := &file_troupe_wire_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -937,7 +1095,7 @@ func (x *Close) String() string {
 func (*Close) ProtoMessage() {}
 
 func (x *Close) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_wire_proto_msgTypes[10]
+	mi := &file_troupe_wire_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -950,7 +1108,7 @@ func (x *Close) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Close.ProtoReflect.Descriptor instead.
 func (*Close) Descriptor() ([]byte, []int) {
-	return file_troupe_wire_proto_rawDescGZIP(), []int{10}
+	return file_troupe_wire_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Close) GetCause() Close_Cause {
@@ -973,7 +1131,7 @@ type Hello struct {
 
 func (x *Hello) Reset() {
 	*x = Hello{}
-	mi := &file_troupe_wire_proto_msgTypes[11]
+	mi := &file_troupe_wire_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -985,7 +1143,7 @@ func (x *Hello) String() string {
 func (*Hello) ProtoMessage() {}
 
 func (x *Hello) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_wire_proto_msgTypes[11]
+	mi := &file_troupe_wire_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -998,7 +1156,7 @@ func (x *Hello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hello.ProtoReflect.Descriptor instead.
 func (*Hello) Descriptor() ([]byte, []int) {
-	return file_troupe_wire_proto_rawDescGZIP(), []int{11}
+	return file_troupe_wire_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Hello) GetProtocol() uint32 {
@@ -1028,15 +1186,15 @@ type Welcome struct {
 	Table    *Table  `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
 	TickRate uint32  `protobuf:"varint,2,opt,name=tick_rate,json=tickRate,proto3" json:"tick_rate,omitempty"`
 	Limits   *Limits `protobuf:"bytes,3,opt,name=limits,proto3" json:"limits,omitempty"`
-	// The id of the client's player.
-	Player        uint64 `protobuf:"varint,4,opt,name=player,proto3" json:"player,omitempty"`
+	// The ids of the client's players. Split screen has several.
+	Players       []uint64 `protobuf:"varint,4,rep,packed,name=players,proto3" json:"players,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Welcome) Reset() {
 	*x = Welcome{}
-	mi := &file_troupe_wire_proto_msgTypes[12]
+	mi := &file_troupe_wire_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1048,7 +1206,7 @@ func (x *Welcome) String() string {
 func (*Welcome) ProtoMessage() {}
 
 func (x *Welcome) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_wire_proto_msgTypes[12]
+	mi := &file_troupe_wire_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1061,7 +1219,7 @@ func (x *Welcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Welcome.ProtoReflect.Descriptor instead.
 func (*Welcome) Descriptor() ([]byte, []int) {
-	return file_troupe_wire_proto_rawDescGZIP(), []int{12}
+	return file_troupe_wire_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Welcome) GetTable() *Table {
@@ -1085,11 +1243,173 @@ func (x *Welcome) GetLimits() *Limits {
 	return nil
 }
 
-func (x *Welcome) GetPlayer() uint64 {
+func (x *Welcome) GetPlayers() []uint64 {
 	if x != nil {
-		return x.Player
+		return x.Players
+	}
+	return nil
+}
+
+// Enter says that the login is accepted, and later that the match has
+// travelled. By then the client has acknowledged the close of every channel.
+type Enter struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Counts the match's levels from 1.
+	Epoch uint64 `protobuf:"varint,1,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Level string `protobuf:"bytes,2,opt,name=level,proto3" json:"level,omitempty"`
+	// The server opens no channel until it has Loaded.
+	Load bool `protobuf:"varint,3,opt,name=load,proto3" json:"load,omitempty"`
+	// How many keys the Gone messages right behind this one hold.
+	Gone          uint64 `protobuf:"varint,4,opt,name=gone,proto3" json:"gone,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Enter) Reset() {
+	*x = Enter{}
+	mi := &file_troupe_wire_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Enter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Enter) ProtoMessage() {}
+
+func (x *Enter) ProtoReflect() protoreflect.Message {
+	mi := &file_troupe_wire_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Enter.ProtoReflect.Descriptor instead.
+func (*Enter) Descriptor() ([]byte, []int) {
+	return file_troupe_wire_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Enter) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
 	}
 	return 0
+}
+
+func (x *Enter) GetLevel() string {
+	if x != nil {
+		return x.Level
+	}
+	return ""
+}
+
+func (x *Enter) GetLoad() bool {
+	if x != nil {
+		return x.Load
+	}
+	return false
+}
+
+func (x *Enter) GetGone() uint64 {
+	if x != nil {
+		return x.Gone
+	}
+	return 0
+}
+
+type Loaded struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Epoch         uint64                 `protobuf:"varint,1,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Loaded) Reset() {
+	*x = Loaded{}
+	mi := &file_troupe_wire_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Loaded) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Loaded) ProtoMessage() {}
+
+func (x *Loaded) ProtoReflect() protoreflect.Message {
+	mi := &file_troupe_wire_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Loaded.ProtoReflect.Descriptor instead.
+func (*Loaded) Descriptor() ([]byte, []int) {
+	return file_troupe_wire_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Loaded) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
+// Gone lists actors that the level placed, and that have been destroyed.
+type Gone struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Keys          []string               `protobuf:"bytes,1,rep,name=keys,proto3" json:"keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Gone) Reset() {
+	*x = Gone{}
+	mi := &file_troupe_wire_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Gone) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Gone) ProtoMessage() {}
+
+func (x *Gone) ProtoReflect() protoreflect.Message {
+	mi := &file_troupe_wire_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Gone.ProtoReflect.Descriptor instead.
+func (*Gone) Descriptor() ([]byte, []int) {
+	return file_troupe_wire_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Gone) GetKeys() []string {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
 }
 
 // Limits are those of the server that a client must keep to.
@@ -1106,13 +1426,16 @@ type Limits struct {
 	UpCallsPerSecond   uint64                 `protobuf:"varint,9,opt,name=up_calls_per_second,json=upCallsPerSecond,proto3" json:"up_calls_per_second,omitempty"`
 	LeadMs             uint64                 `protobuf:"varint,10,opt,name=lead_ms,json=leadMs,proto3" json:"lead_ms,omitempty"`
 	ReplyMs            uint64                 `protobuf:"varint,11,opt,name=reply_ms,json=replyMs,proto3" json:"reply_ms,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// 0 if there is none.
+	GraceMs       uint64 `protobuf:"varint,12,opt,name=grace_ms,json=graceMs,proto3" json:"grace_ms,omitempty"`
+	Actors        uint64 `protobuf:"varint,13,opt,name=actors,proto3" json:"actors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_troupe_wire_proto_msgTypes[13]
+	mi := &file_troupe_wire_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1124,7 +1447,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_wire_proto_msgTypes[13]
+	mi := &file_troupe_wire_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1137,7 +1460,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_troupe_wire_proto_rawDescGZIP(), []int{13}
+	return file_troupe_wire_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Limits) GetCallBytes() uint64 {
@@ -1217,6 +1540,20 @@ func (x *Limits) GetReplyMs() uint64 {
 	return 0
 }
 
+func (x *Limits) GetGraceMs() uint64 {
+	if x != nil {
+		return x.GraceMs
+	}
+	return 0
+}
+
+func (x *Limits) GetActors() uint64 {
+	if x != nil {
+		return x.Actors
+	}
+	return 0
+}
+
 // Table describes a game's classes. Packets name classes, fields and calls by
 // their index in the server's table. A client matches them to its own: classes
 // and calls by name, and fields by number.
@@ -1230,7 +1567,7 @@ type Table struct {
 
 func (x *Table) Reset() {
 	*x = Table{}
-	mi := &file_troupe_wire_proto_msgTypes[14]
+	mi := &file_troupe_wire_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1242,7 +1579,7 @@ func (x *Table) String() string {
 func (*Table) ProtoMessage() {}
 
 func (x *Table) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_wire_proto_msgTypes[14]
+	mi := &file_troupe_wire_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1255,7 +1592,7 @@ func (x *Table) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Table.ProtoReflect.Descriptor instead.
 func (*Table) Descriptor() ([]byte, []int) {
-	return file_troupe_wire_proto_rawDescGZIP(), []int{14}
+	return file_troupe_wire_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Table) GetClasses() []*Class {
@@ -1281,13 +1618,14 @@ type Class struct {
 	Calls  []*CallSpec `protobuf:"bytes,4,rep,name=calls,proto3" json:"calls,omitempty"`
 	// A message reference, as in Field.
 	Input         uint32 `protobuf:"varint,5,opt,name=input,proto3" json:"input,omitempty"`
+	Predicted     bool   `protobuf:"varint,6,opt,name=predicted,proto3" json:"predicted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Class) Reset() {
 	*x = Class{}
-	mi := &file_troupe_wire_proto_msgTypes[15]
+	mi := &file_troupe_wire_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1299,7 +1637,7 @@ func (x *Class) String() string {
 func (*Class) ProtoMessage() {}
 
 func (x *Class) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_wire_proto_msgTypes[15]
+	mi := &file_troupe_wire_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1312,7 +1650,7 @@ func (x *Class) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Class.ProtoReflect.Descriptor instead.
 func (*Class) Descriptor() ([]byte, []int) {
-	return file_troupe_wire_proto_rawDescGZIP(), []int{15}
+	return file_troupe_wire_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Class) GetName() string {
@@ -1350,6 +1688,13 @@ func (x *Class) GetInput() uint32 {
 	return 0
 }
 
+func (x *Class) GetPredicted() bool {
+	if x != nil {
+		return x.Predicted
+	}
+	return false
+}
+
 type Field struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Negative for the transform's fields, which every actor has.
@@ -1372,7 +1717,7 @@ type Field struct {
 
 func (x *Field) Reset() {
 	*x = Field{}
-	mi := &file_troupe_wire_proto_msgTypes[16]
+	mi := &file_troupe_wire_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1384,7 +1729,7 @@ func (x *Field) String() string {
 func (*Field) ProtoMessage() {}
 
 func (x *Field) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_wire_proto_msgTypes[16]
+	mi := &file_troupe_wire_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1397,7 +1742,7 @@ func (x *Field) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Field.ProtoReflect.Descriptor instead.
 func (*Field) Descriptor() ([]byte, []int) {
-	return file_troupe_wire_proto_rawDescGZIP(), []int{16}
+	return file_troupe_wire_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Field) GetNumber() int32 {
@@ -1470,7 +1815,7 @@ type CallSpec struct {
 
 func (x *CallSpec) Reset() {
 	*x = CallSpec{}
-	mi := &file_troupe_wire_proto_msgTypes[17]
+	mi := &file_troupe_wire_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1482,7 +1827,7 @@ func (x *CallSpec) String() string {
 func (*CallSpec) ProtoMessage() {}
 
 func (x *CallSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_wire_proto_msgTypes[17]
+	mi := &file_troupe_wire_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1495,7 +1840,7 @@ func (x *CallSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallSpec.ProtoReflect.Descriptor instead.
 func (*CallSpec) Descriptor() ([]byte, []int) {
-	return file_troupe_wire_proto_rawDescGZIP(), []int{17}
+	return file_troupe_wire_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *CallSpec) GetName() string {
@@ -1535,7 +1880,7 @@ type Message struct {
 
 func (x *Message) Reset() {
 	*x = Message{}
-	mi := &file_troupe_wire_proto_msgTypes[18]
+	mi := &file_troupe_wire_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1547,7 +1892,7 @@ func (x *Message) String() string {
 func (*Message) ProtoMessage() {}
 
 func (x *Message) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_wire_proto_msgTypes[18]
+	mi := &file_troupe_wire_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1560,7 +1905,7 @@ func (x *Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Message.ProtoReflect.Descriptor instead.
 func (*Message) Descriptor() ([]byte, []int) {
-	return file_troupe_wire_proto_rawDescGZIP(), []int{18}
+	return file_troupe_wire_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Message) GetFields() []*Field {
@@ -1602,55 +1947,78 @@ const file_troupe_wire_proto_rawDesc = "" +
 	"\x05after\x18\b \x01(\x04R\x05after\x12\x16\n" +
 	"\x06queued\x18\t \x01(\bR\x06queued\x12\x12\n" +
 	"\x04body\x18\n" +
-	" \x01(\fR\x04body\"K\n" +
+	" \x01(\fR\x04body\"w\n" +
 	"\x05Input\x12\x18\n" +
 	"\achannel\x18\x01 \x01(\x04R\achannel\x12\x10\n" +
 	"\x03age\x18\x02 \x01(\x04R\x03age\x12\x16\n" +
-	"\x06frames\x18\x03 \x03(\fR\x06frames\"9\n" +
+	"\x06frames\x18\x03 \x03(\fR\x06frames\x12\x14\n" +
+	"\x05views\x18\x04 \x03(\rR\x05views\x12\x14\n" +
+	"\x05check\x18\x05 \x01(\bR\x05check\"9\n" +
 	"\aGoodbye\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x16\n" +
-	"\x06detail\x18\x02 \x01(\tR\x06detail\"h\n" +
+	"\x06detail\x18\x02 \x01(\tR\x06detail\"\xaa\x01\n" +
 	"\x04Call\x12\x1c\n" +
 	"\tcomponent\x18\x01 \x01(\x04R\tcomponent\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\rR\x05index\x12\x12\n" +
 	"\x04args\x18\x03 \x01(\fR\x04args\x12\x18\n" +
-	"\arequest\x18\x04 \x01(\x04R\arequest\"i\n" +
+	"\arequest\x18\x04 \x01(\x04R\arequest\x12\x12\n" +
+	"\x04seat\x18\x05 \x01(\rR\x04seat\x12\x12\n" +
+	"\x04view\x18\x06 \x01(\rR\x04view\x12\x18\n" +
+	"\astepped\x18\a \x01(\bR\astepped\"i\n" +
 	"\x05Reply\x12\x18\n" +
 	"\arequest\x18\x01 \x01(\x04R\arequest\x12\x16\n" +
 	"\x06result\x18\x02 \x01(\fR\x06result\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x16\n" +
-	"\x06detail\x18\x04 \x01(\tR\x06detail\"V\n" +
+	"\x06detail\x18\x04 \x01(\tR\x06detail\"j\n" +
 	"\bStanding\x12\x14\n" +
 	"\x05owner\x18\x01 \x01(\x04R\x05owner\x12\x14\n" +
 	"\x05owned\x18\x02 \x01(\bR\x05owned\x12\x1e\n" +
 	"\n" +
 	"autonomous\x18\x03 \x01(\bR\n" +
-	"autonomous\"\x7f\n" +
+	"autonomous\x12\x12\n" +
+	"\x04seat\x18\x04 \x01(\rR\x04seat\"\xd4\x01\n" +
 	"\x04Open\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x04R\x05actor\x121\n" +
 	"\bstanding\x18\x02 \x01(\v2\x15.troupe.wire.StandingR\bstanding\x12\x14\n" +
 	"\x05state\x18\x03 \x01(\fR\x05state\x12\x18\n" +
-	"\ainitial\x18\x04 \x01(\fR\ainitial\"p\n" +
+	"\ainitial\x18\x04 \x01(\fR\ainitial\x12\x10\n" +
+	"\x03key\x18\x05 \x01(\tR\x03key\x12+\n" +
+	"\x06origin\x18\x06 \x01(\v2\x13.troupe.wire.OriginR\x06origin\x12\x14\n" +
+	"\x05first\x18\a \x01(\x04R\x05first\"H\n" +
+	"\x06Origin\x12\x12\n" +
+	"\x04pawn\x18\x01 \x01(\x04R\x04pawn\x12\x12\n" +
+	"\x04tick\x18\x02 \x01(\x04R\x04tick\x12\x16\n" +
+	"\x06number\x18\x03 \x01(\x04R\x06number\"p\n" +
 	"\x05Amend\x121\n" +
 	"\bstanding\x18\x01 \x01(\v2\x15.troupe.wire.StandingR\bstanding\x12\x1a\n" +
 	"\brevealed\x18\x02 \x01(\fR\brevealed\x12\x18\n" +
-	"\aremoved\x18\x03 \x03(\x04R\aremoved\"m\n" +
+	"\aremoved\x18\x03 \x03(\x04R\aremoved\"|\n" +
 	"\x05Close\x12.\n" +
-	"\x05cause\x18\x01 \x01(\x0e2\x18.troupe.wire.Close.CauseR\x05cause\"4\n" +
+	"\x05cause\x18\x01 \x01(\x0e2\x18.troupe.wire.Close.CauseR\x05cause\"C\n" +
 	"\x05Cause\x12\r\n" +
 	"\tDESTROYED\x10\x00\x12\x0e\n" +
 	"\n" +
 	"IRRELEVANT\x10\x01\x12\f\n" +
-	"\bTORN_OFF\x10\x02\"[\n" +
+	"\bTORN_OFF\x10\x02\x12\r\n" +
+	"\tTRAVELLED\x10\x03\"[\n" +
 	"\x05Hello\x12\x1a\n" +
 	"\bprotocol\x18\x01 \x01(\rR\bprotocol\x12\x14\n" +
 	"\x05build\x18\x02 \x01(\x04R\x05build\x12 \n" +
-	"\vfingerprint\x18\x03 \x01(\fR\vfingerprint\"\x95\x01\n" +
+	"\vfingerprint\x18\x03 \x01(\fR\vfingerprint\"\x97\x01\n" +
 	"\aWelcome\x12(\n" +
 	"\x05table\x18\x01 \x01(\v2\x12.troupe.wire.TableR\x05table\x12\x1b\n" +
 	"\ttick_rate\x18\x02 \x01(\rR\btickRate\x12+\n" +
-	"\x06limits\x18\x03 \x01(\v2\x13.troupe.wire.LimitsR\x06limits\x12\x16\n" +
-	"\x06player\x18\x04 \x01(\x04R\x06player\"\xa0\x03\n" +
+	"\x06limits\x18\x03 \x01(\v2\x13.troupe.wire.LimitsR\x06limits\x12\x18\n" +
+	"\aplayers\x18\x04 \x03(\x04R\aplayers\"[\n" +
+	"\x05Enter\x12\x14\n" +
+	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x14\n" +
+	"\x05level\x18\x02 \x01(\tR\x05level\x12\x12\n" +
+	"\x04load\x18\x03 \x01(\bR\x04load\x12\x12\n" +
+	"\x04gone\x18\x04 \x01(\x04R\x04gone\"\x1e\n" +
+	"\x06Loaded\x12\x14\n" +
+	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\"\x1a\n" +
+	"\x04Gone\x12\x12\n" +
+	"\x04keys\x18\x01 \x03(\tR\x04keys\"\xd3\x03\n" +
 	"\x06Limits\x12\x1d\n" +
 	"\n" +
 	"call_bytes\x18\x01 \x01(\x04R\tcallBytes\x12\x1f\n" +
@@ -1666,16 +2034,19 @@ const file_troupe_wire_proto_rawDesc = "" +
 	"\x13up_calls_per_second\x18\t \x01(\x04R\x10upCallsPerSecond\x12\x17\n" +
 	"\alead_ms\x18\n" +
 	" \x01(\x04R\x06leadMs\x12\x19\n" +
-	"\breply_ms\x18\v \x01(\x04R\areplyMs\"g\n" +
+	"\breply_ms\x18\v \x01(\x04R\areplyMs\x12\x19\n" +
+	"\bgrace_ms\x18\f \x01(\x04R\agraceMs\x12\x16\n" +
+	"\x06actors\x18\r \x01(\x04R\x06actors\"g\n" +
 	"\x05Table\x12,\n" +
 	"\aclasses\x18\x01 \x03(\v2\x12.troupe.wire.ClassR\aclasses\x120\n" +
-	"\bmessages\x18\x02 \x03(\v2\x14.troupe.wire.MessageR\bmessages\"\xa8\x01\n" +
+	"\bmessages\x18\x02 \x03(\v2\x14.troupe.wire.MessageR\bmessages\"\xc6\x01\n" +
 	"\x05Class\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\tcomponent\x18\x02 \x01(\bR\tcomponent\x12*\n" +
 	"\x06fields\x18\x03 \x03(\v2\x12.troupe.wire.FieldR\x06fields\x12+\n" +
 	"\x05calls\x18\x04 \x03(\v2\x15.troupe.wire.CallSpecR\x05calls\x12\x14\n" +
-	"\x05input\x18\x05 \x01(\rR\x05input\"\xb5\x01\n" +
+	"\x05input\x18\x05 \x01(\rR\x05input\x12\x1c\n" +
+	"\tpredicted\x18\x06 \x01(\bR\tpredicted\"\xb5\x01\n" +
 	"\x05Field\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x11R\x06number\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -1691,7 +2062,7 @@ const file_troupe_wire_proto_rawDesc = "" +
 	"\x04args\x18\x03 \x01(\rR\x04args\x12\x14\n" +
 	"\x05reply\x18\x04 \x01(\rR\x05reply\"5\n" +
 	"\aMessage\x12*\n" +
-	"\x06fields\x18\x01 \x03(\v2\x12.troupe.wire.FieldR\x06fields*i\n" +
+	"\x06fields\x18\x01 \x03(\v2\x12.troupe.wire.FieldR\x06fields*\x8a\x01\n" +
 	"\x04Kind\x12\b\n" +
 	"\x04CALL\x10\x00\x12\b\n" +
 	"\x04OPEN\x10\x01\x12\t\n" +
@@ -1701,7 +2072,12 @@ const file_troupe_wire_proto_rawDesc = "" +
 	"\x05REPLY\x10\x05\x12\t\n" +
 	"\x05HELLO\x10\x06\x12\v\n" +
 	"\aWELCOME\x10\a\x12\t\n" +
-	"\x05READY\x10\bB+Z)github.com/troupe-net/troupe/proto/wirepbb\x06proto3"
+	"\x05READY\x10\b\x12\t\n" +
+	"\x05ENTER\x10\t\x12\n" +
+	"\n" +
+	"\x06LOADED\x10\n" +
+	"\x12\b\n" +
+	"\x04GONE\x10\vB+Z)github.com/troupe-net/troupe/proto/wirepbb\x06proto3"
 
 var (
 	file_troupe_wire_proto_rawDescOnce sync.Once
@@ -1716,7 +2092,7 @@ func file_troupe_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_troupe_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_troupe_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_troupe_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_troupe_wire_proto_goTypes = []any{
 	(Kind)(0),        // 0: troupe.wire.Kind
 	(Close_Cause)(0), // 1: troupe.wire.Close.Cause
@@ -1729,16 +2105,20 @@ var file_troupe_wire_proto_goTypes = []any{
 	(*Reply)(nil),    // 8: troupe.wire.Reply
 	(*Standing)(nil), // 9: troupe.wire.Standing
 	(*Open)(nil),     // 10: troupe.wire.Open
-	(*Amend)(nil),    // 11: troupe.wire.Amend
-	(*Close)(nil),    // 12: troupe.wire.Close
-	(*Hello)(nil),    // 13: troupe.wire.Hello
-	(*Welcome)(nil),  // 14: troupe.wire.Welcome
-	(*Limits)(nil),   // 15: troupe.wire.Limits
-	(*Table)(nil),    // 16: troupe.wire.Table
-	(*Class)(nil),    // 17: troupe.wire.Class
-	(*Field)(nil),    // 18: troupe.wire.Field
-	(*CallSpec)(nil), // 19: troupe.wire.CallSpec
-	(*Message)(nil),  // 20: troupe.wire.Message
+	(*Origin)(nil),   // 11: troupe.wire.Origin
+	(*Amend)(nil),    // 12: troupe.wire.Amend
+	(*Close)(nil),    // 13: troupe.wire.Close
+	(*Hello)(nil),    // 14: troupe.wire.Hello
+	(*Welcome)(nil),  // 15: troupe.wire.Welcome
+	(*Enter)(nil),    // 16: troupe.wire.Enter
+	(*Loaded)(nil),   // 17: troupe.wire.Loaded
+	(*Gone)(nil),     // 18: troupe.wire.Gone
+	(*Limits)(nil),   // 19: troupe.wire.Limits
+	(*Table)(nil),    // 20: troupe.wire.Table
+	(*Class)(nil),    // 21: troupe.wire.Class
+	(*Field)(nil),    // 22: troupe.wire.Field
+	(*CallSpec)(nil), // 23: troupe.wire.CallSpec
+	(*Message)(nil),  // 24: troupe.wire.Message
 }
 var file_troupe_wire_proto_depIdxs = []int32{
 	3,  // 0: troupe.wire.Packet.before:type_name -> troupe.wire.Bunch
@@ -1748,20 +2128,21 @@ var file_troupe_wire_proto_depIdxs = []int32{
 	4,  // 4: troupe.wire.Bunch.items:type_name -> troupe.wire.Item
 	0,  // 5: troupe.wire.Item.kind:type_name -> troupe.wire.Kind
 	9,  // 6: troupe.wire.Open.standing:type_name -> troupe.wire.Standing
-	9,  // 7: troupe.wire.Amend.standing:type_name -> troupe.wire.Standing
-	1,  // 8: troupe.wire.Close.cause:type_name -> troupe.wire.Close.Cause
-	16, // 9: troupe.wire.Welcome.table:type_name -> troupe.wire.Table
-	15, // 10: troupe.wire.Welcome.limits:type_name -> troupe.wire.Limits
-	17, // 11: troupe.wire.Table.classes:type_name -> troupe.wire.Class
-	20, // 12: troupe.wire.Table.messages:type_name -> troupe.wire.Message
-	18, // 13: troupe.wire.Class.fields:type_name -> troupe.wire.Field
-	19, // 14: troupe.wire.Class.calls:type_name -> troupe.wire.CallSpec
-	18, // 15: troupe.wire.Message.fields:type_name -> troupe.wire.Field
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	11, // 7: troupe.wire.Open.origin:type_name -> troupe.wire.Origin
+	9,  // 8: troupe.wire.Amend.standing:type_name -> troupe.wire.Standing
+	1,  // 9: troupe.wire.Close.cause:type_name -> troupe.wire.Close.Cause
+	20, // 10: troupe.wire.Welcome.table:type_name -> troupe.wire.Table
+	19, // 11: troupe.wire.Welcome.limits:type_name -> troupe.wire.Limits
+	21, // 12: troupe.wire.Table.classes:type_name -> troupe.wire.Class
+	24, // 13: troupe.wire.Table.messages:type_name -> troupe.wire.Message
+	22, // 14: troupe.wire.Class.fields:type_name -> troupe.wire.Field
+	23, // 15: troupe.wire.Class.calls:type_name -> troupe.wire.CallSpec
+	22, // 16: troupe.wire.Message.fields:type_name -> troupe.wire.Field
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_troupe_wire_proto_init() }
@@ -1775,7 +2156,7 @@ func file_troupe_wire_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_troupe_wire_proto_rawDesc), len(file_troupe_wire_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   19,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -7,9 +7,9 @@ import (
 
 	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/proto/mailpb"
-	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
 // localIDs starts the ids of what a client spawns, above all of the server's.
@@ -25,22 +25,31 @@ type actor struct {
 	// waiting counts its mail.
 	waiting                 int
 	active, attached, ended bool
+	// lasting says that it outlasts levels, vital that the client ends with it,
+	// and foreseen that it has replaced a stand-in.
+	lasting, vital, foreseen bool
+	motion
 }
 
 func (a *actor) wantsTurns() bool {
 	out := a.Outcome()
-	return !a.ended && (out.Ticks || out.NextTimer != 0)
+	return !a.ended && (out.Ticks || out.PostTicks || out.NextTimer != 0)
 }
 
 // cast is the client's actors, and the mail between them.
 type cast struct {
 	actors map[uint64]*actor
-	// director runs the functions given to Do.
-	director           *actor
-	lastID, controller uint64
-	// pawns holds the autonomous pawns. Actors have no order among them, so
-	// after a change of pawn there can be two for a while.
-	pawns []uint64
+	// director runs the functions given to Do. It and instance may be nil.
+	director, instance *actor
+	steppers           []stepper
+	lastID             uint64
+	seats              []seat
+	// clearing is why all actors are ending, if they are.
+	clearing report.Reason
+	// foreseen holds the recent spawns of the pawns' steps, and delayed the events
+	// that wait for the interpolated timeline.
+	foreseen []*foresight
+	delayed  []connection.Event
 	// active holds those that tick or have timers, in the order that they began to.
 	active []*actor
 	// attached holds those with a parent.
@@ -54,6 +63,7 @@ type cast struct {
 	results results
 
 	firstTurn, laterTurn mailpb.Turn
+	postTick             mailpb.PostTick
 }
 
 func (c *cast) init() {
@@ -70,28 +80,6 @@ func (c *cast) add(in *cell.Instance) *actor {
 	a := &actor{Instance: in}
 	c.actors[in.ID()] = a
 	return a
-}
-
-// noteStanding keeps track of the client's own controller and pawn.
-func (c *cast) noteStanding(a *actor, autonomous bool) {
-	id := a.ID()
-	switch {
-	case a.Class().Kind != troupepb.ActorOptions_CONTROLLER:
-		if c.pawns = slices.DeleteFunc(c.pawns, func(pawn uint64) bool { return pawn == id }); autonomous {
-			c.pawns = append(c.pawns, id)
-		}
-	case autonomous:
-		c.controller = id
-	case c.controller == id:
-		c.controller = 0
-	}
-}
-
-func (c *cast) pawn() uint64 {
-	if len(c.pawns) == 0 {
-		return 0
-	}
-	return c.pawns[len(c.pawns)-1]
 }
 
 // run runs fn as a turn of an actor.
@@ -138,14 +126,9 @@ func (c *Client) apply(a *actor, effect any) {
 	case cell.Post:
 		c.post(x)
 	case cell.Spawn:
-		if class := x.Instance.Class().Name; c.err != nil {
-			c.env.Report.Drop(report.Disconnected, class, "Spawn")
-		} else if len(c.actors) >= c.env.Limits.Actors {
-			c.env.Report.Drop(report.TooManyActors, class, "Spawn")
-		} else {
-			c.add(x.Instance).owner = x.Owner
-			c.post(cell.Post{To: x.Instance.ID(), Header: &mailpb.Begin{}})
-		}
+		c.spawn(x)
+	case cell.Loaded:
+		c.loaded(x)
 	case cell.Destroy:
 		c.post(cell.Post{To: x.Actor, Header: &mailpb.End{Reason: string(report.Destroyed)}})
 	case cell.SetOwner:
@@ -158,6 +141,23 @@ func (c *Client) apply(a *actor, effect any) {
 		}
 	case cell.Go:
 		c.workers.Start(a.ID(), a.Class().Name, x)
+	}
+}
+
+func (c *Client) spawn(x cell.Spawn) {
+	switch in, class := x.Instance, x.Instance.Class(); {
+	case c.err != nil:
+		c.env.Report.Drop(report.Disconnected, class.Name, "Spawn")
+	case c.clearing != "":
+		c.env.Report.Miss(c.clearing, class.Name, "Spawn")
+	case len(c.actors) >= c.env.Limits.Actors:
+		c.env.Report.Drop(report.TooManyActors, class.Name, "Spawn")
+	default:
+		c.add(in).owner = x.Owner
+		c.post(cell.Post{To: in.ID(), Header: &mailpb.Begin{}})
+		if origin := in.Provenance().Origin; origin.Number != 0 {
+			c.foreseen = append(c.foreseen, &foresight{Origin: origin, class: class, id: in.ID()})
+		}
 	}
 }
 
@@ -198,7 +198,14 @@ func (c *Client) settle() {
 func (c *Client) bury(a *actor, why report.Reason) {
 	id, at := a.ID(), a.WorldTransform()
 	a.ended = true
-	c.noteStanding(a, false)
+	c.noteStanding(a, frame.Standing{})
+	c.forgetForeseen(a)
+	if hold(&c.level.state, id, false); a.Provenance().Key != "" {
+		delete(c.level.placed, a.Provenance().Key)
+	}
+	if a.vital && c.err == nil {
+		c.abort(&report.Error{Reason: why, Class: a.Class().Name})
+	}
 	delete(c.actors, id)
 	delete(c.attached, id)
 	for _, watcher := range a.watchers {

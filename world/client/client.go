@@ -12,6 +12,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -34,6 +35,17 @@ type Config struct {
 	Game *actors.Game
 	// Build is the game's build number, which the match compares with its MinBuild.
 	Build uint64
+	// TokenSource, if not nil, fetches a new token under the same name. When the
+	// connection is lost, the client then reconnects by itself, from a new port, for
+	// as long as the match's limit Grace. It runs on a goroutine of its own.
+	TokenSource func(ctx context.Context) ([]byte, error)
+	// Services holds what the client's actors share, such as the map to predict with.
+	Services []actors.Service
+	// InterpolationDelay is how far behind the newest state other actors are shown,
+	// so that a lost packet causes no stutter. The default is 100 ms, and at least two ticks.
+	InterpolationDelay time.Duration
+	// Smoothing is over how long a correction is shown. The default is 150 ms.
+	Smoothing time.Duration
 	// Logger gets what goes wrong. The default writes warnings to standard error.
 	Logger *zap.Logger
 	// Network puts a bad network around the connection.
@@ -52,26 +64,36 @@ type Config struct {
 	Now func() time.Time
 }
 
-// Client is one player's connection to a match, and its copy of what that player sees.
+// Client is a connection to a match, and its copy of what its players see.
 type Client struct {
+	config Config
 	now    func() time.Time
 	wire   *wire
 	env    cell.Env
 	clock  clock
-	player uint64
+	level  level
 	// tick is the tick that is running, or between updates the coming one.
 	tick uint64
 	// inside says that game code is running.
 	inside bool
+	// begun says that the game instance has, and admitted that a login has ever been accepted.
+	begun, admitted bool
 	// err is why the client has ended, once its actors have been told.
 	err error
+
+	// redial is nil unless the client waits for a new connection. giveUpAt is zero
+	// unless it has lost one, and has not logged in since.
+	redial   *redial
+	giveUpAt time.Time
+
+	predictedTicks, corrections uint64
 
 	cast
 	requests
 }
 
 // Dial connects over UDP with a token from the match's host, and returns once
-// the server has accepted the client. The context bounds only that.
+// the server has accepted the login. The context bounds only that.
 func Dial(ctx context.Context, token []byte, config Config) (*Client, error) {
 	if err := config.check(); err != nil {
 		return nil, err
@@ -84,7 +106,7 @@ func Dial(ctx context.Context, token []byte, config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.wire.awaitWelcome(ctx); err != nil {
+	if err := c.wire.awaitAdmission(ctx); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -94,6 +116,9 @@ func Dial(ctx context.Context, token []byte, config Config) (*Client, error) {
 func (c *Config) check() error {
 	if c.Game == nil {
 		return errors.New("the client has no game; set Game to the result of actors.NewGame")
+	}
+	if c.InterpolationDelay < 0 || c.InterpolationDelay > 5*time.Second || c.Smoothing < 0 {
+		return fmt.Errorf("InterpolationDelay is %v and Smoothing is %v; make both positive, and the first at most 5 s, or 0 for the default", c.InterpolationDelay, c.Smoothing)
 	}
 	if err := errors.Join(c.Network.Send.Validate(), c.Network.Receive.Validate()); err != nil {
 		return fmt.Errorf("the client's Network: %w", err)
@@ -108,31 +133,49 @@ func New(conn transport.Conn, config Config) (*Client, error) {
 		conn.Close()
 		return nil, err
 	}
-	if config.Network.Send != (emulate.Conditions{}) || config.Network.Receive != (emulate.Conditions{}) {
-		conn, _ = emulate.Wrap(conn, config.Network) // It has been validated.
-	}
-	c := &Client{now: config.Now}
+	config.Smoothing = cmp.Or(config.Smoothing, 150*time.Millisecond)
+	c := &Client{config: config, now: config.Now, tick: 1}
 	if c.now == nil {
 		c.now = time.Now
 	}
-	game := (*cell.Game)(config.Game)
-	c.env = cell.Env{Game: game, Host: (*reader)(c), Uplink: (*uplink)(c), Report: report.New(report.Console(config.Logger))}
+	c.env = cell.Env{Game: (*cell.Game)(config.Game), Host: (*reader)(c), Uplink: (*uplink)(c), Report: report.New(report.Console(config.Logger))}
 	_, _ = rand.Read(c.env.Seed[:]) // It never fails.
-	core := connection.NewClient(connection.ClientConfig{
-		Table: game.Table(), Build: config.Build, DropUnreliable: config.DropUnreliable, Skim: config.Skim, Report: c.env.Report,
-	}, conn, c.now())
-	c.player, c.env.TickRate, c.env.Limits = core.Terms()
-	c.wire = startWire(core, conn, c.now, config.Manual)
+	services := make([]cell.ServiceDef, len(config.Services))
+	for i, s := range config.Services {
+		services[i] = cell.ServiceDef(s)
+	}
+	if err := c.env.StartServices(services); err != nil {
+		conn.Close()
+		return nil, err
+	}
 	c.init()
 	c.workers = cell.NewWorkers(&c.env, c.results.add)
+	c.connect(conn)
+	_, c.env.TickRate, c.env.Limits = c.wire.terms()
 	return c, nil
 }
 
+// connect starts the handshake on a connection.
+func (c *Client) connect(conn transport.Conn) {
+	config := &c.config
+	if config.Network.Send != (emulate.Conditions{}) || config.Network.Receive != (emulate.Conditions{}) {
+		conn, _ = emulate.Wrap(conn, config.Network) // It has been validated.
+	}
+	core := connection.NewClient(connection.ClientConfig{
+		Table: c.env.Game.Table(), Build: config.Build, DropUnreliable: config.DropUnreliable, Skim: config.Skim, Report: c.env.Report,
+	}, conn, c.now())
+	c.wire, c.clock = startWire(core, conn, c.now, config.Manual), clock{}
+}
+
 // Close sends the calls that wait, without waiting for them to arrive, and
-// leaves the match. The client's actors run EndPlay.
+// leaves the match for good. The client's actors run EndPlay.
 func (c *Client) Close() {
-	why := c.wire.close()
-	if !c.inside {
+	left := report.Because(report.Left, "")
+	why := c.wire.close(left, true)
+	if c.stopRedial(); why.Reason.Accidental() && c.config.TokenSource != nil {
+		why = left
+	}
+	if c.config.TokenSource = nil; !c.inside {
 		c.end(why)
 	}
 }
@@ -145,7 +188,7 @@ func (c *Client) Err() error { return c.err }
 // make calls and read actors. Callbacks have a Context, and must not call it.
 func (c *Client) Do(fn func(ctx *actors.Context)) error {
 	if c.err == nil && (c.director == nil || c.director.ended) {
-		c.director = c.add(cell.New(&c.env, c.env.Game.Director(), c.newID(), nil))
+		c.director = c.addDirector()
 	}
 	return c.runOn(c.director, fn)
 }
@@ -175,31 +218,6 @@ func (c *Client) runOn(a *actor, fn func(*actors.Context)) error {
 }
 
 var errNested = errors.New("a callback called Update, Do or On of its own client; use the Context that it was given")
-
-// Stats describes a connection.
-type Stats struct {
-	// RoundTrip is the smoothed round-trip time, and Loss the recent share of
-	// this client's packets that were lost, from 0 to 1.
-	RoundTrip time.Duration
-	Loss      float64
-	// BytesSent and BytesReceived count Troupe's packets, without the transport's framing.
-	BytesSent, BytesReceived uint64
-	// ServerTick is the newest tick that the server has been heard at.
-	ServerTick uint64
-	// Settled says that the server has acknowledged every reliable call, and
-	// that Update has nothing to handle.
-	Settled bool
-}
-
-// Stats describes the connection.
-func (c *Client) Stats() Stats {
-	c.wire.mu.Lock()
-	defer c.wire.mu.Unlock()
-	core := c.wire.core
-	s := core.Stats()
-	heard, _, _ := core.Heard()
-	return Stats{s.RoundTrip, s.Loss, s.BytesSent, s.BytesReceived, heard, c.err != nil || core.Settled() && len(c.mail) == 0}
-}
 
 // Drops returns how often this client dropped or refused something, by reason.
 func (c *Client) Drops() map[actors.Reason]uint64 { return c.env.Report.Counts() }

@@ -1,40 +1,167 @@
 package client
 
-import "time"
-
-const (
-	// margin is how many ticks the client leads by beyond the round trip: one
-	// so that its packet comes before its tick and not during it, and the rest
-	// for frames that fall unevenly.
-	margin = 2.25
-	// maxCatchUp is how many ticks behind the client may be before it jumps.
-	maxCatchUp = 8
-	// gain is the change of speed for each tick of error.
-	gain = 0.1
+import (
+	"math"
+	"time"
 )
 
-// clock steers the client's ticks by the server's, so that what the client
-// stamps with a tick arrives just before it.
-type clock struct {
-	// whole and part are the client's position in ticks. Apart, they lose no
-	// precision however long the match.
+const (
+	// maxCatchUp is how many ticks behind the client may be before it jumps.
+	maxCatchUp = 8
+	// The change of speed for each tick of error. To be late costs input, and to
+	// be early only delay, so the clock hurries more readily than it waits.
+	hurry, dawdle = 0.25, 0.1
+	// topSpeed is in the match's nominal ticks per tick.
+	topSpeed = 1.25
+	// paceWindow is over how long the server's pace is measured. One above
+	// fullPace is taken for jitter.
+	paceWindow = 500 * time.Millisecond
+	fullPace   = 0.9
+	// maxFrame is the longest frame, in ticks, for which the lead allows.
+	maxFrame = 4
+)
+
+// moment is a time in ticks. Apart, whole and part lose no precision however
+// long the match. Invariant: 0 <= part < 1.
+type moment struct {
 	whole uint64
 	part  float64
-	last  time.Time
 }
 
-// advance returns the newest tick whose time has come, and whether the clock
-// jumped to it.
-func (c *clock) advance(now time.Time, rate int, heard uint64, heardAt time.Time, roundTrip time.Duration) (tick uint64, jumped bool) {
-	elapsed := max(now.Sub(c.last).Seconds(), 0) * float64(rate)
-	// target is where the client should be, relative to whole.
-	target := float64(int64(heard-c.whole)) + (now.Sub(heardAt)+roundTrip).Seconds()*float64(rate) + margin
-	if jumped = c.last.IsZero() || target-c.part > maxCatchUp || elapsed > maxCatchUp; jumped {
-		c.part = max(c.part, target)
-	} else {
-		c.part += elapsed * min(max(1+gain*(target-c.part-elapsed), 0.25), 1.25)
+func (m moment) plus(ticks float64) moment {
+	sum := m.part + ticks
+	whole := math.Floor(sum)
+	if whole < 0 && uint64(-whole) > m.whole {
+		return moment{}
 	}
-	c.last, c.whole, c.part = now, c.whole+uint64(c.part), c.part-float64(uint64(c.part))
-	c.whole = max(c.whole, heard)
-	return c.whole, jumped
+	return moment{m.whole + uint64(int64(whole)), sum - whole}
+}
+
+func (m moment) minus(o moment) float64 { return float64(int64(m.whole-o.whole)) + m.part - o.part }
+
+// reading is what the connection knows of the server's time.
+type reading struct {
+	// heard is the server's newest tick, and heardAt when it came.
+	heard     uint64
+	heardAt   time.Time
+	roundTrip time.Duration
+	loss      float64
+	// limit is the last tick that the client may run, or 0 for any.
+	limit uint64
+}
+
+// clock follows the server's ticks with two hands. One runs ahead, so that what
+// the client stamps with a tick arrives just before it. The other runs behind,
+// so that it lies between states that have arrived. Neither goes back.
+type clock struct {
+	// rate is the match's ticks per second, and delay how many ticks view is behind what arrives.
+	rate, delay float64
+	ahead, view moment
+	last        time.Time
+	// frame is the longest recent time between updates, in ticks.
+	frame float64
+	// nextView is where view is once the update is over. Until then it is what the player last saw.
+	nextView moment
+
+	server
+}
+
+// server estimates which of the server's ticks is arriving, and how fast they come.
+type server struct {
+	heard    uint64
+	anchor   moment
+	anchorAt time.Time
+	// paces holds the server's ticks per nominal tick, in the last two windows.
+	// The present window began with the tick mark.
+	paces  [2]float64
+	mark   uint64
+	markAt time.Time
+}
+
+// pace is slow to believe that the server has slowed, and quick that it has recovered.
+func (s *server) pace() float64 {
+	if pace := max(s.paces[0], s.paces[1]); pace < fullPace {
+		return pace
+	}
+	return 1
+}
+
+func (s *server) arriving(at time.Time, rate float64) moment {
+	return s.anchor.plus(at.Sub(s.anchorAt).Seconds() * rate * s.pace())
+}
+
+// hear believes a tick that comes early at once, and one that is late by degrees.
+func (s *server) hear(tick uint64, at time.Time, rate float64) {
+	switch {
+	case s.anchorAt.IsZero():
+		*s = server{heard: tick, anchor: moment{whole: tick}, anchorAt: at, paces: [2]float64{1, 1}, mark: tick, markAt: at}
+		return
+	case tick <= s.heard:
+		return
+	}
+	expected := s.arriving(at, rate)
+	off := moment{whole: tick}.minus(expected)
+	if off < 0 && off > -maxCatchUp {
+		off *= min(dawdle*float64(tick-s.heard), 1)
+	}
+	s.heard, s.anchor, s.anchorAt = tick, expected.plus(off), at
+	if span := at.Sub(s.markAt); span >= paceWindow {
+		s.paces = [2]float64{float64(tick-s.mark) / (span.Seconds() * rate), s.paces[0]}
+		s.mark, s.markAt = tick, at
+	}
+}
+
+// spare returns how many ticks early input is sent, so that the next packets
+// can make up for lost ones and about one input in 200 is late at worst.
+func spare(loss float64) float64 {
+	const rounding = 0.25
+	switch {
+	case loss < 0.07:
+		return 1 + rounding
+	case loss < 0.17:
+		return 2 + rounding
+	}
+	return 3 + rounding
+}
+
+// advance returns the newest tick whose time has come, and whether the clock jumped to it.
+func (c *clock) advance(now time.Time, r reading) (tick uint64, jumped bool) {
+	c.hear(r.heard, r.heardAt, c.rate)
+	elapsed, pace := max(now.Sub(c.last).Seconds(), 0)*c.rate, c.pace()
+	stalled := c.last.IsZero() || elapsed > maxCatchUp
+	if c.last.IsZero() {
+		c.frame = 1
+	} else if frame := min(elapsed, maxFrame); !stalled {
+		const forgetting = 0.01 // For each tick.
+		c.frame = max(frame, c.frame-(c.frame-frame)*forgetting*elapsed)
+	}
+	arriving := c.arriving(now, c.rate)
+	lead := (r.roundTrip.Seconds()*c.rate+c.frame)*pace + spare(r.loss)
+	was := c.ahead
+	c.ahead, jumped = steer(c.ahead, arriving.plus(lead), elapsed, pace, stalled)
+	if r.limit != 0 && c.ahead.whole > r.limit {
+		if c.ahead = (moment{whole: r.limit}); c.ahead.minus(was) < 0 {
+			c.ahead = was
+		}
+	}
+	if c.ahead.whole < r.heard {
+		c.ahead = moment{whole: r.heard}
+	}
+	if c.nextView, _ = steer(c.view, arriving.plus(-c.delay), elapsed, pace, stalled); stalled {
+		c.view = c.nextView
+	}
+	c.last = now
+	return c.ahead.whole, jumped
+}
+
+// steer moves a hand towards where it should be, or jumps there if it is far behind.
+func steer(hand, target moment, elapsed, pace float64, stalled bool) (_ moment, jumped bool) {
+	if behind := target.minus(hand); stalled || behind > maxCatchUp {
+		return hand.plus(max(behind, 0)), true
+	}
+	off, gain := target.minus(hand)-elapsed*pace, dawdle
+	if off > 0 {
+		gain = hurry
+	}
+	return hand.plus(min(max(elapsed*pace+off*min(gain*elapsed, 1), 0), topSpeed*elapsed)), false
 }

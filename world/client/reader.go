@@ -9,18 +9,14 @@ import (
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/troupepb"
 )
-
-// Player returns the client's player. It has no Controller until that has arrived.
-func (c *Client) Player() actors.Player {
-	return actors.Player{ID: actors.PlayerID(c.player), Controller: actors.Ref(c.controller), Pawn: actors.Ref(c.pawn())}
-}
 
 // Actors returns the actors that the client has, by id.
 func (c *Client) Actors() []actors.Ref {
 	refs := make([]actors.Ref, 0, len(c.actors))
 	for _, id := range slices.Sorted(maps.Keys(c.actors)) {
-		if c.actors[id] != c.director {
+		if c.actors[id].Class() != c.env.Game.Director() {
 			refs = append(refs, actors.Ref(id))
 		}
 	}
@@ -51,15 +47,23 @@ func (c *Client) Snapshot() (s frame.Snapshot) {
 // reader is the client as its actors read it. It implements cell.Host.
 type reader Client
 
-func (r *reader) Read(id uint64, into *cell.Published) bool {
+func (r *reader) Read(id uint64, as cell.Sight, into *cell.Published) bool {
 	a := r.actors[id]
 	if a == nil {
 		return false
 	}
 	a.Capture()
 	live, _ := r.Live(id)
-	*into = cell.Published{Nums: append(into.Nums[:0], a.Outcome().Nums...), Body: a.Outcome().Body, World: a.WorldTransform(), Owner: live.Owner}
-	return true
+	at, ok := r.seen(a, as)
+	*into = cell.Published{Nums: append(into.Nums[:0], a.Outcome().Nums...), Body: a.Outcome().Body, World: at, Owner: live.Owner}
+	return ok
+}
+
+func (r *reader) seen(a *actor, as cell.Sight) (geom.Transform, bool) {
+	if as.Age == 0 {
+		return a.WorldTransform(), true
+	}
+	return (*Client)(r).locate(a, moment{whole: as.Tick}.plus(-as.Age), false, 0)
 }
 
 func (r *reader) Locate(id uint64) (geom.Transform, bool) {
@@ -69,13 +73,14 @@ func (r *reader) Locate(id uint64) (geom.Transform, bool) {
 	return geom.Transform{}, false
 }
 
-func (r *reader) Near(point geom.Vec3, radius float64, class *schema.Class) []uint64 {
+func (r *reader) Near(point geom.Vec3, radius float64, class *schema.Class, as cell.Sight) []uint64 {
 	var found cell.Neighbours
 	for id, a := range r.actors {
-		if class != nil && a.Class().Class != class || a.Class().ServerOnly() {
+		if class != nil && a.Class().Class != class || a.Class().NeverSent() {
 			continue
 		}
-		if d := a.WorldTransform().Position.DistanceSquared(point); radius >= 0 && d <= radius*radius {
+		at, ok := r.seen(a, as)
+		if d := at.Position.DistanceSquared(point); ok && radius >= 0 && d <= radius*radius {
 			found.Add(id, d)
 		}
 	}
@@ -91,8 +96,8 @@ func (r *reader) Live(id uint64) (cell.Live, bool) {
 	standing, replica := a.Standing()
 	switch {
 	case replica:
-		if l.Owner = standing.Owner; standing.Owned {
-			l.Player = r.player
+		if l.Owner = standing.Owner; r.seatOf(standing) != nil {
+			l.Player = r.seatOf(standing).id
 		}
 	case r.actors[a.owner] != nil:
 		l.Owner = a.owner
@@ -101,19 +106,42 @@ func (r *reader) Live(id uint64) (cell.Live, bool) {
 }
 
 func (r *reader) Player(id uint64) (cell.Player, bool) {
-	if id == 0 || id != r.player {
-		return cell.Player{}, false
+	if i := slices.IndexFunc(r.seats, func(s seat) bool { return s.id == id }); i >= 0 && id != 0 {
+		return r.seats[i].describe(), true
 	}
-	return cell.Player{ID: id, Controller: r.controller, Pawn: r.pawn()}, true
+	return cell.Player{}, false
 }
 
-func (r *reader) Players() []cell.Player {
-	if p, ok := r.Player(r.player); ok {
-		return []cell.Player{p}
+func (r *reader) Players(entered bool) (players []cell.Player) {
+	for i := range r.seats {
+		if s := &r.seats[i]; entered == (s.controller != 0) {
+			players = append(players, s.describe())
+		}
 	}
-	return nil
+	return players
 }
 
-func (r *reader) Mode() uint64 { return 0 }
+func (r *reader) PlayerStates() (states []uint64) {
+	for id, a := range r.actors {
+		if a.Class().Kind == troupepb.ActorOptions_PLAYER_STATE {
+			states = append(states, id)
+		}
+	}
+	slices.Sort(states)
+	return states
+}
+
+func (r *reader) Stage() cell.Stage {
+	stage := cell.Stage{Level: r.level.name, State: r.level.state}
+	if r.instance != nil {
+		stage.Instance = r.instance.ID()
+	}
+	return stage
+}
+
+func (r *reader) Placed(key string) (id uint64, destroyed bool) {
+	id = r.level.placed[key]
+	return id, id == 0 && r.level.gone[key]
+}
 
 func (r *reader) NewID() uint64 { return r.newID() }

@@ -7,9 +7,8 @@ import (
 
 	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/proto/mailpb"
-	"github.com/troupe-net/troupe/proto/wirepb"
 )
 
 // Update handles what the server has sent, runs the ticks whose time has come,
@@ -24,24 +23,39 @@ func (c *Client) Update() error {
 	}
 	c.inside = true
 	defer func() { c.inside = false }()
+	if c.redial != nil {
+		c.awaitRedial()
+		return c.err
+	}
 	now := c.now()
 	events, through, failure := c.receive(now)
+	if through != 0 && !c.begun {
+		c.begin()
+	}
 	for i := range events {
 		// After a long frame, the ticks before an event's stamp come first.
 		for ; c.tick < min(events[i].State.Tick, through) && failure == nil; c.advance(now, through) {
 			c.runTick()
 		}
-		c.handle(&events[i])
+		if !c.delay(&events[i]) {
+			c.handle(&events[i])
+		}
 	}
 	for _, r := range c.results.take() {
 		c.deliverResult(r)
 	}
+	c.tellGone()
+	c.tellPawns()
 	c.settle()
 	for ; c.tick <= through && failure == nil; c.advance(now, through) {
 		c.runTick()
 	}
+	if c.clock.view = c.clock.nextView; len(c.delayed) > 0 {
+		c.releaseDue()
+		c.settle()
+	}
 	if failure != nil {
-		c.end(c.wire.close())
+		c.lose(c.wire.close(failure, true))
 	}
 	return c.err
 }
@@ -53,20 +67,43 @@ func (c *Client) receive(now time.Time) (events []connection.Event, through uint
 	defer w.mu.Unlock()
 	w.read()
 	if !w.core.Welcomed() {
-		c.tick = 1
 		w.flush(now)
 		return nil, 0, w.core.Failure()
 	}
-	if c.player == 0 {
-		c.player, c.env.TickRate, c.env.Limits = w.core.Terms()
+	if c.clock.rate == 0 {
+		c.adoptTerms()
 	}
-	heard, at, roundTrip := w.core.Heard()
-	through, jumped := c.clock.advance(now, c.env.TickRate, heard, at, roundTrip)
-	if jumped || through > c.tick+maxCatchUp {
+	r := reading{loss: w.core.Stats().Loss}
+	// Input for a later tick could not be stamped, so a pawn waits for a server that has gone quiet.
+	if r.heard, r.heardAt, r.roundTrip = w.core.Heard(); w.core.Piloting() {
+		r.limit = r.heard + limits.Ticks(c.env.Limits.Lead, c.env.TickRate)
+	}
+	first := c.clock.last.IsZero()
+	through, jumped := c.clock.advance(now, r)
+	if first {
+		c.tick = through
+	} else if jumped || through > c.tick+maxCatchUp {
 		c.tick = max(c.tick, through)
+	}
+	if through < c.tick && now.Sub(w.flushed) >= standIn { // No tick will flush.
+		w.flush(now)
 	}
 	w.core.Stamp(c.tick)
 	return w.core.Events(now), through, w.core.Failure()
+}
+
+// adoptTerms takes what the server has welcomed the client with. The caller holds the wire's mu.
+func (c *Client) adoptTerms() {
+	var players []uint64
+	players, c.env.TickRate, c.env.Limits = c.wire.core.Terms()
+	c.seats = make([]seat, len(players))
+	for i, id := range players {
+		c.seats[i].id = id
+	}
+	c.clock.rate = float64(c.env.TickRate)
+	if c.clock.delay = c.config.InterpolationDelay.Seconds() * c.clock.rate; c.clock.delay == 0 {
+		c.clock.delay = max(0.1*c.clock.rate, 2)
+	}
 }
 
 // advance ends a tick. The ticks of one update share their packets.
@@ -86,8 +123,23 @@ func (c *Client) runTick() {
 	// Those that start to tick meanwhile are appended, and wait for the next.
 	for _, a := range c.active[:len(c.active):len(c.active)] {
 		if out := a.Outcome(); !a.ended && (out.Ticks || out.NextTimer != 0 && out.NextTimer <= c.tick) {
-			a.SetTick(c.tick)
+			if a.SetTick(c.tick); a.channel == nil {
+				a.before = a.pose(c.tick)
+			}
 			c.finishTurn(a, &c.firstTurn)
+		}
+	}
+	c.predict()
+	c.settle()
+	for _, s := range c.steppers {
+		if !s.actor.ended {
+			c.run(s.actor, s.step)
+		}
+	}
+	c.settle()
+	for _, a := range c.active[:len(c.active):len(c.active)] {
+		if !a.ended && a.Outcome().PostTicks {
+			c.take(a, cell.Post{Header: &c.postTick})
 		}
 	}
 	c.active = slices.DeleteFunc(c.active, func(a *actor) bool {
@@ -97,82 +149,18 @@ func (c *Client) runTick() {
 	c.settle()
 }
 
-func (c *Client) handle(e *connection.Event) {
-	if e.Kind == wirepb.Kind_OPEN {
-		c.arrive(e)
-		return
-	}
-	switch e.Kind {
-	case wirepb.Kind_REPLY:
-		c.takeReply(e.Detail.Reply)
-		return
-	case wirepb.Kind_CLOSE:
-		c.failRequests(e.Channel, report.NoActor)
-	}
-	a := c.actors[e.Channel.Actor]
-	if a == nil || a.channel != e.Channel {
-		if e.Kind == wirepb.Kind_CALL {
-			c.env.Report.Drop(report.NoActor, e.Channel.Class.Name, "")
-		}
-		return
-	}
-	switch d := e.Detail; e.Kind {
-	case wirepb.Kind_STATE:
-		c.run(a, func(in *cell.Instance) { in.Apply(e.State) })
-	case wirepb.Kind_AMEND:
-		c.noteStanding(a, d.Standing.Autonomous)
-		c.run(a, func(in *cell.Instance) { in.Amend(d.Standing, e.State, d.Removed) })
-	case wirepb.Kind_CALL:
-		c.run(a, func(in *cell.Instance) { in.TakeCall(d.Call) })
-	case wirepb.Kind_CLOSE:
-		c.close(a, d.Cause)
-	}
-}
-
-func (c *Client) arrive(e *connection.Event) {
-	ch := e.Channel
-	if ch.Class.Local == nil || c.actors[ch.Actor] != nil || ch.Actor >= localIDs {
-		c.env.Report.Drop(report.Unknown, ch.Class.Name, "")
-		return
-	}
-	var in *cell.Instance
-	if !c.env.Protect(ch.Class.Name, func() { in = cell.New(&c.env, c.env.Game.Class(ch.Class.Local), ch.Actor, nil) }) {
-		return
-	}
-	a := c.add(in)
-	a.channel = ch
-	c.noteStanding(a, e.Detail.Standing.Autonomous)
-	if c.run(a, func(in *cell.Instance) { in.Arrive(e.Detail.Standing, e.State, e.Detail.Initial) }); !a.ended {
-		c.renotify(ch.Actor)
-	}
-}
-
-func (c *Client) close(a *actor, cause wirepb.Close_Cause) {
-	switch a.channel = nil; cause {
-	case wirepb.Close_TORN_OFF:
-		c.noteStanding(a, false)
-		c.run(a, (*cell.Instance).TearOff)
-	case wirepb.Close_DESTROYED:
-		c.take(a, cell.Post{Header: &mailpb.End{Reason: string(report.Destroyed)}})
-	default:
-		c.take(a, cell.Post{Header: &mailpb.End{Reason: string(report.NotRelevant)}})
-	}
-}
-
-// end tells every actor why the client has ended. Each caller gets its answer first.
+// end tells every actor why the client has ended. The game instance is the last to hear.
 func (c *Client) end(why *report.Error) {
 	if c.err != nil {
 		return
 	}
-	c.err, c.inside = why, true
+	c.inside = true
 	defer func() { c.inside = false }()
-	c.failRequests(nil, report.Disconnected)
-	c.settle()
-	clear(c.referrers)
+	c.release(func(*connection.Event) bool { return true })
+	c.err = why
+	c.clear(why.Reason)
 	for _, id := range slices.Sorted(maps.Keys(c.actors)) {
-		if a := c.actors[id]; a != nil {
-			c.take(a, cell.Post{Header: &mailpb.End{Reason: string(why.Reason)}})
-		}
+		c.endNow(id, why.Reason)
 	}
 	c.mail = nil
 	c.workers.Stop()

@@ -1,12 +1,15 @@
 package client
 
 import (
+	"math"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
@@ -35,7 +38,7 @@ func (u *uplink) Replica(id uint64) *cell.Instance {
 	return nil
 }
 
-func (u *uplink) Call(target *cell.Part, call *schema.Call, args []byte, reply cell.Request) error {
+func (u *uplink) Call(from *cell.Instance, target *cell.Part, call *schema.Call, args []byte, reply cell.Request) error {
 	ch := u.actors[target.Instance().ID()].channel
 	index := slices.IndexFunc(target.RemoteClass().Calls, func(remote *schema.Call) bool { return remote.Local == call })
 	switch {
@@ -44,14 +47,16 @@ func (u *uplink) Call(target *cell.Part, call *schema.Call, args []byte, reply c
 	case index < 0:
 		return u.env.Report.Refuse(report.Unknown, call.Class.Name, call.Name, "the server has no such call")
 	}
-	m := &wirepb.Call{Component: target.ID(), Index: uint32(index), Args: args}
+	m := &wirepb.Call{Component: target.ID(), Index: uint32(index), Args: args, Seat: u.callersSeat(from, target.Instance())}
+	m.Stepped = from == target.Instance() && from.Stepping()
 	if reply.ID != 0 {
 		u.lastRequest++
 		m.Request = u.lastRequest
 	}
-	body, _ := proto.Marshal(m) // It has no field that can fail.
 	u.wire.mu.Lock()
 	defer u.wire.mu.Unlock()
+	m.View = u.view(u.wire.core.Stamped())
+	body, _ := proto.Marshal(m) // It has no field that can fail.
 	err := u.wire.core.Call(ch, call, body, len(args))
 	if err == nil && reply.ID != 0 {
 		u.pending = append(u.pending, pending{m.Request, u.tick + limits.Ticks(u.env.Limits.Reply, u.env.TickRate), ch, reply})
@@ -66,7 +71,18 @@ func (u *uplink) Input(target *cell.Instance, data []byte) error {
 	}
 	u.wire.mu.Lock()
 	defer u.wire.mu.Unlock()
-	return u.wire.core.Input(ch, data)
+	return u.wire.core.Input(ch, data, u.view(u.wire.core.Stamped()))
+}
+
+// view returns by how many parts of a tick what the player last saw is behind a tick.
+func (u *uplink) view(tick uint64) uint32 {
+	return uint32(min(max(math.Round(moment{whole: tick}.minus(u.clock.view)*limits.ViewParts), 0), math.MaxUint32))
+}
+
+func (u *uplink) View() float64 { return float64(u.view(u.tick)) / limits.ViewParts }
+
+func (u *uplink) Display(id uint64) (geom.Transform, bool) {
+	return (*Client)(u).Display(actors.Ref(id))
 }
 
 func (u *uplink) Refer(in *cell.Instance, target uint64, n int) {

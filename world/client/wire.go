@@ -7,6 +7,7 @@ import (
 
 	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
@@ -47,6 +48,12 @@ func startWire(core *connection.Client, conn transport.Conn, now func() time.Tim
 		go w.background(arrived)
 	}
 	return w
+}
+
+func (w *wire) terms() (players []uint64, tickRate int, lim limits.Limits) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.core.Terms()
 }
 
 // read takes what has arrived. The caller holds mu.
@@ -103,16 +110,16 @@ func (w *wire) background(arrived <-chan struct{}) {
 	}
 }
 
-func (w *wire) awaitWelcome(ctx context.Context) error {
+func (w *wire) awaitAdmission(ctx context.Context) error {
 	ticker := time.NewTicker(welcomePoll)
 	defer ticker.Stop()
 	for {
 		w.tend()
 		w.mu.Lock()
-		welcomed, failure := w.core.Welcomed(), w.core.Failure()
+		admitted, failure := w.core.Admitted(), w.core.Failure()
 		w.mu.Unlock()
 		switch {
-		case welcomed: // If it has ended since, Update says so after what came first.
+		case admitted: // If it has ended since, Update says so after what came first.
 			return nil
 		case failure != nil:
 			return failure
@@ -125,14 +132,19 @@ func (w *wire) awaitWelcome(ctx context.Context) error {
 	}
 }
 
-// close leaves, unless the connection has ended, and returns why it has.
-func (w *wire) close() *report.Error {
+// close ends the connection, unless it has ended, and returns why it has. With
+// goodbye it sends what waits, and tells the server.
+func (w *wire) close(why *report.Error, goodbye bool) *report.Error {
 	w.mu.Lock()
-	w.core.EndTick()
-	w.flush(w.now())
-	w.core.Close(report.Because(report.Left, ""))
+	if goodbye {
+		w.core.EndTick()
+		w.flush(w.now())
+		w.core.Close(why)
+	} else {
+		w.core.Abandon(why)
+	}
 	w.hangUp()
-	why := w.core.Failure()
+	why = w.core.Failure()
 	w.mu.Unlock()
 	if w.stop != nil {
 		close(w.stop)

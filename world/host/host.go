@@ -84,7 +84,7 @@ func New(config Config) (*Host, error) {
 	if config.TokenLifetime < 0 {
 		return nil, fmt.Errorf("TokenLifetime is %v; make it positive, or 0 for 30 s", config.TokenLifetime)
 	}
-	config.Logger = report.Console(config.Logger)
+	config.Logger, config.TokenLifetime = report.Console(config.Logger), cmp.Or(config.TokenLifetime, 30*time.Second)
 	h := &Host{config: config, key: netcode.NewKey(), reporter: report.New(config.Logger), system: config.System, matches: map[matchID]*Match{}}
 	server, err := netcode.Listen(netcode.ServerConfig{
 		Addr: config.Addr, PublicAddrs: config.PublicAddrs, Key: h.key, ProtocolID: protocolID, Portable: config.PortableSocket,
@@ -167,15 +167,20 @@ func (h *Host) remove(m *Match) {
 }
 
 func (h *Host) admit(userData []byte) bool {
-	id, _ := parseUserData(userData)
+	id, _, _ := parseUserData(userData)
 	return h.running(id) != nil
 }
 
 func (h *Host) accept(conn transport.Conn, userData []byte) {
-	id, name := parseUserData(userData)
+	id, voucher, name := parseUserData(userData)
 	m := h.running(id)
 	if m == nil {
 		connection.Refuse(conn, report.Because(report.MatchEnded, ""))
+		return
+	}
+	options, valid := m.vouchers.redeem(voucher)
+	if !valid {
+		connection.Refuse(conn, report.Because(report.Timeout, "the token has expired"))
 		return
 	}
 	if network := h.config.Network; network.Send != (emulate.Conditions{}) || network.Receive != (emulate.Conditions{}) {
@@ -183,7 +188,7 @@ func (h *Host) accept(conn transport.Conn, userData []byte) {
 		network.Seed += h.accepted
 		conn, _ = emulate.Wrap(conn, network) // New has validated it.
 	}
-	_, _ = m.Connect(conn, name) // The match reports a refusal, and tells the client.
+	_, _ = m.Connect(conn, name, options...) // The match reports a refusal, and tells the client.
 }
 
 // Stats holds a host's totals since it started.

@@ -19,10 +19,10 @@ import (
 // packets of one direction are lost or held.
 type Link struct {
 	match *Match
-	// refusal is why the server did not admit the client.
-	refusal error
 
-	mu             sync.Mutex
+	mu sync.Mutex
+	// closed is why the server has ended the connection.
+	closed         error
 	server, client endpoint
 	lose, delay    []Filter
 	observers      []func(Packet)

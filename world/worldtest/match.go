@@ -16,7 +16,6 @@ package worldtest
 import (
 	"encoding/binary"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,10 +23,10 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/sched"
 	"github.com/troupe-net/troupe/world"
-	"github.com/troupe-net/troupe/world/client"
 )
 
 // patience is how much virtual time Join and Settle allow.
@@ -69,21 +68,9 @@ type Match struct {
 	tick    uint64
 	clients []*Client
 
-	mu sync.Mutex
-	// left holds why each player's connection ended, as the server saw it.
-	left map[actors.PlayerID]error
-}
-
-// Client is a client of a match under test. The match calls its Update.
-type Client struct {
-	*client.Client
-	Name string
-	// ID is the id of its player.
-	ID   actors.PlayerID
-	Link *Link
-	// Stalled keeps the match from calling Update, as if the game's frame loop hung.
-	Stalled bool
-	match   *Match
+	// pace is the share of its ticks that the server manages, and credit how much of the next it has.
+	pace, credit float64
+	links        uint64
 }
 
 type testLog struct{ t T }
@@ -101,21 +88,18 @@ func New(t T, config Config) *Match {
 		encoding.TimeKey = ""
 		config.Logger = zap.New(zapcore.NewCore(zapcore.NewConsoleEncoder(encoding), zapcore.AddSync(testLog{t}), zap.InfoLevel))
 	}
-	m := &Match{t: t, config: config, left: map[actors.PlayerID]error{}, tick: max(config.FirstTick, 1) - 1}
+	m := &Match{t: t, config: config, pace: 1, tick: max(config.FirstTick, 1) - 1}
 	wc := config.World
 	if len(wc.Seed) == 0 {
 		wc.Seed = binary.LittleEndian.AppendUint64(nil, config.Seed)
 	}
-	wc.OnLeave = func(p actors.Player, why error) {
-		m.mu.Lock()
-		m.left[p.ID] = why
-		m.mu.Unlock()
-		if hook := config.World.OnLeave; hook != nil {
-			hook(p, why)
+	closed := func(conn transport.Conn, why error) {
+		if e, ok := conn.(*endpoint); ok {
+			e.link.change(func() { e.link.closed = why })
 		}
 	}
 	system := sched.NewSystem(config.Logger)
-	w, err := world.New(wc, world.Runtime{System: system, Report: report.New(config.Logger), Now: m.Now, FirstTick: config.FirstTick})
+	w, err := world.New(wc, world.Runtime{System: system, Report: report.New(config.Logger), Now: m.Now, FirstTick: config.FirstTick, OnClose: closed})
 	if err != nil {
 		t.Fatalf("the match cannot start: %v", err)
 	}
@@ -138,6 +122,7 @@ func (m *Match) close() {
 		c.Link.reset()
 		c.Close()
 	}
+	m.pace = 1
 	for m.World.End(""); m.World.Err() == nil; {
 		m.step()
 	}
@@ -151,49 +136,6 @@ func (m *Match) Now() time.Time { return time.Unix(1_700_000_000, m.elapsed.Load
 
 // LastTick returns the number of the server's last tick.
 func (m *Match) LastTick() uint64 { return m.tick }
-
-// Connect adds a client without running a tick. Its Game defaults to the
-// match's, and its Network becomes the conditions of its link.
-func (m *Match) Connect(name string, config client.Config) *Client {
-	m.t.Helper()
-	c := &Client{Name: name, match: m}
-	c.Link = newLink(m, m.config.Seed<<16+uint64(len(m.clients)))
-	c.Link.SetConditions(config.Network.Send, config.Network.Receive)
-	if config.Game == nil {
-		config.Game = m.config.World.Game
-	}
-	if config.Logger == nil {
-		config.Logger = m.config.Logger.Named(name)
-	}
-	config.Manual, config.Now, config.Network = true, m.Now, client.Config{}.Network
-	var err error
-	if c.Client, err = client.New(&c.Link.client, config); err != nil {
-		m.t.Fatalf("%s cannot start: %v", name, err)
-	}
-	c.ID, c.Link.refusal = m.World.Connect(&c.Link.server, name)
-	m.clients = append(m.clients, c)
-	return c
-}
-
-// Join connects a client with the match's game, and runs ticks until it has its controller.
-func (m *Match) Join(name string) *Client {
-	m.t.Helper()
-	c := m.Connect(name, client.Config{})
-	if !m.Until(patience, func() bool { return c.Player().Controller != 0 || c.Err() != nil }) || c.Err() != nil {
-		m.t.Fatalf("%s has not joined: %v", name, c.Err())
-	}
-	return c
-}
-
-// Closed returns why the server has ended the client's connection, or nil.
-func (c *Client) Closed() error {
-	c.match.mu.Lock()
-	defer c.match.mu.Unlock()
-	if c.Link.refusal != nil {
-		return c.Link.refusal
-	}
-	return c.match.left[c.ID]
-}
 
 // Do runs fn on the server, as World.Do does, and fails the test if it cannot.
 func (m *Match) Do(fn func(ctx *actors.Context)) {
@@ -211,7 +153,13 @@ func (m *Match) On(actor actors.Ref, fn func(ctx *actors.Context)) {
 	}
 }
 
-// Tick runs n ticks. In each the server runs, and then every client.
+// Slow makes the server manage only so many ticks a second, as an overloaded one
+// would. With 0 it stands still, and with its tick rate it is well again.
+func (m *Match) Slow(ticksPerSecond int) {
+	m.pace = min(max(float64(ticksPerSecond), 0)/float64(m.driver.TickRate()), 1)
+}
+
+// Tick lets the time of n ticks pass. In each the server runs, and then every client.
 func (m *Match) Tick(n int) {
 	for range n {
 		m.step()
@@ -223,9 +171,15 @@ func (m *Match) step() {
 	m.elapsed.Add(int64(m.period))
 	now := m.Now()
 	for _, c := range m.clients {
+		for _, l := range c.former {
+			l.carry(now)
+		}
 		c.Link.carry(now)
 	}
-	m.driver.Pulse(now)
+	if m.credit += m.pace; m.credit >= 1-1e-9 {
+		m.credit--
+		m.driver.Pulse(now)
+	}
 	m.tick = m.driver.Wait()
 	for _, c := range m.clients {
 		if c.Link.carry(now); !c.Stalled {

@@ -256,12 +256,12 @@ func NearbyHero(ctx *actors.Context, point actors.Vec3, radius float64) []HeroRe
 	return impl.Nearby[HeroRef](ctx, &troupe_arena_proto_Hero, point, radius)
 }
 
-// SendInput sends this tick's input, from the client that controls the actor.
+// SendInput sends this tick's input, from the client or the bot that controls the actor.
 func (b *HeroActor) SendInput(ctx *actors.Context, input *Vec2) error {
 	return impl.SendInput(ctx, b.target(), input)
 }
 
-// SendInput sends this tick's input, from the client that controls the actor.
+// SendInput sends this tick's input, from the client or the bot that controls the actor.
 func (r HeroRef) SendInput(ctx *actors.Context, input *Vec2) error {
 	return impl.SendInput(ctx, r.target(), input)
 }
@@ -326,7 +326,7 @@ type HeroOnWhistleHandler interface {
 	OnWhistle(ctx *actors.Context, message *Whistle)
 }
 
-// HeroOnInputHandler is a behaviour that takes its client's input for a tick, before Tick. It must not keep the message.
+// HeroOnInputHandler is a behaviour that takes its player's input for a tick, before Tick. It must not keep the message.
 type HeroOnInputHandler interface {
 	OnInput(ctx *actors.Context, input *Vec2)
 }

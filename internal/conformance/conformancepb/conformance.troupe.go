@@ -53,12 +53,12 @@ func NearbyWalker(ctx *actors.Context, point actors.Vec3, radius float64) []Walk
 	return impl.Nearby[WalkerRef](ctx, &troupe_conformance_proto_Walker, point, radius)
 }
 
-// SendInput sends this tick's input, from the client that controls the actor.
+// SendInput sends this tick's input, from the client or the bot that controls the actor.
 func (b *WalkerActor) SendInput(ctx *actors.Context, input *Point) error {
 	return impl.SendInput(ctx, b.target(), input)
 }
 
-// SendInput sends this tick's input, from the client that controls the actor.
+// SendInput sends this tick's input, from the client or the bot that controls the actor.
 func (r WalkerRef) SendInput(ctx *actors.Context, input *Point) error {
 	return impl.SendInput(ctx, r.target(), input)
 }
@@ -207,7 +207,7 @@ type WalkerOnEchoHandler interface {
 	OnEcho(ctx *actors.Context, args *Text, reply actors.Reply[*Text])
 }
 
-// WalkerOnInputHandler is a behaviour that takes its client's input for a tick, before Tick. It must not keep the message.
+// WalkerOnInputHandler is a behaviour that takes its player's input for a tick, before Tick. It must not keep the message.
 type WalkerOnInputHandler interface {
 	OnInput(ctx *actors.Context, input *Point)
 }

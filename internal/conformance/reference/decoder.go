@@ -219,7 +219,7 @@ func (d *Decoder) handshake(m message) {
 		encoded, err := proto.Marshal(d.table)
 		sum := sha256.Sum256(encoded)
 		need(err == nil && (string(sum[:]) == string(d.fingerprint)) == (welcome.Table == nil), "the table is not sent just when the fingerprints differ")
-		d.mean("welcome to player %d at %d Hz with a lead of %d ms%s", welcome.Player, welcome.TickRate, welcome.Limits.GetLeadMs(), when(welcome.Table != nil, " and a table"))
+		d.mean("welcome to player %d at %d Hz with a lead of %d ms%s", welcome.Players, welcome.TickRate, welcome.Limits.GetLeadMs(), when(welcome.Table != nil, " and a table"))
 	default:
 		need(m.Kind == wirepb.Kind_READY && m.Seq == 2, "the handshake has %s", m.Kind)
 		d.mean("ready")

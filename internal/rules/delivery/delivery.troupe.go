@@ -187,12 +187,12 @@ func NearbyThing(ctx *actors.Context, point actors.Vec3, radius float64) []Thing
 	return impl.Nearby[ThingRef](ctx, &troupe_delivery_proto_Thing, point, radius)
 }
 
-// SendInput sends this tick's input, from the client that controls the actor.
+// SendInput sends this tick's input, from the client or the bot that controls the actor.
 func (b *ThingActor) SendInput(ctx *actors.Context, input *Stick) error {
 	return impl.SendInput(ctx, b.target(), input)
 }
 
-// SendInput sends this tick's input, from the client that controls the actor.
+// SendInput sends this tick's input, from the client or the bot that controls the actor.
 func (r ThingRef) SendInput(ctx *actors.Context, input *Stick) error {
 	return impl.SendInput(ctx, r.target(), input)
 }
@@ -461,7 +461,7 @@ type ThingOnNoteHandler interface {
 	OnNote(ctx *actors.Context, message *Note)
 }
 
-// ThingOnInputHandler is a behaviour that takes its client's input for a tick, before Tick. It must not keep the message.
+// ThingOnInputHandler is a behaviour that takes its player's input for a tick, before Tick. It must not keep the message.
 type ThingOnInputHandler interface {
 	OnInput(ctx *actors.Context, input *Stick)
 }

@@ -226,12 +226,12 @@ func NearbyForager(ctx *actors.Context, point actors.Vec3, radius float64) []For
 	return impl.Nearby[ForagerRef](ctx, &troupe_scramble_proto_Forager, point, radius)
 }
 
-// SendInput sends this tick's input, from the client that controls the actor.
+// SendInput sends this tick's input, from the client or the bot that controls the actor.
 func (b *ForagerActor) SendInput(ctx *actors.Context, input *Steer) error {
 	return impl.SendInput(ctx, b.target(), input)
 }
 
-// SendInput sends this tick's input, from the client that controls the actor.
+// SendInput sends this tick's input, from the client or the bot that controls the actor.
 func (r ForagerRef) SendInput(ctx *actors.Context, input *Steer) error {
 	return impl.SendInput(ctx, r.target(), input)
 }
@@ -286,7 +286,7 @@ type ForagerOnGossipHandler interface {
 	OnGossip(ctx *actors.Context, message *Gossip)
 }
 
-// ForagerOnInputHandler is a behaviour that takes its client's input for a tick, before Tick. It must not keep the message.
+// ForagerOnInputHandler is a behaviour that takes its player's input for a tick, before Tick. It must not keep the message.
 type ForagerOnInputHandler interface {
 	OnInput(ctx *actors.Context, input *Steer)
 }

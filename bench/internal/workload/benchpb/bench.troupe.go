@@ -163,7 +163,7 @@ var troupe_bench_proto_Seat = impl.Binding{
 type BodyActor struct {
 	// State holds the properties. On the server, what is assigned to it replicates.
 	State Body
-	// Args is what SpawnBody was given. On a client's copy it is empty.
+	// Args is what the actor was spawned with. On a client's copy it is empty.
 	Args *Gait
 	self impl.Self
 }
@@ -207,12 +207,12 @@ func NearbyBody(ctx *actors.Context, point actors.Vec3, radius float64) []BodyRe
 	return impl.Nearby[BodyRef](ctx, &troupe_bench_proto_Body, point, radius)
 }
 
-// SendInput sends this tick's input, from the client that controls the actor.
+// SendInput sends this tick's input, from the client or the bot that controls the actor.
 func (b *BodyActor) SendInput(ctx *actors.Context, input *Axes) error {
 	return impl.SendInput(ctx, b.target(), input)
 }
 
-// SendInput sends this tick's input, from the client that controls the actor.
+// SendInput sends this tick's input, from the client or the bot that controls the actor.
 func (r BodyRef) SendInput(ctx *actors.Context, input *Axes) error {
 	return impl.SendInput(ctx, r.target(), input)
 }
@@ -249,7 +249,7 @@ type BodyOnHitHandler interface {
 	OnHit(ctx *actors.Context, message *Hit)
 }
 
-// BodyOnInputHandler is a behaviour that takes its client's input for a tick, before Tick. It must not keep the message.
+// BodyOnInputHandler is a behaviour that takes its player's input for a tick, before Tick. It must not keep the message.
 type BodyOnInputHandler interface {
 	OnInput(ctx *actors.Context, input *Axes)
 }

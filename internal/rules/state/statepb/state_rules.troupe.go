@@ -12,7 +12,7 @@ import (
 type ThingActor struct {
 	// State holds the properties. On the server, what is assigned to it replicates.
 	State Thing
-	// Args is what SpawnThing was given. On a client's copy it is empty.
+	// Args is what the actor was spawned with. On a client's copy it is empty.
 	Args *Note
 	self impl.Self
 }

@@ -1,0 +1,152 @@
+package world
+
+import (
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/report"
+)
+
+// lobby is who is on the way into the match, or out of it.
+type lobby struct {
+	// queue holds the connections whose login waits for the game mode. That is
+	// asked about one in each round, so that it can count those before.
+	queue []*peer
+	// asking says that the game mode has yet to take its turn with the last one.
+	asking  bool
+	decided []cell.Decide
+	// bots holds those who wait for a controller.
+	bots []*player
+	// away holds the players who may reconnect, and leavers those whose stay ends with the tick.
+	away, leavers []*player
+}
+
+// ushering reports whether usher or partLeavers has anything to do.
+func (w *World) ushering() bool {
+	return len(w.decided)+len(w.bots)+len(w.leavers) > 0 || len(w.queue) > 0 && !w.asking
+}
+
+// usher runs before each round, and lets in whoever can come in.
+func (w *World) usher() {
+	if !w.ushering() || w.travelling() || w.ending.why != nil {
+		return
+	}
+	for _, d := range w.decided {
+		i := slices.IndexFunc(w.connected, func(p *peer) bool { return p.id == d.Link })
+		switch {
+		case i < 0 || w.connected[i].stage != asked: // It has gone meanwhile.
+		case d.Refusal != nil:
+			if d.Refusal.Reason == report.MatchFull {
+				w.env.Report.Count(report.MatchFull)
+			}
+			w.hangUp(w.connected[i], d.Refusal)
+		default:
+			w.admit(w.connected[i])
+		}
+	}
+	for _, bot := range w.bots {
+		if !bot.gone {
+			w.seat(bot)
+		}
+	}
+	w.decided, w.bots = empty(w.decided), empty(w.bots)
+	for len(w.queue) > 0 && !w.asking {
+		p, mode := w.queue[0], w.level.mode
+		switch w.queue[0], w.queue = nil, w.queue[1:]; {
+		case p.stage != queued:
+		case mode == nil || mode.code().PreLogin == nil:
+			w.admit(p)
+		default:
+			login := w.login(p)
+			p.stage, w.asking = asked, true
+			w.tell(mode, func(in *cell.Instance) { in.PreLogin(login) })
+		}
+	}
+}
+
+func (w *World) login(p *peer) cell.Login {
+	l := cell.Login{Link: p.id, Player: cell.Player{ID: p.ids[0], Name: p.names[0], Spectator: p.spectator}, Guests: slices.Clone(p.names[1:]), Newcomers: len(p.ids)}
+	if p.data != nil {
+		l.Data = cell.Clone(p.data)
+	}
+	for _, other := range w.players {
+		switch {
+		case other.gone:
+		case slices.Contains(p.ids, other.id):
+			l.Reconnecting, l.Newcomers = l.Reconnecting || other.id == p.ids[0], l.Newcomers-1
+		case other.spectator:
+			l.Spectators++
+		default:
+			l.Players++
+		}
+	}
+	return l
+}
+
+// admit gives an accepted connection its players. It takes those who are in the
+// match already from the connections that they had.
+func (w *World) admit(p *peer) {
+	var replaced []*peer
+	for seat, id := range p.ids {
+		player := w.player(id)
+		if player == nil {
+			player = w.addPlayer(id, p.names[seat], p.spectator, p.data)
+		} else {
+			w.desk.letGo(player.name)
+		}
+		if player.peer != nil {
+			replaced = append(replaced, player.peer)
+			w.detach(player)
+			w.setAway(player, true)
+		}
+		w.mu.Lock()
+		player.peer, player.expires, p.players = p, 0, append(p.players, player)
+		w.mu.Unlock()
+	}
+	for _, old := range replaced {
+		w.hangUp(old, report.Because(report.Replaced, "the player has connected again"))
+	}
+	w.announce(p)
+}
+
+func (w *World) addPlayer(id uint64, name string, spectator bool, data proto.Message) *player {
+	p := newPlayer(id, name, data)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	p.spectator, w.players[id] = spectator, p
+	return p
+}
+
+// turnAway forgets the names of a connection that never logged in.
+func (w *World) turnAway(p *peer) {
+	w.desk.letGo(p.names...)
+	for seat, id := range p.ids {
+		if w.player(id) == nil {
+			w.tellLeave(cell.Player{ID: id, Name: p.names[seat], Spectator: p.spectator}, p.leaving)
+		}
+	}
+}
+
+// announce tells a connection which level to load. A match that has only ever
+// had the one with no name has nothing to load.
+func (w *World) announce(p *peer) {
+	l := &w.level
+	load := l.Name != "" || l.epoch > 1
+	p.link.Enter(l.epoch, l.Name, load, l.gone)
+	if p.stage, p.deadline = loading, w.after(w.config.Limits.Load); !load {
+		w.enter(p)
+	}
+}
+
+// enter brings a connection's players into the level.
+func (w *World) enter(p *peer) {
+	p.stage, p.deadline, p.seeing, w.stirred = present, 0, false, true
+	p.regroup()
+	for _, player := range p.players {
+		if w.setAway(player, false); player.controller != nil || w.seat(player) {
+			player.seeing, w.viewers = false, append(w.viewers, player)
+		}
+	}
+}
