@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -137,8 +138,8 @@ func TestThereIsNeverAMessagePerActorAndClient(t *testing.T) {
 		bag := watchMail(s)
 		m := s.start(world.Config{})
 		var guests []*guest
-		for range clients {
-			guests = append(guests, m.join("player"))
+		for i := range clients {
+			guests = append(guests, m.join("player"+strconv.Itoa(i)))
 		}
 		m.React(func(ctx *actors.Context, e delivery.Event) {
 			if e.What == "tick" {

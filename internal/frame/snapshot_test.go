@@ -47,7 +47,7 @@ func TestDiff(t *testing.T) {
 		"another actor":  {func(s *side) { s.id = 5 }, []string{"Hero 4: missing on the client", "Hero 5: only on the client"}},
 		"the standing": {
 			func(s *side) { s.standing.Owned = true },
-			[]string{"Hero 4: {Owner:0 Owned:false Autonomous:false} on the server, {Owner:0 Owned:true Autonomous:false} on the client"},
+			[]string{"Hero 4: {Owner:0 Owned:false Autonomous:false Seat:0} on the server, {Owner:0 Owned:true Autonomous:false Seat:0} on the client"},
 		},
 		"a number": {func(s *side) { s.Nums[0] = 80 }, []string{"Hero 4: health is coded as 90 on the server and 80 on the client"}},
 		"a blob":   {func(s *side) { s.Body.Root.Blobs[0] = "" }, []string{"Hero 4: title differs"}},

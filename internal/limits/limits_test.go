@@ -26,9 +26,18 @@ func TestEveryLimitHasADefaultKeepsAValueAndRefusesANegativeOne(t *testing.T) {
 		kept, err := with(standard + 1)
 		assert.NoError(t, err)
 		assert.Equal(t, standard+1, kept, field.Name)
-		_, err = with(-1)
-		assert.ErrorContains(t, err, "the limit "+field.Name+" is -1")
+		if kept, err = with(-1); field.Name == "Grace" {
+			assert.NoError(t, err)
+			assert.Negative(t, kept, "it means none")
+		} else {
+			assert.ErrorContains(t, err, "the limit "+field.Name+" is -1")
+		}
 	}
+}
+
+func TestARewindThatWouldFillMemoryIsRefused(t *testing.T) {
+	_, err := Limits{Rewind: time.Minute}.Resolve()
+	assert.ErrorContains(t, err, "lower it to 5s")
 }
 
 func TestLimitsThatWouldBlockALinkAreRefusedTogether(t *testing.T) {

@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -78,7 +79,7 @@ func TestV1_IncrementalRelevancyAgreesWithABruteForceDistanceTest(t *testing.T) 
 					add()
 				case 9:
 					if len(guests) < 4 {
-						g = r.watch("watcher", client.Config{})
+						g = r.watch("watcher"+strconv.Itoa(len(guests)), client.Config{})
 						guests, eyes[g] = append(guests, g), &actors.Vec3{}
 					}
 				}

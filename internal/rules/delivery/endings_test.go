@@ -25,7 +25,7 @@ func TestD3_BothEndsReadTheReasonOfADisconnect(t *testing.T) {
 		"kicked": {actors.Kicked, "for camping", func(r *rig, g *guest) {
 			r.must(g.pawn, func(ctx *actors.Context) error { return ctx.Kick(g.ID, "for camping") })
 		}},
-		"controller destroyed": {actors.Kicked, "controller was destroyed", func(r *rig, g *guest) { r.destroy(g.Player().Controller) }},
+		"controller destroyed": {actors.Kicked, "controller or state was destroyed", func(r *rig, g *guest) { r.destroy(g.Player().Controller) }},
 		"validation": {actors.ValidationFailed, "the note is marked invalid", func(r *rig, g *guest) {
 			require.NoError(r.t, g.try(g.pawn, (*Puppet).UpReliable, &Note{Invalid: true}))
 		}},
@@ -49,6 +49,10 @@ func TestD3_BothEndsReadTheReasonOfADisconnect(t *testing.T) {
 				assert.ErrorContains(t, err, c.text)
 			}
 			assert.Contains(t, g.Ran(g.pawn), "end:"+string(c.reason))
+			if c.reason == actors.Timeout {
+				assert.Empty(t, r.server.Ran(controller), "the player may come back")
+				r.Tick(30*30 + 1)
+			}
 			assert.Len(t, r.server.Ran(controller), 1, "the controller ends")
 		})
 	}
