@@ -12,6 +12,7 @@ import (
 	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/mailpb"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
@@ -87,6 +88,8 @@ type extra struct {
 	// banned holds the players whose calls have failed validation, until they have left.
 	banned []caller
 	twins  []twin
+	// held holds the calls of the client's step that wait for this side's.
+	held []*mailpb.Call
 
 	provenance frame.Provenance
 	// placing holds the level's actors by key, from when the actor starts to place

@@ -126,7 +126,9 @@ func (in *Instance) deliver(header, payload proto.Message) {
 	case *mailpb.Input:
 		in.takeInput(m)
 	case *mailpb.Call:
-		in.takeCall(m, payload)
+		if !in.holdForStep(m) {
+			in.takeCall(m, payload)
+		}
 	case *mailpb.Letter:
 		in.takeLetter(m, payload)
 	case *mailpb.Answer:
@@ -180,6 +182,7 @@ func (in *Instance) turn(first bool) {
 		}
 		in.steerer = caller{}
 	}
+	in.takeHeld()
 	if in.doomed != "" {
 		if in.OnServer() {
 			in.notifyServer()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/mailpb"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
@@ -47,5 +48,31 @@ func (in *Instance) hasTwin(t twin) bool {
 func (in *Instance) skipTwin(reply Request) {
 	if reply.ID != 0 {
 		in.Effect(reply.failure(report.Because(report.Duplicate, "the other side's Step made this call first, and gets its reply")))
+	}
+}
+
+// holdForStep keeps a call of the client's step until the server's step for that
+// tick has run, and reports whether it has. A client could otherwise take the
+// place of a call that the server makes, with arguments of its own. One that
+// awaits a reply goes first, as it is the client that wants the answer.
+func (in *Instance) holdForStep(m *mailpb.Call) bool {
+	if !m.Stepped || !in.root.class.Predicted || m.Stamp != in.tick || m.Request != 0 {
+		return false
+	}
+	x := in.more()
+	x.held = append(x.held, m)
+	return true
+}
+
+func (in *Instance) takeHeld() {
+	for x := in.extra; x != nil && len(x.held) > 0; {
+		m := x.held[0]
+		x.held = slices.Delete(x.held, 0, 1)
+		if in.beat.Add(1); in.doomed != "" {
+			in.bounce(m, nil, report.NoActor)
+		} else {
+			in.takeCall(m, nil)
+		}
+		in.caller = caller{}
 	}
 }
