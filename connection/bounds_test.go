@@ -20,11 +20,11 @@ func tight() rigConfig {
 	return rigConfig{limits: limits.Limits{HeldBytes: 64 << 10, StateBytes: 32 << 10, CallBytes: 32 << 10}}
 }
 
-// block returns the walker in slot 0 as an absolute block of the present tick.
-func (r *rig) block() []byte {
+// block returns a blank walker as an absolute block of the present tick.
+func (r *rig) block(serial uint64) []byte {
 	var w codec.Writer
 	w.Reset(r.tick)
-	w.Block(1, &frame.State{Nums: r.actors[0].History.Latest(), Body: r.body("")}, &frame.State{}, &frame.State{})
+	w.Block(serial, &frame.State{Nums: make([]int64, r.walker.Nums), Body: r.body("")}, &frame.State{}, &frame.State{})
 	return w.Bytes()
 }
 
@@ -70,7 +70,7 @@ func TestServerRefuses(t *testing.T) {
 }
 
 func TestClientRefuses(t *testing.T) {
-	block := newRig(t, rigConfig{}).populate(1).block()
+	block := newRig(t, rigConfig{}).populate(1).block(1)
 	for name, p := range map[string]*wirepb.Packet{
 		"an ack of what was never sent": {Ack: 1000},
 		"a block with no shape":         {Blocks: []byte{0xff}},
@@ -245,7 +245,7 @@ func TestClientBoundsAServerThatIgnoresThePause(t *testing.T) {
 				r.tick++
 				it := &wirepb.Item{Kind: kind, Seq: 2 + i}
 				if kind == wirepb.Kind_STATE {
-					it.Body = r.block()
+					it.Body = r.block(1)
 				}
 				r.toClient(carrying(1, it))
 			}

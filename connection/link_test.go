@@ -183,7 +183,7 @@ func TestInputSurvivesLossAndRunsOnce(t *testing.T) {
 			r.up.cut()
 		}
 		want = append(want, fmt.Sprint(i))
-		require.NoError(t, r.client.Input(r.channels[1], []byte(want[i])))
+		require.NoError(t, r.client.Input(r.channels[1], []byte(want[i]), 0))
 		r.run(1, nil)
 	}
 	r.run(5, nil)
@@ -194,7 +194,7 @@ func TestInputSurvivesLossAndRunsOnce(t *testing.T) {
 func TestInputAfterAQuietSpell(t *testing.T) {
 	r := newRig(t, rigConfig{}).populate(1)
 	r.run(5*rigRate, nil)
-	require.NoError(t, r.client.Input(r.channels[1], []byte("jump")))
+	require.NoError(t, r.client.Input(r.channels[1], []byte("jump"), 0))
 	r.run(10, nil)
 	r.requireAlive()
 	assert.Equal(t, []string{"jump"}, r.inputs)

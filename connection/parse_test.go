@@ -17,7 +17,7 @@ func counter() *rapid.Generator[uint64] { return rapid.Uint64Range(0, maxCounter
 
 func drawItem(t *rapid.T, tick uint64) *wirepb.Item {
 	return &wirepb.Item{
-		Kind: wirepb.Kind(rapid.IntRange(0, 8).Draw(t, "kind")),
+		Kind: wirepb.Kind(rapid.IntRange(0, len(wirepb.Kind_name)-1).Draw(t, "kind")),
 		Seq:  counter().Draw(t, "seq"), Order: counter().Draw(t, "order"), After: counter().Draw(t, "after"),
 		Bulk: rapid.Bool().Draw(t, "bulk"), Queued: rapid.Bool().Draw(t, "queued"),
 		Piece: rapid.Uint32().Draw(t, "piece"), Pieces: rapid.Uint32().Draw(t, "pieces"),
@@ -67,6 +67,11 @@ func requireSame(t require.TestingT, want *wirepb.Packet, got *packet) {
 	for i, w := range want.Inputs {
 		in := got.inputs[i]
 		require.Equal(t, []uint64{w.Channel, want.Tick - w.Age}, []uint64{in.channel, in.tick})
+		require.Equal(t, w.Check, in.check)
+		require.Len(t, in.views, len(w.Views))
+		for j, view := range w.Views {
+			require.EqualValues(t, view, in.views[j])
+		}
 		require.Len(t, in.frames, len(w.Frames))
 		for j := range w.Frames {
 			require.Equal(t, string(w.Frames[j]), string(in.frames[j]))
@@ -86,6 +91,7 @@ func TestParserReadsWhatProtobufWrites(t *testing.T) {
 		for range rapid.IntRange(0, 2).Draw(t, "inputs") {
 			want.Inputs = append(want.Inputs, &wirepb.Input{
 				Channel: counter().Draw(t, "channel"), Age: rapid.Uint64Range(0, tick).Draw(t, "age"), Frames: rapid.SliceOfN(short, 0, 3).Draw(t, "frames"),
+				Views: rapid.SliceOfN(rapid.Uint32(), 0, 3).Draw(t, "views"), Check: rapid.Bool().Draw(t, "check"),
 			})
 		}
 		if rapid.Bool().Draw(t, "goodbye") {
@@ -126,13 +132,14 @@ func TestBuilderWritesWhatProtobufDoes(t *testing.T) {
 func TestParserTakesOtherEncodings(t *testing.T) {
 	data := appendUint(appendUint(nil, packetAckRuns, 3), packetAckRuns, 4)
 	data = appendBytes(data, packetBefore, appendUint(appendBytes(nil, bunchItems, appendUint(nil, itemAge, 2)), bunchChannel, 5))
+	data = appendBytes(data, packetInputs, appendUint(appendUint(nil, inputViews, 6), inputViews, 7))
 	data = protowire.AppendFixed32(protowire.AppendTag(data, 90, protowire.Fixed32Type), 1)
 	data = appendUint(appendUint(appendBytes(data, 15, []byte("later")), packetTick, 9), packetSeq, 1)
 
 	var want wirepb.Packet
 	var got packet
 	require.NoError(t, proto.Unmarshal(data, &want))
-	require.True(t, got.parse(data), "fields out of order, unpacked runs and unknown fields are all valid")
+	require.True(t, got.parse(data), "fields out of order, unpacked lists and unknown fields are all valid")
 	requireSame(t, &want, &got)
 }
 
@@ -145,6 +152,8 @@ func TestParserRefuses(t *testing.T) {
 		"too many bytes":      marshal(&wirepb.Packet{Seq: 1, Blocks: filled(limits.PacketBytes - 4)}),
 		"a cut field":         whole[:len(whole)-1],
 		"an item before time": marshal(&wirepb.Packet{Seq: 1, Tick: 1, After: carrying(1, &wirepb.Item{Age: 2}).Before}),
+		"a huge view":         appendBytes(appendUint(nil, packetSeq, 1), packetInputs, appendBytes(nil, inputViews, protowire.AppendVarint(nil, maxCounter))),
+		"a cut view":          appendBytes(appendUint(nil, packetSeq, 1), packetInputs, appendBytes(nil, inputViews, []byte{0x80})),
 		"input before time":   marshal(&wirepb.Packet{Seq: 1, Tick: 1, Inputs: []*wirepb.Input{{Age: 2}}}),
 	} {
 		assert.False(t, new(packet).parse(data), name)
@@ -161,12 +170,12 @@ func typicalPacket() []byte {
 
 func FuzzParse(f *testing.F) {
 	f.Add(typicalPacket())
-	f.Add(marshal(&wirepb.Packet{Seq: 1, Tick: 5, Inputs: []*wirepb.Input{{Channel: 1, Age: 1, Frames: [][]byte{{1}, {}}}}, Goodbye: &wirepb.Goodbye{Reason: "left"}}))
+	f.Add(marshal(&wirepb.Packet{Seq: 1, Tick: 5, Inputs: []*wirepb.Input{{Channel: 1, Age: 1, Frames: [][]byte{{1}, {}}, Views: []uint32{40, 300}, Check: true}}, Goodbye: &wirepb.Goodbye{Reason: "left"}}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var got packet
 		if got.parse(data) {
 			require.NotZero(t, got.seq)
-			require.LessOrEqual(t, len(got.runs)+len(got.before)+len(got.after)+len(got.inputs)+len(got.frames), len(data))
+			require.LessOrEqual(t, len(got.runs)+len(got.before)+len(got.after)+len(got.inputs)+len(got.frames)+len(got.views), len(data))
 		}
 		// A known field of the wrong wire type is unknown to protobuf, so compare its encoding.
 		var want wirepb.Packet

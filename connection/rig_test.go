@@ -22,16 +22,18 @@ import (
 const (
 	rigRate   = 30
 	rigPeriod = time.Second / rigRate
-	rigPlayer = 7
+	// The players of the two seats.
+	rigPlayer, rigGuest = 7, 9
 )
 
 // rig is a Server and a Client, the network between them, and as much of a
 // world and a game as they need. It fails the test at any oversized packet.
 type rig struct {
-	t      require.TestingT
-	now    time.Time
-	tick   uint64
-	walker *schema.Class
+	t    require.TestingT
+	now  time.Time
+	tick uint64
+	// A runner is predicted, and a walker is not.
+	walker, runner *schema.Class
 
 	server   *Server
 	client   *Client
@@ -45,6 +47,7 @@ type rig struct {
 	events []Event
 	calls  []*mailpb.Call
 	inputs []string
+	views  []uint32
 }
 
 type rigConfig struct {
@@ -86,9 +89,10 @@ func newRig(t require.TestingT, config rigConfig) *rig {
 
 	first := cmp.Or(config.first, 1)
 	r := &rig{t: t, now: time.Unix(1_700_000_000, 0), tick: first, walker: classes[0], channels: map[uint64]*Channel{}}
+	r.runner = classes[slices.IndexFunc(classes, func(c *schema.Class) bool { return c.Predicted })]
 	r.up = &rigLine{Line: emulate.NewLine(emulate.Conditions{}, 1), rig: r, first: first}
 	r.down = &rigLine{Line: emulate.NewLine(emulate.Conditions{}, 2), rig: r, first: first}
-	r.server = NewServer(&ServerConfig{Table: table, Limits: lim, TickRate: rigRate, Report: report.New(zap.NewNop())}, r.down, 1, []uint64{rigPlayer}, r.now)
+	r.server = NewServer(&ServerConfig{Table: table, Limits: lim, TickRate: rigRate, Report: report.New(zap.NewNop())}, r.down, 1, []uint64{rigPlayer, rigGuest}, r.now)
 	r.client = NewClient(ClientConfig{Table: table, Report: report.New(zap.NewNop())}, r.up, r.now)
 	r.run(4, nil)
 	require.True(t, r.server.Joined())
@@ -112,7 +116,7 @@ func (r *rig) serverTick(publish func()) {
 	r.server.Due(r.tick, &batch)
 	r.calls = append(r.calls, batch.Calls...)
 	for _, in := range batch.Inputs {
-		r.inputs = append(r.inputs, string(in.Data))
+		r.inputs, r.views = append(r.inputs, string(in.Data)), append(r.views, in.View)
 	}
 	if publish != nil {
 		publish()
@@ -127,7 +131,9 @@ func (r *rig) clientTick() {
 	if !r.stalled {
 		for _, e := range r.client.Events(r.now) {
 			e.State.Nums = slices.Clone(e.State.Nums)
-			r.events, r.channels[e.Channel.Actor] = append(r.events, e), e.Channel
+			if r.events = append(r.events, e); e.Channel != nil {
+				r.channels[e.Channel.Actor] = e.Channel
+			}
 		}
 	}
 	r.client.EndTick()
@@ -154,14 +160,17 @@ func (r *rig) requireAlive() {
 	require.Nil(r.t, r.client.Failure())
 }
 
-// spawn publishes a walker that the client controls. Its id is one more than its slot.
-func (r *rig) spawn() {
+// spawn publishes a walker that the first seat controls. Its id is one more than its slot.
+func (r *rig) spawn() *frame.Actor { return r.spawnOf(r.walker, rigPlayer) }
+
+func (r *rig) spawnOf(class *schema.Class, player uint64) *frame.Actor {
 	id := uint64(len(r.actors) + 1)
-	a := &frame.Actor{ID: id, Serial: id, Class: r.walker, Priority: 1, Interval: 1, Player: rigPlayer, Pilot: rigPlayer}
-	a.History.Push(r.tick, make([]int64, r.walker.Nums), 0)
-	a.SetBody(r.body(""))
+	a := &frame.Actor{ID: id, Serial: id, Class: class, Priority: 1, Interval: 1, Player: player, Pilot: player}
+	a.History.Push(r.tick, make([]int64, class.Nums), 0)
+	a.SetBody(&frame.Body{Moves: true, Root: frame.Part{Class: class, Mask: class.All, Blobs: make([]string, len(class.Fields)-class.Nums)}})
 	r.actors = append(r.actors, a)
 	r.server.Feed().Opens = append(r.server.Feed().Opens, frame.Opening{Slot: int32(id - 1), Actor: a})
+	return a
 }
 
 // populate spawns walkers, and waits for them to arrive.

@@ -476,6 +476,211 @@ func (x *Lamp) GetBatch() int32 {
 	return 0
 }
 
+// Runner, Dart, Board and Card make up a second game, with levels and prediction.
+type Runner struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Darts         int32                  `protobuf:"varint,1,opt,name=darts,proto3" json:"darts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Runner) Reset() {
+	*x = Runner{}
+	mi := &file_conformance_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Runner) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Runner) ProtoMessage() {}
+
+func (x *Runner) ProtoReflect() protoreflect.Message {
+	mi := &file_conformance_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Runner.ProtoReflect.Descriptor instead.
+func (*Runner) Descriptor() ([]byte, []int) {
+	return file_conformance_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Runner) GetDarts() int32 {
+	if x != nil {
+		return x.Darts
+	}
+	return 0
+}
+
+type Stride struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Metres        int32                  `protobuf:"varint,1,opt,name=metres,proto3" json:"metres,omitempty"`
+	Throw         bool                   `protobuf:"varint,2,opt,name=throw,proto3" json:"throw,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stride) Reset() {
+	*x = Stride{}
+	mi := &file_conformance_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stride) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stride) ProtoMessage() {}
+
+func (x *Stride) ProtoReflect() protoreflect.Message {
+	mi := &file_conformance_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stride.ProtoReflect.Descriptor instead.
+func (*Stride) Descriptor() ([]byte, []int) {
+	return file_conformance_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Stride) GetMetres() int32 {
+	if x != nil {
+		return x.Metres
+	}
+	return 0
+}
+
+func (x *Stride) GetThrow() bool {
+	if x != nil {
+		return x.Throw
+	}
+	return false
+}
+
+type Dart struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Dart) Reset() {
+	*x = Dart{}
+	mi := &file_conformance_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Dart) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Dart) ProtoMessage() {}
+
+func (x *Dart) ProtoReflect() protoreflect.Message {
+	mi := &file_conformance_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Dart.ProtoReflect.Descriptor instead.
+func (*Dart) Descriptor() ([]byte, []int) {
+	return file_conformance_proto_rawDescGZIP(), []int{5}
+}
+
+type Board struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Board) Reset() {
+	*x = Board{}
+	mi := &file_conformance_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Board) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Board) ProtoMessage() {}
+
+func (x *Board) ProtoReflect() protoreflect.Message {
+	mi := &file_conformance_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Board.ProtoReflect.Descriptor instead.
+func (*Board) Descriptor() ([]byte, []int) {
+	return file_conformance_proto_rawDescGZIP(), []int{6}
+}
+
+type Card struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Card) Reset() {
+	*x = Card{}
+	mi := &file_conformance_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Card) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Card) ProtoMessage() {}
+
+func (x *Card) ProtoReflect() protoreflect.Message {
+	mi := &file_conformance_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Card.ProtoReflect.Descriptor instead.
+func (*Card) Descriptor() ([]byte, []int) {
+	return file_conformance_proto_rawDescGZIP(), []int{7}
+}
+
 // Extra is a class that only one side registers, so that the tables differ.
 type Extra struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -485,7 +690,7 @@ type Extra struct {
 
 func (x *Extra) Reset() {
 	*x = Extra{}
-	mi := &file_conformance_proto_msgTypes[3]
+	mi := &file_conformance_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -497,7 +702,7 @@ func (x *Extra) String() string {
 func (*Extra) ProtoMessage() {}
 
 func (x *Extra) ProtoReflect() protoreflect.Message {
-	mi := &file_conformance_proto_msgTypes[3]
+	mi := &file_conformance_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -510,7 +715,7 @@ func (x *Extra) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Extra.ProtoReflect.Descriptor instead.
 func (*Extra) Descriptor() ([]byte, []int) {
-	return file_conformance_proto_rawDescGZIP(), []int{3}
+	return file_conformance_proto_rawDescGZIP(), []int{8}
 }
 
 type Point struct {
@@ -523,7 +728,7 @@ type Point struct {
 
 func (x *Point) Reset() {
 	*x = Point{}
-	mi := &file_conformance_proto_msgTypes[4]
+	mi := &file_conformance_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -535,7 +740,7 @@ func (x *Point) String() string {
 func (*Point) ProtoMessage() {}
 
 func (x *Point) ProtoReflect() protoreflect.Message {
-	mi := &file_conformance_proto_msgTypes[4]
+	mi := &file_conformance_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -548,7 +753,7 @@ func (x *Point) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Point.ProtoReflect.Descriptor instead.
 func (*Point) Descriptor() ([]byte, []int) {
-	return file_conformance_proto_rawDescGZIP(), []int{4}
+	return file_conformance_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Point) GetX() float64 {
@@ -574,7 +779,7 @@ type Text struct {
 
 func (x *Text) Reset() {
 	*x = Text{}
-	mi := &file_conformance_proto_msgTypes[5]
+	mi := &file_conformance_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -586,7 +791,7 @@ func (x *Text) String() string {
 func (*Text) ProtoMessage() {}
 
 func (x *Text) ProtoReflect() protoreflect.Message {
-	mi := &file_conformance_proto_msgTypes[5]
+	mi := &file_conformance_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -599,7 +804,7 @@ func (x *Text) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Text.ProtoReflect.Descriptor instead.
 func (*Text) Descriptor() ([]byte, []int) {
-	return file_conformance_proto_rawDescGZIP(), []int{5}
+	return file_conformance_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Text) GetText() string {
@@ -655,7 +860,15 @@ const file_conformance_proto_rawDesc = "" +
 	"\x04Lamp\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\x05R\x05level\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\x12\x1c\n" +
-	"\x05batch\x18\x03 \x01(\x05B\x06\xaa\x9f\x19\x02\b\x05R\x05batch:\x04\xb2\x9f\x19\x00\"\r\n" +
+	"\x05batch\x18\x03 \x01(\x05B\x06\xaa\x9f\x19\x02\b\x05R\x05batch:\x04\xb2\x9f\x19\x00\">\n" +
+	"\x06Runner\x12!\n" +
+	"\x05darts\x18\x01 \x01(\x05B\v\xaa\x9f\x19\a\b\x01*\x012P\x01R\x05darts:\x11\xaa\x9f\x19\r\b\x01j\x06Stride\x88\x01\x01\"6\n" +
+	"\x06Stride\x12\x16\n" +
+	"\x06metres\x18\x01 \x01(\x05R\x06metres\x12\x14\n" +
+	"\x05throw\x18\x02 \x01(\bR\x05throw\"\f\n" +
+	"\x04Dart:\x04\xaa\x9f\x19\x00\"\x0f\n" +
+	"\x05Board:\x06\xaa\x9f\x19\x02\b\x04\"\x0e\n" +
+	"\x04Card:\x06\xaa\x9f\x19\x02\b\x05\"\r\n" +
 	"\x05Extra:\x04\xaa\x9f\x19\x00\"A\n" +
 	"\x05Point\x12\x1b\n" +
 	"\x01x\x18\x01 \x01(\x01B\r\xaa\x9f\x19\t1\x00\x00\x00\x00\x00\x00\xe0?R\x01x\x12\x1b\n" +
@@ -676,7 +889,13 @@ const file_conformance_proto_rawDesc = "" +
 	"\x04Echo\x12\x11.conformance.Text\x1a\x11.conformance.Text\"\b\xaa\x9f\x19\x04\b\x02\x10\x01\x1a\n" +
 	"\xaa\x9f\x19\x06Walker2I\n" +
 	"\tLampCalls\x122\n" +
-	"\x05Flash\x12\x11.conformance.Text\x1a\f.troupe.None\"\b\xaa\x9f\x19\x04\b\x04\x10\x01\x1a\b\xaa\x9f\x19\x04Lampb\x06proto3"
+	"\x05Flash\x12\x11.conformance.Text\x1a\f.troupe.None\"\b\xaa\x9f\x19\x04\b\x04\x10\x01\x1a\b\xaa\x9f\x19\x04Lamp2\xb5\x01\n" +
+	"\vRunnerCalls\x122\n" +
+	"\x05Grunt\x12\x11.conformance.Text\x1a\f.troupe.None\"\b\xaa\x9f\x19\x04\b\x04\x10\x01\x120\n" +
+	"\x03Aim\x12\x11.conformance.Text\x1a\f.troupe.None\"\b\xaa\x9f\x19\x04\b\x02\x10\x01\x124\n" +
+	"\x05Cheer\x12\x11.conformance.Text\x1a\f.troupe.None\"\n" +
+	"\xaa\x9f\x19\x06\b\x02\x10\x010\x01\x1a\n" +
+	"\xaa\x9f\x19\x06Runnerb\x06proto3"
 
 var (
 	file_conformance_proto_rawDescOnce sync.Once
@@ -691,42 +910,53 @@ func file_conformance_proto_rawDescGZIP() []byte {
 }
 
 var file_conformance_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_conformance_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_conformance_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_conformance_proto_goTypes = []any{
 	(Colour)(0),           // 0: conformance.Colour
 	(*Walker)(nil),        // 1: conformance.Walker
 	(*Crate)(nil),         // 2: conformance.Crate
 	(*Lamp)(nil),          // 3: conformance.Lamp
-	(*Extra)(nil),         // 4: conformance.Extra
-	(*Point)(nil),         // 5: conformance.Point
-	(*Text)(nil),          // 6: conformance.Text
-	nil,                   // 7: conformance.Crate.CountsEntry
-	(*troupepb.Ref)(nil),  // 8: troupe.Ref
-	(*troupepb.None)(nil), // 9: troupe.None
+	(*Runner)(nil),        // 4: conformance.Runner
+	(*Stride)(nil),        // 5: conformance.Stride
+	(*Dart)(nil),          // 6: conformance.Dart
+	(*Board)(nil),         // 7: conformance.Board
+	(*Card)(nil),          // 8: conformance.Card
+	(*Extra)(nil),         // 9: conformance.Extra
+	(*Point)(nil),         // 10: conformance.Point
+	(*Text)(nil),          // 11: conformance.Text
+	nil,                   // 12: conformance.Crate.CountsEntry
+	(*troupepb.Ref)(nil),  // 13: troupe.Ref
+	(*troupepb.None)(nil), // 14: troupe.None
 }
 var file_conformance_proto_depIdxs = []int32{
 	0,  // 0: conformance.Crate.colour:type_name -> conformance.Colour
-	8,  // 1: conformance.Crate.ref:type_name -> troupe.Ref
-	7,  // 2: conformance.Crate.counts:type_name -> conformance.Crate.CountsEntry
-	5,  // 3: conformance.Crate.point:type_name -> conformance.Point
-	6,  // 4: conformance.WalkerCalls.Say:input_type -> conformance.Text
-	6,  // 5: conformance.WalkerCalls.Spark:input_type -> conformance.Text
-	6,  // 6: conformance.WalkerCalls.Nudge:input_type -> conformance.Text
-	6,  // 7: conformance.WalkerCalls.Follow:input_type -> conformance.Text
-	6,  // 8: conformance.WalkerCalls.Order:input_type -> conformance.Text
-	6,  // 9: conformance.WalkerCalls.Wave:input_type -> conformance.Text
-	6,  // 10: conformance.WalkerCalls.Echo:input_type -> conformance.Text
-	6,  // 11: conformance.LampCalls.Flash:input_type -> conformance.Text
-	9,  // 12: conformance.WalkerCalls.Say:output_type -> troupe.None
-	9,  // 13: conformance.WalkerCalls.Spark:output_type -> troupe.None
-	9,  // 14: conformance.WalkerCalls.Nudge:output_type -> troupe.None
-	9,  // 15: conformance.WalkerCalls.Follow:output_type -> troupe.None
-	9,  // 16: conformance.WalkerCalls.Order:output_type -> troupe.None
-	9,  // 17: conformance.WalkerCalls.Wave:output_type -> troupe.None
-	6,  // 18: conformance.WalkerCalls.Echo:output_type -> conformance.Text
-	9,  // 19: conformance.LampCalls.Flash:output_type -> troupe.None
-	12, // [12:20] is the sub-list for method output_type
-	4,  // [4:12] is the sub-list for method input_type
+	13, // 1: conformance.Crate.ref:type_name -> troupe.Ref
+	12, // 2: conformance.Crate.counts:type_name -> conformance.Crate.CountsEntry
+	10, // 3: conformance.Crate.point:type_name -> conformance.Point
+	11, // 4: conformance.WalkerCalls.Say:input_type -> conformance.Text
+	11, // 5: conformance.WalkerCalls.Spark:input_type -> conformance.Text
+	11, // 6: conformance.WalkerCalls.Nudge:input_type -> conformance.Text
+	11, // 7: conformance.WalkerCalls.Follow:input_type -> conformance.Text
+	11, // 8: conformance.WalkerCalls.Order:input_type -> conformance.Text
+	11, // 9: conformance.WalkerCalls.Wave:input_type -> conformance.Text
+	11, // 10: conformance.WalkerCalls.Echo:input_type -> conformance.Text
+	11, // 11: conformance.LampCalls.Flash:input_type -> conformance.Text
+	11, // 12: conformance.RunnerCalls.Grunt:input_type -> conformance.Text
+	11, // 13: conformance.RunnerCalls.Aim:input_type -> conformance.Text
+	11, // 14: conformance.RunnerCalls.Cheer:input_type -> conformance.Text
+	14, // 15: conformance.WalkerCalls.Say:output_type -> troupe.None
+	14, // 16: conformance.WalkerCalls.Spark:output_type -> troupe.None
+	14, // 17: conformance.WalkerCalls.Nudge:output_type -> troupe.None
+	14, // 18: conformance.WalkerCalls.Follow:output_type -> troupe.None
+	14, // 19: conformance.WalkerCalls.Order:output_type -> troupe.None
+	14, // 20: conformance.WalkerCalls.Wave:output_type -> troupe.None
+	11, // 21: conformance.WalkerCalls.Echo:output_type -> conformance.Text
+	14, // 22: conformance.LampCalls.Flash:output_type -> troupe.None
+	14, // 23: conformance.RunnerCalls.Grunt:output_type -> troupe.None
+	14, // 24: conformance.RunnerCalls.Aim:output_type -> troupe.None
+	14, // 25: conformance.RunnerCalls.Cheer:output_type -> troupe.None
+	15, // [15:26] is the sub-list for method output_type
+	4,  // [4:15] is the sub-list for method input_type
 	4,  // [4:4] is the sub-list for extension type_name
 	4,  // [4:4] is the sub-list for extension extendee
 	0,  // [0:4] is the sub-list for field type_name
@@ -747,9 +977,9 @@ func file_conformance_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_conformance_proto_rawDesc), len(file_conformance_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   12,
 			NumExtensions: 0,
-			NumServices:   2,
+			NumServices:   3,
 		},
 		GoTypes:           file_conformance_proto_goTypes,
 		DependencyIndexes: file_conformance_proto_depIdxs,

@@ -877,6 +877,397 @@ var troupe_conformance_proto_Lamp = impl.Binding{
 	},
 }
 
+// RunnerActor is what a behaviour of Runner embeds.
+type RunnerActor struct {
+	// State holds the properties. On the server, what is assigned to it replicates.
+	State Runner
+	self  impl.Self
+}
+
+// RunnerBehaviour is a pointer to a struct that embeds RunnerActor.
+type RunnerBehaviour interface{ baseRunner() *RunnerActor }
+
+func (b *RunnerActor) baseRunner() *RunnerActor { return b }
+
+func (b *RunnerActor) target() impl.Target { return impl.Own(&troupe_conformance_proto_Runner, b.self) }
+
+// RunnerClass joins the class to a behaviour, for NewGame. construct returns a new one each time.
+func RunnerClass[B RunnerBehaviour](construct func() B) actors.Class {
+	return impl.NewClass(&troupe_conformance_proto_Runner, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
+		b := behaviour.baseRunner()
+		b.self = self
+		return &b.State
+	})
+}
+
+// RunnerRef refers to a Runner.
+type RunnerRef struct{ actors.Ref }
+
+func (r RunnerRef) target() impl.Target {
+	return impl.Target{Binding: &troupe_conformance_proto_Runner, Actor: r.Ref}
+}
+
+// SpawnRunner spawns a Runner, which begins in the next round. init, if not nil, sets its first state.
+func SpawnRunner(ctx *actors.Context, init func(state *Runner), options ...actors.SpawnOption) RunnerRef {
+	return RunnerRef{impl.Spawn(ctx, &troupe_conformance_proto_Runner, nil, init, options)}
+}
+
+// AsRunner returns a typed reference, and whether the actor is a Runner that is alive on this side.
+func AsRunner(ctx *actors.Context, actor actors.Ref) (RunnerRef, bool) {
+	return RunnerRef{actor}, impl.Is(ctx, &troupe_conformance_proto_Runner, actor)
+}
+
+// NearbyRunner returns each Runner within radius of a point, nearest first.
+func NearbyRunner(ctx *actors.Context, point actors.Vec3, radius float64) []RunnerRef {
+	return impl.Nearby[RunnerRef](ctx, &troupe_conformance_proto_Runner, point, radius)
+}
+
+// SendInput sends this tick's input, from the client or the bot that controls the actor.
+func (b *RunnerActor) SendInput(ctx *actors.Context, input *Stride) error {
+	return impl.SendInput(ctx, b.target(), input)
+}
+
+// SendInput sends this tick's input, from the client or the bot that controls the actor.
+func (r RunnerRef) SendInput(ctx *actors.Context, input *Stride) error {
+	return impl.SendInput(ctx, r.target(), input)
+}
+
+// Grunt makes the call: reliable MULTICAST.
+func (b *RunnerActor) Grunt(ctx *actors.Context, args *Text) error {
+	return impl.Call(ctx, b.target(), 0, args)
+}
+
+// Grunt makes the call: reliable MULTICAST.
+func (r RunnerRef) Grunt(ctx *actors.Context, args *Text) error {
+	return impl.Call(ctx, r.target(), 0, args)
+}
+
+// Aim makes the call: reliable SERVER.
+func (b *RunnerActor) Aim(ctx *actors.Context, args *Text) error {
+	return impl.Call(ctx, b.target(), 1, args)
+}
+
+// Aim makes the call: reliable SERVER.
+func (r RunnerRef) Aim(ctx *actors.Context, args *Text) error {
+	return impl.Call(ctx, r.target(), 1, args)
+}
+
+// Cheer makes the call: reliable SERVER.
+func (b *RunnerActor) Cheer(ctx *actors.Context, args *Text) error {
+	return impl.Call(ctx, b.target(), 2, args)
+}
+
+// Cheer makes the call: reliable SERVER.
+func (r RunnerRef) Cheer(ctx *actors.Context, args *Text) error {
+	return impl.Call(ctx, r.target(), 2, args)
+}
+
+// RunnerView is a read-only copy of a Runner.
+type RunnerView struct {
+	actors.View
+	nums  [1]int64
+	blobs impl.Blobs
+}
+
+// Read returns the Runner as Context.Read finds it, or false.
+func (r RunnerRef) Read(ctx *actors.Context) (RunnerView, bool) {
+	view, nums, blobs, ok := impl.Read(ctx, r.target())
+	v := RunnerView{View: view, blobs: blobs}
+	copy(v.nums[:], nums)
+	return v, ok
+}
+
+// GetDarts returns the property darts.
+func (v RunnerView) GetDarts() int32 {
+	return int32(v.nums[0])
+}
+
+// RunnerOnGruntHandler is a behaviour that runs the call Grunt.
+type RunnerOnGruntHandler interface {
+	OnGrunt(ctx *actors.Context, args *Text)
+}
+
+// RunnerOnAimHandler is a behaviour that runs the call Aim.
+type RunnerOnAimHandler interface {
+	OnAim(ctx *actors.Context, args *Text)
+}
+
+// RunnerOnCheerHandler is a behaviour that runs the call Cheer.
+type RunnerOnCheerHandler interface {
+	OnCheer(ctx *actors.Context, args *Text)
+}
+
+// RunnerStepHandler is a behaviour that advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
+type RunnerStepHandler interface {
+	Step(ctx *actors.Context, input *Stride)
+}
+
+var troupe_conformance_proto_Runner = impl.Binding{
+	Name: "conformance.Runner",
+	Base: (*RunnerActor)(nil),
+	Messages: []actors.Message{
+		(*Runner)(nil),
+		(*Text)(nil),
+		(*Stride)(nil),
+	},
+	Handlers: []impl.Handler{
+		{Interface: (*RunnerOnGruntHandler)(nil), Source: "conformance.proto:105", Required: false},
+		{Interface: (*RunnerOnAimHandler)(nil), Source: "conformance.proto:108", Required: true},
+		{Interface: (*RunnerOnCheerHandler)(nil), Source: "conformance.proto:111", Required: true},
+		{Interface: (*RunnerStepHandler)(nil), Source: "conformance.proto:94", Required: true},
+	},
+	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
+		m := state.(*Runner)
+		out[0] = int64(m.Darts)
+	},
+	SetNum: func(state actors.Message, number int32, v int64) {
+		switch m := state.(*Runner); number {
+		case 1:
+			m.Darts = int32(v)
+		}
+	},
+	Move: func(to, from actors.Message, number int32) {
+		var zero Runner
+		switch t, f := to.(*Runner), from.(*Runner); number {
+		case 1:
+			t.Darts, f.Darts = f.Darts, zero.Darts
+		}
+	},
+	Encode: func(m actors.Message, e *impl.Encoder) {
+		switch m := m.(type) {
+		case *Text:
+			troupe_conformance_proto_encode0Text(m, e)
+		case *Stride:
+			troupe_conformance_proto_encode2Stride(m, e)
+		}
+	},
+	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
+		switch index {
+		case 0:
+			if h, ok := b.(RunnerOnGruntHandler); ok {
+				h.OnGrunt(ctx, m.(*Text))
+				return true
+			}
+		case 1:
+			if h, ok := b.(RunnerOnAimHandler); ok {
+				h.OnAim(ctx, m.(*Text))
+				return true
+			}
+		case 2:
+			if h, ok := b.(RunnerOnCheerHandler); ok {
+				h.OnCheer(ctx, m.(*Text))
+				return true
+			}
+		}
+		return false
+	},
+	Input: func(b any, ctx *actors.Context, m actors.Message) {
+		if h, ok := b.(RunnerStepHandler); ok {
+			h.Step(ctx, m.(*Stride))
+		}
+	},
+}
+
+// DartActor is what a behaviour of Dart embeds.
+type DartActor struct {
+	// State holds the properties. On the server, what is assigned to it replicates.
+	State Dart
+	self  impl.Self
+}
+
+// DartBehaviour is a pointer to a struct that embeds DartActor.
+type DartBehaviour interface{ baseDart() *DartActor }
+
+func (b *DartActor) baseDart() *DartActor { return b }
+
+func (b *DartActor) target() impl.Target { return impl.Own(&troupe_conformance_proto_Dart, b.self) }
+
+// DartClass joins the class to a behaviour, for NewGame. construct returns a new one each time.
+func DartClass[B DartBehaviour](construct func() B) actors.Class {
+	return impl.NewClass(&troupe_conformance_proto_Dart, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
+		b := behaviour.baseDart()
+		b.self = self
+		return &b.State
+	})
+}
+
+// DartRef refers to a Dart.
+type DartRef struct{ actors.Ref }
+
+func (r DartRef) target() impl.Target {
+	return impl.Target{Binding: &troupe_conformance_proto_Dart, Actor: r.Ref}
+}
+
+// SpawnDart spawns a Dart, which begins in the next round. init, if not nil, sets its first state.
+func SpawnDart(ctx *actors.Context, init func(state *Dart), options ...actors.SpawnOption) DartRef {
+	return DartRef{impl.Spawn(ctx, &troupe_conformance_proto_Dart, nil, init, options)}
+}
+
+// AsDart returns a typed reference, and whether the actor is a Dart that is alive on this side.
+func AsDart(ctx *actors.Context, actor actors.Ref) (DartRef, bool) {
+	return DartRef{actor}, impl.Is(ctx, &troupe_conformance_proto_Dart, actor)
+}
+
+// NearbyDart returns each Dart within radius of a point, nearest first.
+func NearbyDart(ctx *actors.Context, point actors.Vec3, radius float64) []DartRef {
+	return impl.Nearby[DartRef](ctx, &troupe_conformance_proto_Dart, point, radius)
+}
+
+// DartView is a read-only copy of a Dart.
+type DartView struct {
+	actors.View
+	nums  [0]int64
+	blobs impl.Blobs
+}
+
+// Read returns the Dart as Context.Read finds it, or false.
+func (r DartRef) Read(ctx *actors.Context) (DartView, bool) {
+	view, nums, blobs, ok := impl.Read(ctx, r.target())
+	v := DartView{View: view, blobs: blobs}
+	copy(v.nums[:], nums)
+	return v, ok
+}
+
+var troupe_conformance_proto_Dart = impl.Binding{
+	Name: "conformance.Dart",
+	Base: (*DartActor)(nil),
+	Messages: []actors.Message{
+		(*Dart)(nil),
+	},
+	Handlers: []impl.Handler{},
+	Nums:     func(actors.Message, []int64, *impl.Encoder) {},
+}
+
+// BoardActor is what a behaviour of Board embeds.
+type BoardActor struct {
+	// State holds the properties. On the server, what is assigned to it replicates.
+	State Board
+	self  impl.Self
+}
+
+// BoardBehaviour is a pointer to a struct that embeds BoardActor.
+type BoardBehaviour interface{ baseBoard() *BoardActor }
+
+func (b *BoardActor) baseBoard() *BoardActor { return b }
+
+func (b *BoardActor) target() impl.Target { return impl.Own(&troupe_conformance_proto_Board, b.self) }
+
+// BoardClass joins the class to a behaviour, for NewGame. construct returns a new one each time.
+func BoardClass[B BoardBehaviour](construct func() B) actors.Class {
+	return impl.NewClass(&troupe_conformance_proto_Board, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
+		b := behaviour.baseBoard()
+		b.self = self
+		return &b.State
+	})
+}
+
+// BoardRef refers to a Board.
+type BoardRef struct{ actors.Ref }
+
+func (r BoardRef) target() impl.Target {
+	return impl.Target{Binding: &troupe_conformance_proto_Board, Actor: r.Ref}
+}
+
+// AsBoard returns a typed reference, and whether the actor is a Board that is alive on this side.
+func AsBoard(ctx *actors.Context, actor actors.Ref) (BoardRef, bool) {
+	return BoardRef{actor}, impl.Is(ctx, &troupe_conformance_proto_Board, actor)
+}
+
+// NearbyBoard returns each Board within radius of a point, nearest first.
+func NearbyBoard(ctx *actors.Context, point actors.Vec3, radius float64) []BoardRef {
+	return impl.Nearby[BoardRef](ctx, &troupe_conformance_proto_Board, point, radius)
+}
+
+// BoardView is a read-only copy of a Board.
+type BoardView struct {
+	actors.View
+	nums  [0]int64
+	blobs impl.Blobs
+}
+
+// Read returns the Board as Context.Read finds it, or false.
+func (r BoardRef) Read(ctx *actors.Context) (BoardView, bool) {
+	view, nums, blobs, ok := impl.Read(ctx, r.target())
+	v := BoardView{View: view, blobs: blobs}
+	copy(v.nums[:], nums)
+	return v, ok
+}
+
+var troupe_conformance_proto_Board = impl.Binding{
+	Name: "conformance.Board",
+	Base: (*BoardActor)(nil),
+	Messages: []actors.Message{
+		(*Board)(nil),
+	},
+	Handlers: []impl.Handler{},
+	Nums:     func(actors.Message, []int64, *impl.Encoder) {},
+}
+
+// CardActor is what a behaviour of Card embeds.
+type CardActor struct {
+	// State holds the properties. On the server, what is assigned to it replicates.
+	State Card
+	self  impl.Self
+}
+
+// CardBehaviour is a pointer to a struct that embeds CardActor.
+type CardBehaviour interface{ baseCard() *CardActor }
+
+func (b *CardActor) baseCard() *CardActor { return b }
+
+func (b *CardActor) target() impl.Target { return impl.Own(&troupe_conformance_proto_Card, b.self) }
+
+// CardClass joins the class to a behaviour, for NewGame. construct returns a new one each time.
+func CardClass[B CardBehaviour](construct func() B) actors.Class {
+	return impl.NewClass(&troupe_conformance_proto_Card, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
+		b := behaviour.baseCard()
+		b.self = self
+		return &b.State
+	})
+}
+
+// CardRef refers to a Card.
+type CardRef struct{ actors.Ref }
+
+func (r CardRef) target() impl.Target {
+	return impl.Target{Binding: &troupe_conformance_proto_Card, Actor: r.Ref}
+}
+
+// AsCard returns a typed reference, and whether the actor is a Card that is alive on this side.
+func AsCard(ctx *actors.Context, actor actors.Ref) (CardRef, bool) {
+	return CardRef{actor}, impl.Is(ctx, &troupe_conformance_proto_Card, actor)
+}
+
+// NearbyCard returns each Card within radius of a point, nearest first.
+func NearbyCard(ctx *actors.Context, point actors.Vec3, radius float64) []CardRef {
+	return impl.Nearby[CardRef](ctx, &troupe_conformance_proto_Card, point, radius)
+}
+
+// CardView is a read-only copy of a Card.
+type CardView struct {
+	actors.View
+	nums  [0]int64
+	blobs impl.Blobs
+}
+
+// Read returns the Card as Context.Read finds it, or false.
+func (r CardRef) Read(ctx *actors.Context) (CardView, bool) {
+	view, nums, blobs, ok := impl.Read(ctx, r.target())
+	v := CardView{View: view, blobs: blobs}
+	copy(v.nums[:], nums)
+	return v, ok
+}
+
+var troupe_conformance_proto_Card = impl.Binding{
+	Name: "conformance.Card",
+	Base: (*CardActor)(nil),
+	Messages: []actors.Message{
+		(*Card)(nil),
+	},
+	Handlers: []impl.Handler{},
+	Nums:     func(actors.Message, []int64, *impl.Encoder) {},
+}
+
 // ExtraActor is what a behaviour of Extra embeds.
 type ExtraActor struct {
 	// State holds the properties. On the server, what is assigned to it replicates.
@@ -965,6 +1356,18 @@ func troupe_conformance_proto_encode1Point(m *Point, e *impl.Encoder) {
 	}
 	if v := float64(e.Snap(float64(m.Y), &troupe_conformance_proto_steps[2])); v != 0 {
 		e.Double(2, v)
+	}
+}
+
+func troupe_conformance_proto_encode2Stride(m *Stride, e *impl.Encoder) {
+	if m == nil {
+		return
+	}
+	if int64(m.Metres) != 0 {
+		e.Varint(1, uint64(m.Metres))
+	}
+	if impl.FromBool(m.Throw) != 0 {
+		e.Bool(2, m.Throw)
 	}
 }
 
