@@ -112,17 +112,6 @@ func everyEvent() []event {
 	return all
 }
 
-// tally counts events.
-type tally map[event]int
-
-func (s *simulation) count(e event) { s.events[e]++ }
-
-func (s *simulation) countIf(happened bool, e event) {
-	if happened {
-		s.count(e)
-	}
-}
-
 func (s *simulation) countChange(f *field) {
 	if f.desc != nil {
 		s.count(event(f.desc.FullName()))

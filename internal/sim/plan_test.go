@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/world"
 )
 
@@ -67,26 +66,4 @@ func (s *simulation) makePlan() {
 	}
 	p.actions = append(p.actions, (*simulation).write)
 	s.plan = p
-}
-
-// nearWrap returns a first value for a counter, often just short of where a
-// varint grows or a narrower integer would wrap.
-func (s *simulation) nearWrap() uint64 {
-	if s.chance(0.2) {
-		return 1
-	}
-	s.count(nearWrap)
-	return 1<<pick(s.dice, 7, 8, 14, 15, 16, 21, 28, 31, 32, 35, 53) - 1 - s.Uint64N(100)
-}
-
-// weather returns random conditions for one direction of a link.
-func (s *simulation) weather() emulate.Conditions {
-	upTo := func(most float64) float64 { return pick(s.dice, 0, s.Float64(), s.Float64(), 1) * most }
-	delay := time.Duration(upTo(pick(s.dice, 50.0, 150, 150, 1000))) * time.Millisecond
-	c := emulate.Conditions{Loss: upTo(0.3), Duplicate: upTo(0.5), Reorder: upTo(0.4), Delay: delay, Jitter: time.Duration(upTo(0.5) * float64(delay))}
-	s.countIf(c.Loss > 0.25, heavyLoss)
-	s.countIf(c.Duplicate > 0.4, heavyDuplication)
-	s.countIf(c.Reorder > 0.2, reordering)
-	s.countIf(c.Delay > 900*time.Millisecond, longDelay)
-	return c
 }

@@ -3,7 +3,6 @@ package sim
 import (
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
@@ -41,8 +40,6 @@ type player struct {
 	// packets holds those that it was sent in this step, and permitted the canaries that they may hold.
 	packets   [][]byte
 	permitted map[string]bool
-	// digest sums up every packet of its link.
-	digest uint32
 }
 
 func (s *simulation) playerByID(id actors.PlayerID) *player {
@@ -58,15 +55,16 @@ func (s *simulation) connect() {
 	s.must(err)
 	p.Client = s.match.Connect(fmt.Sprint("client", len(s.players)+1), client.Config{Game: game})
 	p.Stalled = true // The simulation calls Update itself, once the model has caught up with the tick.
+	s.digest(p.Link)
 	p.Link.Observe(func(packet worldtest.Packet) {
-		if p.digest = crc32.Update(p.digest, crc32.IEEETable, packet.Data); !packet.Up {
+		if !packet.Up {
 			p.packets = append(p.packets, packet.Data)
 		}
 	})
 	s.players = append(s.players, p)
 	s.tell("%s connects", p.Name)
 	if !s.plan.calm {
-		s.changeWeather(p)
+		s.changeWeather(p.Client)
 		p.Link.Split(s.chance(0.15) && s.plan.rate <= 30)
 		return
 	}
@@ -74,12 +72,6 @@ func (s *simulation) connect() {
 	steady := emulate.Conditions{Delay: time.Duration(p.delay) * time.Second / time.Duration(s.plan.rate)}
 	p.Link.SetConditions(steady, steady)
 	p.Link.Split(s.plan.embargoes)
-}
-
-func (s *simulation) changeWeather(p *player) {
-	up, down := s.weather(), s.weather()
-	s.tell("%s's link is %+v up and %+v down", p.Name, up, down)
-	p.Link.SetConditions(up, down)
 }
 
 func (s *simulation) joined(who actors.Player) {
@@ -131,7 +123,7 @@ func (s *simulation) disturb() {
 				s.embargo(p, s.focus.id, s.step+8)
 			}
 		case s.chance(0.01):
-			s.changeWeather(p)
+			s.changeWeather(p.Client)
 		case p.stalledUntil < s.step && s.chance(0.006):
 			s.count(stalled)
 			s.tell("%s stalls until step %d", p.Name, spell)
@@ -139,24 +131,10 @@ func (s *simulation) disturb() {
 				s.flood(p)
 			}
 		case p.faultUntil < s.step && s.chance(0.015):
-			s.cut(p, spell)
+			p.faultUntil = spell
+			s.cut(p.Client, spell)
 		}
 	}
-}
-
-// cut loses or holds some of a link's packets until a step.
-func (s *simulation) cut(p *player, until int) {
-	kind := pick(s.dice, worldtest.KindSpawn, worldtest.KindAmend, worldtest.KindClose, worldtest.KindBlock, worldtest.KindCall)
-	filters := []worldtest.Filter{worldtest.Up, worldtest.Down, worldtest.Carrying(func(it worldtest.Item) bool { return it.Kind == kind })}
-	choice, hold := s.IntN(5), s.chance(0.3)
-	if filters = [][]worldtest.Filter{filters[:1], filters[1:2], filters[:2], filters[2:], filters[2:]}[choice]; hold {
-		p.Link.Delay(filters...)
-	} else {
-		p.Link.Lose(filters...)
-	}
-	p.faultUntil = until
-	s.countIf(choice < 3 && !hold, blackout)
-	s.tell("%s's link cuts %s (holding: %t) until step %d", p.Name, [...]worldtest.Kind{"up", "down", "both", kind, kind}[choice], hold, until)
 }
 
 // embargo makes a calm link lose one actor's reliable calls until a step.

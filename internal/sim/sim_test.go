@@ -15,7 +15,7 @@ import (
 var (
 	seedFlag  = flag.Uint64("seed", 0, "simulate this seed alone")
 	firstFlag = flag.Uint64("first", 1, "the first seed to simulate")
-	seedsFlag = flag.Uint64("seeds", 0, "how many seeds to simulate (default 300, or 40 with -race or -short)")
+	seedsFlag = flag.Uint64("seeds", 0, "how many seeds of each game to simulate (default 300, or 40 with -race or -short)")
 	storyFlag = flag.Bool("story", false, "log every action and observation")
 )
 
@@ -23,6 +23,18 @@ var (
 func brisk() bool {
 	info, ok := debug.ReadBuildInfo()
 	return testing.Short() || ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// game is one of the two simulations.
+type game struct {
+	name string
+	play func(*trial)
+	// events returns what the default seeds must bring about.
+	events func() []event
+}
+
+func games() []game {
+	return []game{{"arena", simulate, everyEvent}, {"tour", simulateTour, everyTourEvent}}
 }
 
 func TestSimulation(t *testing.T) {
@@ -35,6 +47,12 @@ func TestSimulation(t *testing.T) {
 	case count == 0:
 		count = 300
 	}
+	for _, g := range games() {
+		t.Run(g.name, func(t *testing.T) { g.playSeeds(t, first, count) })
+	}
+}
+
+func (g game) playSeeds(t *testing.T, first, count uint64) {
 	var mu sync.Mutex
 	total, played := tally{}, 0
 	t.Run("seed", func(t *testing.T) {
@@ -43,11 +61,11 @@ func TestSimulation(t *testing.T) {
 				t.Parallel()
 				t.Cleanup(func() {
 					if t.Failed() {
-						t.Logf("replay it with: go test ./internal/sim -run TestSimulation -seed %d -story", seed)
+						t.Logf("replay it with: go test ./internal/sim -run TestSimulation/%s -seed %d -story", g.name, seed)
 					}
 				})
-				s := simulate(t, seed, *storyFlag)
-				if s.failure != "" {
+				s := newTrial(t, seed, *storyFlag)
+				if g.play(s); s.failure != "" {
 					t.Error(s.failure)
 				}
 				mu.Lock()
@@ -59,27 +77,23 @@ func TestSimulation(t *testing.T) {
 			})
 		}
 	})
+	t.Logf("events: %v", total)
 	if played < 40 || t.Failed() {
 		return
 	}
-	for _, e := range everyEvent() {
+	for _, e := range g.events() {
 		assert.Positive(t, total[e], "%d seeds never brought about: %s", played, e)
 	}
-	t.Logf("events: %v", total)
 }
 
 func TestASeedReplaysExactly(t *testing.T) {
-	for seed := range uint64(12) {
-		var packets [2][]uint32
-		var events [2]tally
-		for i := range 2 {
-			s := simulate(t, seed+1, false)
-			for _, p := range s.players {
-				packets[i] = append(packets[i], p.digest)
-			}
-			events[i] = s.events
+	for _, g := range games() {
+		for seed := uint64(1); seed <= 12; seed++ {
+			one, other := newTrial(t, seed, false), newTrial(t, seed, false)
+			g.play(one)
+			g.play(other)
+			require.Equal(t, one.digests, other.digests, "seed %d of the %s sent other bytes the second time", seed, g.name)
+			require.Equal(t, one.events, other.events, "seed %d of the %s", seed, g.name)
 		}
-		require.Equal(t, packets[0], packets[1], "seed %d sent other bytes the second time", seed+1)
-		require.Equal(t, events[0], events[1], "seed %d", seed+1)
 	}
 }

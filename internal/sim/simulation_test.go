@@ -2,13 +2,7 @@ package sim
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
-	"sync"
-	"testing"
-
-	"go.uber.org/zap"
-	"go.uber.org/zap/zaptest"
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/connection/emulate"
@@ -25,14 +19,8 @@ const healing, quiet = 240, 2
 // simulation is one seed's match, and the model that it is checked against.
 // Only the test's goroutine changes it, or a callback for which that waits.
 type simulation struct {
-	dice
-	t     *testing.T
-	plan  plan
-	match *worldtest.Match
-	// story says that every action and observation is logged.
-	story bool
-	// step counts the server's ticks from 1.
-	step int
+	*trial
+	plan plan
 
 	unitShape, gearShape shape
 	routes               []*route
@@ -45,26 +33,20 @@ type simulation struct {
 	lastSerial int64
 	canaries   map[string]bool
 	scratch    []view
-	events     tally
-
-	// mu guards what the server's actors touch during a tick.
-	mu      sync.Mutex
-	pending []func()
-	failure string
 }
 
-// simulate plays a seed. The result has a failure if the runtime broke a rule.
-func simulate(t *testing.T, seed uint64, story bool) *simulation {
+// simulate plays a seed in the arena.
+func simulate(tr *trial) {
 	s := &simulation{
-		dice: dice{rand.New(rand.NewPCG(seed, 0))}, t: t, story: story, routes: allRoutes(), canaries: map[string]bool{}, events: tally{},
+		trial: tr, routes: allRoutes(), canaries: map[string]bool{},
 		unitShape: append(shapeOf(&arena.Unit{}), field{name: "movement"}), gearShape: shapeOf(&arena.Gear{}),
 	}
 	s.makePlan()
 	s.tell("the plan is %+v", s.plan)
 	game, err := side{sim: s}.game()
 	s.must(err)
-	s.match = worldtest.New(t, worldtest.Config{
-		Seed: seed, FirstTick: s.plan.firstTick, FirstPacket: s.plan.firstPacket, Logger: zaptest.NewLogger(t, zaptest.Level(zap.ErrorLevel)),
+	s.match = worldtest.New(s.t, worldtest.Config{
+		Seed: s.seed, FirstTick: s.plan.firstTick, FirstPacket: s.plan.firstPacket, Logger: s.logger(),
 		World: world.Config{
 			Game: game, TickRate: s.plan.rate, Limits: s.plan.limits, Scheduler: s.plan.scheduler,
 			OnJoin: func(who actors.Player) { s.later(func() { s.joined(who) }) },
@@ -86,7 +68,6 @@ func simulate(t *testing.T, seed uint64, story bool) *simulation {
 			p.parting = actors.Left // When the test ends.
 		}
 	}
-	return s
 }
 
 // advance runs a step: actions, the server's tick, the model's, and the clients' frames.
@@ -201,41 +182,6 @@ func (s *simulation) lackOf(p *player) string {
 		return fmt.Sprintf("V1: %s has the actors %v, and not %v", p.Name, p.Actors(), want)
 	}
 	return ""
-}
-
-// later leaves what a callback on the server has seen for the test's goroutine.
-func (s *simulation) later(fn func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.pending = append(s.pending, fn)
-}
-
-func (s *simulation) catchUp() {
-	for _, fn := range s.pending {
-		fn()
-	}
-	s.pending = s.pending[:0]
-}
-
-// failf keeps the first failure. Later ones may only follow from it.
-func (s *simulation) failf(format string, args ...any) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.failure == "" {
-		s.failure = fmt.Sprintf("step %d: ", s.step) + fmt.Sprintf(format, args...)
-	}
-}
-
-func (s *simulation) must(err error) {
-	if err != nil {
-		s.failf("a sound request failed: %v", err)
-	}
-}
-
-func (s *simulation) tell(format string, args ...any) {
-	if s.story && s.failure == "" {
-		_, _ = fmt.Fprintf(s.t.Output(), "%4d  %s\n", s.step, fmt.Sprintf(format, args...))
-	}
 }
 
 // did notes an action on a unit.
