@@ -297,5 +297,5 @@ func TestAStalledClientBoundsTheKeysThatItHolds(t *testing.T) {
 	for _, e := range r.client.queue.events {
 		held += len(e.Detail.Gone) * limits.KeyBytes
 	}
-	assert.LessOrEqual(t, held, 2*r.client.limits.HeldBytes+700*limits.KeyBytes)
+	assert.LessOrEqual(t, held, 2*r.client.limits.HeldBytes+2*700*limits.KeyBytes, "what fills the queue, and the last two levels")
 }
