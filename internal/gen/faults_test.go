@@ -10,10 +10,15 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
 // preamble takes three lines.
 const preamble = "syntax = \"proto3\";\npackage game;\nimport \"troupe/troupe.proto\";\n"
+
+// predicted is the options of a predicted pawn.
+const predicted = "kind: PAWN, input: 'M', predicted: true"
 
 // module writes files into a new Go module, and returns its folder.
 func module(t *testing.T, files map[string]string) string {
@@ -79,6 +84,14 @@ func TestR7_EachSchemaFaultNamesFileLineAndFix(t *testing.T) {
 		"frequency":             {actor("update_frequency: inf"), "update_frequency is +Inf; make it"},
 		"replicated game mode":  {actor("kind: GAME_MODE, replicates: true"), "remove replicates"},
 		"public controller":     {actor("kind: CONTROLLER, relevancy: ALWAYS"), "remove relevancy"},
+		"replicated instance":   {actor("kind: GAME_INSTANCE, replicates: true"), "a GAME_INSTANCE never replicates; remove replicates"},
+		"private game state":    {actor("kind: GAME_STATE, relevancy: OWNER_ONLY"), "every client has a GAME_STATE; remove relevancy and replicates"},
+		"unsent game state":     {actor("kind: GAME_STATE, replicates: false"), "every client has a GAME_STATE; remove relevancy and replicates"},
+		"private player state":  {actor("kind: PLAYER_STATE, relevancy: USE_OWNER"), "hide fields with a condition"},
+		"unsent player state":   {actor("kind: PLAYER_STATE, replicates: false"), "every client has a PLAYER_STATE; remove"},
+		"predicted prop":        {actor("predicted: true"), "only a PAWN with input is predicted; set its kind"},
+		"predicted controller":  {actor("kind: CONTROLLER, input: 'M', predicted: true"), "only a PAWN with input is predicted; set its kind"},
+		"predicted, no input":   {actor("kind: PAWN, predicted: true"), "name its input message"},
 		"position step":         {actor("position_step: 0"), "position_step: the step is 0; make it a positive number"},
 		"rotation step":         {actor("rotation_step: 7"), "does not divide 360 degrees; use one such as"},
 		"velocity step":         {actor("velocity_step: -1"), "velocity_step: the step is -1; make it"},
@@ -104,6 +117,8 @@ func TestR7_EachSchemaFaultNamesFileLineAndFix(t *testing.T) {
 		"default of two":       {field("int32 f", "default: '1 other: 2'"), "give only this field's value"},
 		"default out of range": {field("float f", "step: 1, max: 5, default: '9'"), "change one of them"},
 		"list out of range":    {field("repeated float f", "step: 1, max: 5, default: '[1, 9]'"), "change one of them"},
+		"predicted, no step":   {field("int32 f", "predicted: true"), "A has no step to predict it; give the class predicted: true"},
+		"nested prediction":    {"message M {\n!int32 n = 1 [(troupe.prop).predicted = true]; }\nmessage A { option (troupe.actor) = {" + predicted + "}; M m = 1; }", "not predicted singly; put the option on the property"},
 		"class in a field":     {field("repeated A f", ""), "use a troupe.Ref"},
 		"nested condition":     {"message M {\n!int32 n = 1 [(troupe.prop).condition = NEVER]; }\nmessage A { option (troupe.actor) = {}; map<int32, M> m = 1; }", "put the option on the property"},
 		"step in an argument":  {"message N {\n!int32 n = 1 [(troupe.prop).step = 1]; }\n" + service("", "rpc F(N) returns (troupe.None) { option (troupe.call) = {to: SERVER}; }"), "remove it"},
@@ -122,18 +137,22 @@ func TestR7_EachSchemaFaultNamesFileLineAndFix(t *testing.T) {
 		"zero rate":          {call("to: SERVER, rate: 0"), "positive number of calls a second"},
 		"ordered reliable":   {call("to: SERVER, reliable: true, ordered: true"), "remove ordered"},
 		"call on game mode":  {service("kind: GAME_MODE", "!"+rpc("F", "to: SERVER")), "move this one to a controller"},
+		"call on instance":   {service("kind: GAME_INSTANCE", "!"+rpc("F", "to: CLIENT")), "a GAME_INSTANCE never replicates, so its calls must be LOCAL; move this one"},
 		"call named twice":   {service("", rpc("F", "to: LOCAL")) + "\nservice T { option (troupe.on) = 'A';\n!" + rpc("F", "to: LOCAL") + "}", "rename one"},
 		"service, no class":  {"message M {}\n!service S {\n" + rpc("F", "to: LOCAL") + "}", "add option (troupe.on)"},
 		"service on message": {"message M {}\n!service S { option (troupe.on) = 'M'; }", "declare the service beside its class"},
 		"service elsewhere":  {"import 'other.proto';\n!service S { option (troupe.on) = 'Other'; }", "declare the service beside its class"},
 
-		"name of a message":   {"message AActor {}\n!" + class, "AActor, and so does the message game.AActor; rename one of them"},
-		"name of an enum":     {"enum SpawnA { NONE = 0; }\n!" + class, "rename one of them"},
-		"name of a hook":      {service("", "!"+rpc("Tick", "to: LOCAL")), "Tick, and so does Troupe itself; rename one of them"},
-		"name of the state":   {service("", "!"+rpc("State", "to: LOCAL")), "rename one of them"},
-		"name of a handler":   {service("", "!"+rpc("Fire", "to: LOCAL")+rpc("OnFire", "to: LOCAL")), "rename one of them"},
-		"name in other case":  {service("", rpc("do_it", "to: LOCAL")+"!"+rpc("DoIt", "to: LOCAL")), "rename one of them"},
-		"call like a message": {strings.Replace(service("receives: 'M'", rpc("m", "to: LOCAL")), "message A", "!message A", 1), "rename one of them"},
+		"name of a message":     {"message AActor {}\n!" + class, "AActor, and so does the message game.AActor; rename one of them"},
+		"name of an enum":       {"enum SpawnA { NONE = 0; }\n!" + class, "rename one of them"},
+		"name of a hook":        {service("", "!"+rpc("Tick", "to: LOCAL")), "Tick, and so does Troupe itself; rename one of them"},
+		"name of a mode's hook": {service("kind: GAME_MODE", "!"+rpc("PostLogin", "to: LOCAL")), "PostLogin, and so does Troupe itself; rename one of them"},
+		"name of a pawn's hook": {service(predicted, "!"+rpc("Corrected", "to: LOCAL")), "Corrected, and so does Troupe itself; rename one of them"},
+		"name of the step":      {strings.Replace(service(predicted, rpc("Step", "to: LOCAL")), "message A", "!message A", 1), "rename one of them"},
+		"name of the state":     {service("", "!"+rpc("State", "to: LOCAL")), "rename one of them"},
+		"name of a handler":     {service("", "!"+rpc("Fire", "to: LOCAL")+rpc("OnFire", "to: LOCAL")), "rename one of them"},
+		"name in other case":    {service("", rpc("do_it", "to: LOCAL")+"!"+rpc("DoIt", "to: LOCAL")), "rename one of them"},
+		"call like a message":   {strings.Replace(service("receives: 'M'", rpc("m", "to: LOCAL")), "message A", "!message A", 1), "rename one of them"},
 		"name of a oneof's type": {
 			"message O { oneof o { int32 in_actor = 1; }\n!message In { option (troupe.actor) = {}; } }", "rename one of them",
 		},
@@ -144,6 +163,19 @@ func TestR7_EachSchemaFaultNamesFileLineAndFix(t *testing.T) {
 		"syntax":          {"message A {\n!int32 = 1; }", "syntax error"},
 	} {
 		t.Run(name, func(t *testing.T) { expectFault(t, preamble+c[0], c[1]) })
+	}
+}
+
+func TestT5_APredictedPropertyMustReachThePredictingClient(t *testing.T) {
+	for condition := range troupepb.PropOptions_Condition_value {
+		source := preamble + strings.Replace(field("int32 f", "predicted: true, condition: "+condition), "= {}", "= {"+predicted+"}", 1)
+		switch condition {
+		case "NONE", "OWNER_ONLY", "AUTONOMOUS_ONLY", "INITIAL_OR_OWNER":
+			_, err := generate(t, strings.ReplaceAll(source, "!", ""))
+			assert.NoError(t, err, condition)
+		default:
+			expectFault(t, source, "which "+condition+" does not ensure; use OWNER_ONLY or no condition")
+		}
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/pluginpb"
+
+	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
 // byName returns generated files by their base names.
@@ -59,6 +61,38 @@ func TestAFileWithNoClassGetsOnlyItsMessages(t *testing.T) {
 
 func TestAClassMayHaveAsManyFieldsAsTheLimit(t *testing.T) {
 	assert.Contains(t, byName(t, preamble+wide(1024))["game.troupe.go"], "GetF1023()")
+}
+
+// classCode returns what is generated for a class A.
+func classCode(t *testing.T, options string) string {
+	return byName(t, preamble+strings.TrimPrefix(actor(options), "!"))["game.troupe.go"]
+}
+
+func TestG1_OnlyKindsThatAGameMaySpawnGetASpawnFunction(t *testing.T) {
+	for kind := range troupepb.ActorOptions_Kind_value {
+		code := classCode(t, "spawn_args: 'M', kind: "+kind)
+		assert.Equal(t, kind == "ACTOR" || kind == "PAWN" || kind == "CONTROLLER", strings.Contains(code, "func SpawnA("), kind)
+		for _, always := range []string{"func AClass[", "func AsA(", "type ARef struct", "Args *M"} {
+			assert.Contains(t, code, always, kind)
+		}
+	}
+}
+
+func TestT5_APredictedPawnHasStepInPlaceOfOnInput(t *testing.T) {
+	const signature = "(ctx *actors.Context, input *M)"
+	for options, methods := range map[string][2]string{predicted: {"Step", "OnInput"}, "kind: PAWN, input: 'M'": {"OnInput", "Step"}} {
+		code := classCode(t, options)
+		assert.Contains(t, code, "type A"+methods[0]+"Handler interface {\n\t"+methods[0]+signature)
+		assert.Contains(t, code, "SendInput"+signature)
+		assert.NotContains(t, code, methods[1]+"(")
+	}
+}
+
+func TestACallMayHaveTheNameOfAnotherKindsHook(t *testing.T) {
+	for _, name := range []string{"Logout", "LoadLevel", "Corrected", "Step"} {
+		_, err := generate(t, preamble+service("kind: CONTROLLER", rpc(name, "to: SERVER")))
+		assert.NoError(t, err)
+	}
 }
 
 func TestGoPackageDecidesWhereFilesGo(t *testing.T) {

@@ -47,7 +47,9 @@ func TestAGameInAnotherModuleGeneratesCompilesAndPlays(t *testing.T) {
 	dir := gameModule(t)
 	run(t, dir, "generate", ".")
 	t.Run("plays", func(t *testing.T) {
-		assert.Contains(t, run(t, dir, "test", "-v", "."), "--- PASS: TestAHeroOpensACrate")
+		out := run(t, dir, "test", "-v", ".")
+		assert.Contains(t, out, "--- PASS: TestAHeroOpensACrate")
+		assert.Contains(t, out, "--- PASS: TestEveryKindPlaysItsPart")
 	})
 	t.Run("the command is a plugin", func(t *testing.T) {
 		request, err := compile([]string{dir}, []string{"play/hero.proto"})

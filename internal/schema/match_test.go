@@ -98,6 +98,7 @@ func TestP12_MatchSaysWhatDiffers(t *testing.T) {
 		{".step = 1", ".step = 2", "Hero.aim is float with step 2 on the server and float with step 1"},
 		{".step = 1", " = {step: 1, angle: true}", "as an angle"},
 		{"kind: PAWN", "kind: PAWN, position_step: 1", "Hero.(x) is"},
+		{"kind: PAWN", "kind: PAWN, predicted: true", "Hero is predicted on the server and not predicted on the client"},
 		{"int32 n", "string n", "Hero.path.n is string"},
 		{"map<int32", "map<string", "Hero.tags is map<string, string>"},
 		{"troupe.Ref foe", "Score foe", "Hero.foe is"},
@@ -114,8 +115,27 @@ func TestP12_MatchSaysWhatDiffers(t *testing.T) {
 	}
 }
 
+func TestP12_APredictingClientRefusesAServerThatDoesNotPredict(t *testing.T) {
+	client, server := changed(t, "kind: PAWN", "kind: PAWN, predicted: true"), table(t, released)
+	assert.NotEqual(t, client.Fingerprint, server.Fingerprint)
+	_, _, err := client.Match(server.Wire)
+	assert.EqualError(t, err, "Hero is not predicted on the server and predicted on the client")
+}
+
+func TestMatchRefusesAnActorWithoutItsBuiltInFields(t *testing.T) {
+	client := table(t, released)
+	for _, kept := range []int{0, schema.Spawns} {
+		server := table(t, released).Wire
+		hero := server.Classes[1]
+		hero.Fields = slices.Delete(hero.Fields, kept, schema.Builtins)
+		_, _, err := client.Match(server)
+		assert.ErrorContains(t, err, "built-in fields")
+	}
+}
+
 func TestTheFingerprintLeavesOutWhatOnlyTheServerNeeds(t *testing.T) {
-	server := changed(t, "kind: PAWN", "kind: PAWN, cull_distance: 9", "message Keys", "message A { option (troupe.actor) = {kind: GAME_MODE}; } message Keys")
+	server := changed(t, "kind: PAWN", "kind: PAWN, cull_distance: 9", "message Keys",
+		"message A { option (troupe.actor) = {kind: GAME_MODE}; } message B { option (troupe.actor) = {kind: GAME_INSTANCE}; } message Keys")
 	assert.Equal(t, table(t, released).Fingerprint, server.Fingerprint)
 }
 

@@ -1,7 +1,7 @@
 // Package game is written as a user's would be, in a module of its own.
 package game
 
-//go:generate go run github.com/troupe-net/troupe/cmd/troupe gen -I . loot/loot.proto play/hero.proto play/crate.proto
+//go:generate go run github.com/troupe-net/troupe/cmd/troupe gen -I . loot/loot.proto play/hero.proto play/crate.proto play/race.proto
 //go:generate go run github.com/troupe-net/troupe/cmd/troupe gen -I odd odd/names.proto odd/imports.proto odd/old.proto odd/edition.proto odd/state/state.proto odd/m/m.proto odd/v/v.proto odd/ctx/ctx.proto odd/type/type.proto odd/actors/actors.proto odd/impl/impl.proto
 
 import (
