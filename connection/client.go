@@ -113,8 +113,11 @@ func (c *Client) greet(h *head, body []byte) *report.Error {
 		return violation("the handshake is out of order")
 	}
 	lim, err := limitsFromWire(welcome.Limits)
-	if err != nil || welcome.TickRate == 0 || welcome.TickRate > MaxTickRate || len(welcome.Players) == 0 || len(welcome.Players) > limits.Seats {
+	if err != nil || welcome.TickRate == 0 || welcome.TickRate > MaxTickRate {
 		return violation("the server's limits cannot work")
+	}
+	if len(welcome.Players) == 0 || len(welcome.Players) > limits.Seats {
+		return violation("the server names no players, or too many")
 	}
 	classes := c.table.Classes[:len(c.table.Wire.Classes)]
 	if welcome.Table != nil {
@@ -215,7 +218,7 @@ func (c *Client) Flush(now time.Time) {
 	if !c.Welcomed() && now.Sub(c.started) > c.limits.Timeout {
 		c.fail(report.Because(report.Timeout, "the handshake did not finish"))
 	}
-	if c.failure != nil {
+	if c.fail(c.overdue(now)); c.failure != nil {
 		return
 	}
 	c.beginFlush(now, c)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -24,6 +25,8 @@ type entry struct {
 	// first is the last of the channels that begin before all others. Every
 	// channel up to opened has opened.
 	first, opened uint64
+	// movedAt is when the client last waited for none of these, or got further.
+	movedAt time.Time
 }
 
 // Admitted reports whether the server has accepted the client's login.
@@ -40,25 +43,55 @@ func (c *Client) takeNews(h *head, body []byte) *report.Error {
 	var enter wirepb.Enter
 	var gone wirepb.Gone
 	switch {
-	case h.kind == wirepb.Kind_ENTER && proto.Unmarshal(body, &enter) == nil && enter.Epoch > e.epoch && len(enter.Level) <= limits.KeyBytes:
+	case h.kind == wirepb.Kind_ENTER && proto.Unmarshal(body, &enter) == nil && enter.Epoch > max(e.epoch, e.coming.GetEpoch()):
+		if e.epoch != 0 && len(c.bySerial) > 0 {
+			return violation("a level begins before the last one's channels have closed")
+		}
 		e.coming, e.gone, e.keys = &enter, nil, 0
 	case h.kind == wirepb.Kind_GONE && proto.Unmarshal(body, &gone) == nil && (e.coming != nil || e.epoch != 0):
 		e.gone, e.keys = append(e.gone, gone.Keys...), e.keys+len(gone.Keys)
 	default:
 		return violation("the news of a level is out of order")
 	}
-	if e.keys > c.limits.Actors || slices.ContainsFunc(gone.Keys, func(key string) bool { return len(key) > limits.KeyBytes }) {
-		return violation("a level has too many keys, or too long a one")
+	long := func(key string) bool { return len(key) > limits.KeyBytes }
+	if max(uint64(e.keys), enter.Gone) > uint64(c.limits.Actors) || long(enter.Level) || slices.ContainsFunc(gone.Keys, long) {
+		return violation("a level has too many keys, or too long a key or name")
 	}
+	e.movedAt = c.now
 	event := Event{Kind: wirepb.Kind_GONE, Detail: &Detail{Gone: e.gone, Level: e.coming}}
 	if e.coming != nil {
 		if uint64(len(e.gone)) < e.coming.Gone {
 			return nil
 		}
 		event.Kind, e.epoch = wirepb.Kind_ENTER, e.coming.Epoch
+		c.queue.bytes, c.queue.keyBytes = c.queue.bytes+c.queue.keyBytes, 0
+		for _, key := range e.gone {
+			c.queue.keyBytes += len(key)
+		}
 	}
 	e.coming, e.gone = nil, nil
 	c.pushReliable(event, len(body))
+	return nil
+}
+
+// awaitsFirst reports whether a channel that begins first has yet to open, or its level to come.
+func (c *Client) awaitsFirst() bool {
+	e := &c.entry
+	for ; e.opened < e.first; e.opened, e.movedAt = e.opened+1, c.now {
+		if ch := c.byNumber[e.opened+1]; (ch == nil || ch.Class == nil) && !c.closed.has(e.opened+1) {
+			return true
+		}
+	}
+	return e.first != 0 && !c.Admitted()
+}
+
+// overdue returns a timeout if the server has announced something and not sent it.
+func (c *Client) overdue(now time.Time) *report.Error {
+	if e := &c.entry; e.coming == nil && !c.awaitsFirst() {
+		e.movedAt = now
+	} else if now.Sub(e.movedAt) > c.limits.Load {
+		return report.Because(report.Timeout, "the server has not sent the level, its keys or its first actors")
+	}
 	return nil
 }
 
@@ -69,12 +102,7 @@ func (c *Client) gated() bool {
 	if e.first == 0 {
 		return false
 	}
-	for ; e.opened < e.first; e.opened++ {
-		if ch := c.byNumber[e.opened+1]; (ch == nil || ch.Class == nil) && !c.closed.has(e.opened+1) {
-			return true
-		}
-	}
-	if !c.Admitted() {
+	if c.awaitsFirst() {
 		return true
 	}
 	// Nothing of an earlier level is in the queue, as the game has loaded this one since.

@@ -51,8 +51,10 @@ type eventQueue struct {
 	// deferred holds the channels whose newest state is to follow the events.
 	deferred []*Channel
 	// bytes is the cost of the events that are not blocks.
-	bytes   int
-	drained time.Time
+	bytes int
+	// keyBytes is that of the last level's keys, which counts once another level follows.
+	keyBytes int
+	drained  time.Time
 }
 
 func (q *eventQueue) push(e Event) {
@@ -96,7 +98,7 @@ func (c *Client) Events(now time.Time) []Event {
 	clear(q.taken)
 	q.events, q.taken = q.taken[:0], q.events
 	q.nums, q.takenNums = q.takenNums[:0], q.nums
-	q.deferred, q.bytes, q.drained = q.deferred[:0], 0, now
+	q.deferred, q.bytes, q.keyBytes, q.drained = q.deferred[:0], 0, 0, now
 	if c.paused {
 		c.paused, c.received.owed = false, true
 	}

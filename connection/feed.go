@@ -184,7 +184,7 @@ func (s *Server) enqueueOpening(c *channel) {
 			initial.Components = append(initial.Components, p)
 		}
 	}
-	m := &message{head: head{kind: wirepb.Kind_OPEN}}
+	m := &message{head: head{kind: wirepb.Kind_OPEN}, gates: c.number <= s.level.first}
 	open := &wirepb.Open{Actor: c.actor.ID, Standing: standingToWire(c.standing), State: s.encode(m, c, c.view, frame.State{}), First: s.level.first}
 	if p := c.actor.Provenance; p != nil {
 		if open.Key = p.Key; s.feed.Viewer.Has(p.Player) {

@@ -232,7 +232,7 @@ func (l *link) mayStart(m *message, during phase) bool {
 	if m.queued && during == ahead && m.stamp == l.tick {
 		return false
 	}
-	fits := !l.peerPaused && l.backlog.window+m.cost <= l.limits.HeldBytes
+	fits := (!l.peerPaused || m.gates) && l.backlog.window+m.cost <= l.limits.HeldBytes
 	return (m.seq == 0 || fits) && l.end.permits(m)
 }
 

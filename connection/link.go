@@ -201,7 +201,7 @@ func marshal(m proto.Message) []byte {
 	return data
 }
 
-// say sends a message of the handshake.
+// say sends a message on channel 0.
 func (l *link) say(kind wirepb.Kind, body []byte) {
-	l.enqueue(&l.control, &message{head: head{kind: kind}, body: body}, true)
+	l.enqueue(&l.control, &message{head: head{kind: kind}, body: body, gates: true}, true)
 }

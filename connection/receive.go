@@ -8,6 +8,7 @@ import (
 
 	"github.com/troupe-net/troupe/internal/codec"
 	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/proto/wirepb"
 )
@@ -130,9 +131,13 @@ func (c *Client) absolute(ch *Channel, stream []byte, tick uint64) (frame.State,
 }
 
 func (c *Client) release(number uint64, h *head, body []byte) *report.Error {
-	if number == 0 && c.Welcomed() {
+	switch {
+	case number != 0:
+	case h.bulk:
+		return violation("channel 0 has no bulk lane")
+	case c.Welcomed():
 		return c.takeNews(h, body)
-	} else if number == 0 {
+	default:
 		return c.greet(h, body)
 	}
 	ch := c.byNumber[number]
@@ -157,10 +162,17 @@ func (c *Client) release(number uint64, h *head, body []byte) *report.Error {
 	if err := c.decode(&e, body); err != nil {
 		return malformed(err)
 	}
+	if uint64(e.Detail.Standing.Seat) >= uint64(len(c.players)) {
+		return violation("a standing names a player that the connection does not have")
+	}
 	if h.kind != wirepb.Kind_CALL && h.kind != wirepb.Kind_REPLY {
 		c.notePilot(ch, e.Detail.Standing.Autonomous)
 	}
-	c.pushReliable(e, len(body))
+	if h.kind == wirepb.Kind_OPEN && number <= c.entry.first {
+		c.queue.push(e) // They are few, and the game cannot take them until all have come.
+	} else {
+		c.pushReliable(e, len(body))
+	}
 	return nil
 }
 
@@ -205,13 +217,16 @@ func (c *Client) decodeOpening(e *Event, body []byte) error {
 	if c.bySerial[b.Serial] != nil || m.Actor == 0 || len(c.bySerial) >= c.limits.Actors {
 		return errors.New("an actor arrived twice, or too many did")
 	}
+	if len(m.Key) > limits.KeyBytes || m.First > ch.stream.number+2*limits.Seats {
+		return errors.New("an actor's key is too long, or too many channels are to begin first")
+	}
 	if e.State, err = ch.versions.Add(b, c.limits.StateBytes); err != nil {
 		return err
 	}
 	ch.Actor, ch.Class, ch.serial, ch.opened, ch.stream.actor = m.Actor, e.State.Body.Root.Class, b.Serial, tick, m.Actor
 	c.bySerial[ch.serial] = ch
 	if m.First > c.entry.opened {
-		c.entry.first = m.First
+		c.entry.first = max(c.entry.first, m.First)
 	}
 	origin := frame.Origin{Pawn: m.Origin.GetPawn(), Tick: m.Origin.GetTick(), Number: m.Origin.GetNumber()}
 	e.Detail.Standing, e.Detail.Provenance = standingFromWire(m.Standing), frame.Provenance{Key: m.Key, Origin: origin}

@@ -25,6 +25,8 @@ type message struct {
 	// cost is what the message takes of the receiver's window.
 	cost  int
 	cargo []Cargo
+	// gates says that the peer's game may take nothing until it has this, so no pause holds it back.
+	gates bool
 	// sentAt is when its missing pieces last went.
 	sentAt time.Time
 }
