@@ -6,14 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/proto/wirepb"
 )
 
 // Match returns the server's classes, each linked to the local class, fields
 // and calls that it has in common with t, and the fields of nested messages
-// that only one side knows. The error lists the differences that make the two
-// unable to play together.
+// that only one side knows. If the two cannot play together, they come with an
+// error that is a [Differences].
 func (t *Table) Match(remote *wirepb.Table) ([]*Class, []Member, error) {
 	m := matcher{ours: t.Wire, theirs: remote, seen: map[[2]uint32]bool{}}
 	local := map[string]*Class{}
@@ -32,7 +34,7 @@ func (t *Table) Match(remote *wirepb.Table) ([]*Class, []Member, error) {
 		}
 	}
 	if len(m.differences) > 0 {
-		return nil, nil, errors.New(strings.Join(m.differences, "; "))
+		return classes, m.unknown, m.differences
 	}
 	return classes, m.unknown, nil
 }
@@ -65,29 +67,51 @@ func fromWire(w *wirepb.Class) (*Class, error) {
 }
 
 // Member is a field, with the path to the message that holds it.
-type Member struct{ Class, Name string }
+type Member struct {
+	Class, Name string
+	// Remote is the field in the server's table, or nil if only the client has it.
+	Remote *wirepb.Field
+}
+
+// Difference is a class, a field or a call on which the two sides disagree.
+type Difference struct {
+	Path, Server, Client string
+	// Remote is its entry in the server's table.
+	Remote proto.Message
+}
+
+// Differences is why two sides cannot play together.
+type Differences []Difference
+
+func (all Differences) Error() string {
+	texts := make([]string, len(all))
+	for i, d := range all {
+		texts[i] = fmt.Sprintf("%s is %s on the server and %s on the client", d.Path, d.Server, d.Client)
+	}
+	return strings.Join(texts, "; ")
+}
 
 type matcher struct {
 	ours, theirs *wirepb.Table
 	seen         map[[2]uint32]bool // The pairs of messages that were compared.
-	differences  []string
+	differences  Differences
 	unknown      []Member
 }
 
-func (m *matcher) differ(path string, theirs, ours any) {
-	m.differences = append(m.differences, fmt.Sprintf("%s is %v on the server and %v on the client", path, theirs, ours))
+func (m *matcher) differ(remote proto.Message, path, theirs, ours string) {
+	m.differences = append(m.differences, Difference{path, theirs, ours, remote})
 }
 
 func (m *matcher) class(c *Class, theirs *wirepb.Class, local *Class) {
 	ours := m.ours.Classes[local.Index]
 	if theirs.Component != ours.Component {
 		kinds := map[bool]string{true: "a component", false: "an actor"}
-		m.differ(c.Name, kinds[theirs.Component], kinds[ours.Component])
+		m.differ(theirs, c.Name, kinds[theirs.Component], kinds[ours.Component])
 		return
 	}
 	if theirs.Predicted != ours.Predicted {
 		kinds := map[bool]string{true: "predicted", false: "not predicted"}
-		m.differ(c.Name, kinds[theirs.Predicted], kinds[ours.Predicted])
+		m.differ(theirs, c.Name, kinds[theirs.Predicted], kinds[ours.Predicted])
 	}
 	c.Local, c.Kind = local, local.Kind
 	for i, f := range theirs.Fields {
@@ -104,7 +128,7 @@ func (m *matcher) class(c *Class, theirs *wirepb.Class, local *Class) {
 		c.Calls[i].Local = local.Calls[j]
 		path := c.Name + "." + call.Name
 		if call.Kind != ours.Calls[j].Kind {
-			m.differ(path, call.Kind, ours.Calls[j].Kind)
+			m.differ(call, path, call.Kind, ours.Calls[j].Kind)
 		}
 		m.message(path, call.Args, ours.Calls[j].Args)
 		m.message(path+".reply", call.Reply, ours.Calls[j].Reply)
@@ -115,7 +139,7 @@ func (m *matcher) class(c *Class, theirs *wirepb.Class, local *Class) {
 func (m *matcher) field(path string, theirs, ours *wirepb.Field) {
 	path += "." + theirs.Name
 	if theirs.Type != ours.Type || theirs.Blob != ours.Blob || theirs.Step != ours.Step || theirs.Wrap != ours.Wrap {
-		m.differ(path, describe(theirs), describe(ours))
+		m.differ(theirs, path, describe(theirs), describe(ours))
 		return
 	}
 	m.message(path, theirs.Message, ours.Message)
@@ -143,12 +167,12 @@ func (m *matcher) message(path string, theirs, ours uint32) {
 		if i := slices.IndexFunc(fields, func(g *wirepb.Field) bool { return g.Number == f.Number }); i >= 0 {
 			m.field(path, f, fields[i])
 		} else {
-			m.unknown = append(m.unknown, Member{path, f.Name})
+			m.unknown = append(m.unknown, Member{path, f.Name, f})
 		}
 	}
 	for _, g := range m.ours.Messages[ours-1].Fields {
 		if !slices.ContainsFunc(m.theirs.Messages[theirs-1].Fields, func(f *wirepb.Field) bool { return f.Number == g.Number }) {
-			m.unknown = append(m.unknown, Member{path, g.Name})
+			m.unknown = append(m.unknown, Member{path, g.Name, nil})
 		}
 	}
 }
