@@ -21,7 +21,7 @@
 // [PostTicker], [EndPlayer], [PostRepNotifier], [RoleWatcher],
 // [UndeliveredHandler] and [RelevancyJudge]. Some kinds of actor have more:
 //
-//   - a game mode: [PreLoginHandler], [PostLoginHandler], [LogoutHandler], [ConnectionWatcher]
+//   - a game mode: [PreLoginHandler], [PostLoginHandler], [LogoutHandler], [ConnectionWatcher], [DrainWatcher]
 //   - a controller: [PawnWatcher], [ConnectionWatcher]
 //   - a player state: [ConnectionWatcher]
 //   - a predicted pawn: [CorrectionWatcher]

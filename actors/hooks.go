@@ -101,3 +101,10 @@ type LevelLoader interface {
 type PlacedWatcher interface {
 	PlacedDestroyed(ctx *Context, key string)
 }
+
+// DrainWatcher is a game mode or the server's game instance that is told when its
+// host is to stop, and after how many ticks the match will then be closed. The
+// game mode of each later level is told too.
+type DrainWatcher interface {
+	HostDraining(ctx *Context, ticksLeft int)
+}

@@ -61,6 +61,21 @@ func (c *Context) EndMatch(text string) error {
 	return c.onServer("EndMatch", cell.EndMatch{Detail: text})
 }
 
+// SetResult gives the match's outcome a copy of a message, such as the scores.
+// The last one counts however the match ends, so a game may keep it up to date.
+func (c *Context) SetResult(result Message) error {
+	if result == nil {
+		return c.in().Refuse(BadValue, "SetResult", "the message is nil")
+	}
+	return c.onServer("SetResult", cell.SetResult{Result: cell.Clone(result)})
+}
+
+// SetJoinable says whether the host's join-or-create may send further players to
+// the match, as it may at first. It refuses no token; PreLogin does that.
+func (c *Context) SetJoinable(on bool) error {
+	return c.onServer("SetJoinable", cell.SetJoinable{On: on})
+}
+
 // onServer adds an effect that only the server may have.
 func (c *Context) onServer(member string, effect any) error {
 	err := c.in().RequireServer(member)

@@ -39,7 +39,7 @@ type Login struct {
 	// Newcomers counts those of its players who are not.
 	Newcomers int
 	// Players and Spectators count the others who are in the match, whether they
-	// play, load or are away. Bots are among Players.
+	// play, load or are away, and those whose login is deferred. Bots are among Players.
 	Players, Spectators int
 }
 

@@ -34,6 +34,9 @@ const (
 	ViewTooOld      = report.ViewTooOld
 	NoService       = report.NoService
 	NoLevel         = report.NoLevel
+	SaveFailed      = report.SaveFailed
+	Overloaded      = report.Overloaded
+	Draining        = report.Draining
 )
 
 // Why an actor, a connection or a match ended. Some also name drops.
@@ -58,4 +61,5 @@ const (
 	Replaced          = report.Replaced
 	Mispredicted      = report.Mispredicted
 	LoadFailed        = report.LoadFailed
+	MatchEmpty        = report.MatchEmpty
 )

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"time"
+
+	"github.com/troupe-net/troupe/internal/usage"
 )
 
 // roleVariable is the environment variable that makes a process a child.
@@ -93,7 +95,7 @@ func answer(ctx context.Context, r role, requests <-chan request, out io.Writer)
 
 // measure returns the part of a sample that both roles share.
 func measure(began time.Time) (sample, error) {
-	used, err := readUsage()
+	used, err := usage.Read()
 	if err != nil {
 		return sample{}, fmt.Errorf("reading its CPU time and memory: %w", err)
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/troupe-net/troupe/internal/usage"
 )
 
 // stubborn is a role that fails to start matches, and hangs when asked to freeze.
@@ -74,7 +76,7 @@ func TestAnUnknownRoleIsRefused(t *testing.T) {
 }
 
 func TestUsageIsRead(t *testing.T) {
-	used, err := readUsage()
+	used, err := usage.Read()
 	require.NoError(t, err)
 	assert.Greater(t, used.ResidentKiB, int64(1024))
 	assert.Less(t, used.ResidentKiB, int64(4<<20))

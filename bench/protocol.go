@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/bench/internal/workload"
+	"github.com/troupe-net/troupe/internal/usage"
 	"github.com/troupe-net/troupe/world/host"
 )
 
@@ -53,15 +54,9 @@ type reply struct {
 // sample is a child's totals since it began.
 type sample struct {
 	Uptime time.Duration
-	Usage  usage
+	Usage  usage.Usage
 	Server serverSample `json:",omitzero"`
 	Driver driverSample `json:",omitzero"`
-}
-
-// usage is what a process has taken of the machine.
-type usage struct {
-	User, System time.Duration
-	ResidentKiB  int64
 }
 
 type serverSample struct {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/bench/internal/workload"
+	"github.com/troupe-net/troupe/internal/usage"
 	"github.com/troupe-net/troupe/world/host"
 )
 
@@ -18,7 +19,7 @@ func totalsAt(s int64) samples {
 	elapsed, n := time.Duration(s)*time.Second, uint64(s)
 	return samples{
 		server: sample{
-			Uptime: elapsed, Usage: usage{User: elapsed * 3 / 100, System: elapsed / 100, ResidentKiB: 1000 + 100*s},
+			Uptime: elapsed, Usage: usage.Usage{User: elapsed * 3 / 100, System: elapsed / 100, ResidentKiB: 1000 + 100*s},
 			Server: serverSample{
 				ServerCounts: workload.ServerCounts{Inputs: 540 * s, MulticastsOwed: 60 * s},
 				Host: host.Stats{
@@ -29,7 +30,7 @@ func totalsAt(s int64) samples {
 			},
 		},
 		driver: sample{
-			Uptime: elapsed, Usage: usage{User: elapsed / 4, System: elapsed / 4},
+			Uptime: elapsed, Usage: usage.Usage{User: elapsed / 4, System: elapsed / 4},
 			Driver: driverSample{ClientCounts: workload.ClientCounts{Updates: 29 * s, InputsSent: 600 * s, Multicasts: 60 * s}, LateP99: 2 * time.Millisecond},
 		},
 	}

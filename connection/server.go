@@ -107,6 +107,10 @@ func (s *Server) Failure() *report.Error { return s.failure }
 // Stats describes the connection.
 func (s *Server) Stats() Stats { return s.stats() }
 
+// Queued returns the bytes of reliable messages that are not confirmed, and how
+// many channels have state to send.
+func (s *Server) Queued() (bytes, updates int) { return s.backlog.total, len(s.work) }
+
 // Close ends the connection and tells the client why, or why it had ended before.
 func (s *Server) Close(why *report.Error) {
 	s.fail(why)
@@ -125,6 +129,9 @@ func (s *Server) Settled() bool {
 
 // greet takes a message of channel 0.
 func (s *Server) greet(h *head, body []byte) *report.Error {
+	if h.bulk {
+		return violation("channel 0 has no bulk lane")
+	}
 	if s.stage == joined && h.kind == wirepb.Kind_LOADED {
 		return s.takeLoaded(body)
 	}

@@ -10,6 +10,7 @@
 package world
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -82,9 +83,11 @@ type TickReport struct {
 // Runtime is what packages host and worldtest give to a world. Games have no
 // use for it, and it is not promised to stay.
 type Runtime struct {
-	System *actor.ActorSystem
-	Report *report.Reporter
-	Now    func() time.Time
+	// Context, if not nil, lends its values to slow work.
+	Context context.Context
+	System  *actor.ActorSystem
+	Report  *report.Reporter
+	Now     func() time.Time
 	// Middleware sees the mail of the world, its actors and its connections.
 	Middleware []actor.ReceiverMiddleware
 	// FirstTick is the number of the first tick, if not 1.
@@ -92,6 +95,9 @@ type Runtime struct {
 	// OnClose, if not nil, hears why each connection that the match took over has ended.
 	OnClose func(conn transport.Conn, why error)
 }
+
+// Validate returns all that would keep a match from starting, short of its services.
+func (c Config) Validate() error { return c.resolve() }
 
 // resolve fills in the defaults, or returns all that is wrong.
 func (c *Config) resolve() (err error) {

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/connection/transport"
@@ -48,6 +50,8 @@ type desk struct {
 	poked atomic.Bool
 	// checking says that a Check is in the mailbox.
 	checking atomic.Bool
+	// shut says that the game wants no further players sent to it.
+	shut atomic.Bool
 	// main is the lane of the world and its actors, or nil.
 	main *sched.Batch
 
@@ -70,6 +74,12 @@ type desk struct {
 	late []uint64
 	// stop is why the match is to end.
 	stop *report.Error
+
+	// expected is the tick until which somebody may yet connect, and closing that
+	// at which a draining host ends the match. Either may be 0.
+	expected, closing uint64
+	gauges            Gauges
+	result            proto.Message
 
 	// outcome is set when done is closed.
 	outcome *report.Error
@@ -97,8 +107,17 @@ func (d *desk) end(why *report.Error) {
 	d.poked.Store(true)
 }
 
-// submit queues a request. Each has a goroutine that waits for it, or comes
-// from bounded work, so the queue needs no bound of its own.
+func (d *desk) setResult(result proto.Message) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.outcome == nil {
+		d.result = result
+	}
+}
+
+// submit queues a request. Each has had a goroutine that waits for it, or comes
+// from bounded work, and a match that takes none for the limit Stall ends, so the
+// queue needs no bound of its own.
 func (d *desk) submit(r request) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -157,16 +176,17 @@ func (d *desk) takeRequests() ([]request, uint64) {
 
 // news is what a tick starts with.
 type news struct {
-	due      time.Time
-	arrivals []arrival
-	late     []uint64
-	stop     *report.Error
+	due               time.Time
+	arrivals          []arrival
+	late              []uint64
+	stop              *report.Error
+	expected, closing uint64
 }
 
 func (d *desk) takeNews() news {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	n := news{d.due, d.arrivals, d.late, d.stop}
+	n := news{d.due, d.arrivals, d.late, d.stop, d.expected, d.closing}
 	d.arrivals, d.late = nil, nil
 	return n
 }

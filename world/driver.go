@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/proto/mailpb"
 )
@@ -69,12 +70,54 @@ func (v *Driver) Wait() uint64 {
 	return clock
 }
 
-// CheckJoin returns what Connect would find wrong with a name and options.
-func (v *Driver) CheckJoin(name string, options []JoinOption) error {
-	if _, why := newTicket(name, options); why != nil {
+// Limits returns the match's limits, with their defaults.
+func (v *Driver) Limits() Limits { return v.config.Limits }
+
+// Attendance is who is in a match or connecting to it, apart from bots.
+type Attendance struct {
+	// Playing holds the names of those who are no spectators, if they have names.
+	Playing []string
+	Anybody bool
+	// Joinable says that the match goes on, and that the game takes further players.
+	Joinable bool
+}
+
+// Attendance does not wait for the match.
+func (v *Driver) Attendance() Attendance {
+	d := &v.desk
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	a := Attendance{Anybody: len(d.names)+len(d.conns) > 0, Joinable: d.over() == nil && !d.shut.Load()}
+	for name, who := range d.names {
+		if who.playing {
+			a.Playing = append(a.Playing, name)
+		}
+	}
+	return a
+}
+
+// Expect keeps a match from ending as empty for a while, or returns why it is ending.
+func (v *Driver) Expect(within time.Duration) error {
+	d := &v.desk
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.expected = max(d.expected, d.clock+limits.Ticks(within, v.config.TickRate)+1)
+	if why := d.over(); why != nil {
 		return why
 	}
 	return nil
+}
+
+// Discard ends a world that was never pulsed, and so has run no game code.
+func (v *Driver) Discard(why *report.Error) { v.desk.finish(why, true) }
+
+// Drain tells the game that the match will be closed after a while.
+func (v *Driver) Drain(left time.Duration) {
+	d := &v.desk
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.closing = d.clock + limits.Ticks(left, v.config.TickRate) + 1
+	d.poked.Store(true)
 }
 
 // Stop is End with another reason.

@@ -40,6 +40,12 @@ func (w *World) apply(e *entity, effect any) {
 		}
 	case cell.Go:
 		w.workers.Start(e.ID, e.Class.Name, x)
+	case cell.Save:
+		w.workers.Save(e.Class.Name, x)
+	case cell.SetResult:
+		w.desk.setResult(x.Result)
+	case cell.SetJoinable:
+		w.desk.shut.Store(!x.On)
 	case cell.EndMatch:
 		w.endMatch(report.Because(report.MatchEnded, x.Detail))
 	case cell.Travel:

@@ -6,6 +6,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
@@ -17,12 +18,53 @@ type ending struct {
 	dismissed bool
 	// deadline is the tick after which nobody is waited for.
 	deadline uint64
+	// vacantUntil is the tick at which a match with nobody in it ends, or 0.
+	vacantUntil uint64
+	// closing is the tick at which a draining host ends the match, or 0.
+	closing uint64
+}
+
+// heed takes what the desk has heard about the match's end.
+func (w *World) heed(n news) {
+	x := &w.ending
+	if n.closing != 0 && x.closing == 0 {
+		x.closing = n.closing
+		w.warn(w.level.instance)
+		w.warn(w.level.mode)
+	}
+	switch {
+	case n.stop != nil:
+		w.endMatch(n.stop)
+	case x.vacantUntil == 0 || x.vacantUntil > w.tick || len(w.connected) > 0:
+	case n.expected > w.tick:
+		x.vacantUntil = n.expected
+	default:
+		w.endMatch(report.Because(report.MatchEmpty, "nobody was in it for the limit Empty"))
+	}
+}
+
+// warn tells an actor, which may be nil, if the host is draining.
+func (w *World) warn(e *entity) {
+	if closing := w.ending.closing; closing != 0 && e != nil && !e.ending && e.code().HostDraining != nil {
+		w.tell(e, func(in *cell.Instance) {
+			in.Class().Code().HostDraining(in.Behaviour(), in, int(closing-min(closing, in.Tick())))
+		})
+	}
+}
+
+// watchVacancy starts or stops the time that a match may go on with nobody in it.
+func (w *World) watchVacancy() {
+	if len(w.connected)+len(w.away) > 0 || w.config.Limits.Empty < 0 {
+		w.ending.vacantUntil = 0
+	} else if w.ending.vacantUntil == 0 {
+		w.ending.vacantUntil = w.after(w.config.Limits.Empty)
+	}
 }
 
 // endMatch ends the match once the mail of this tick has been handled.
 func (w *World) endMatch(why *report.Error) {
 	if w.ending.why == nil {
-		w.ending = ending{why: why, deadline: w.tick + uint64(w.config.TickRate)}
+		w.ending.why, w.ending.deadline = why, w.tick+uint64(w.config.TickRate)
 		w.desk.end(why)
 	}
 }
@@ -34,7 +76,7 @@ func (w *World) dismiss() {
 	}
 	w.ending.dismissed = true
 	why := w.ending.why.Reason
-	if why != report.HostStopped {
+	if why != report.HostStopped && why != report.MatchEmpty {
 		why = report.MatchEnded
 	}
 	for _, e := range w.inOrder() {

@@ -136,6 +136,7 @@ func (w *World) arrive() {
 	}
 	w.beginLevel(to.Level, to.Params)
 	w.mu.Unlock()
+	w.warn(w.level.mode)
 	for _, l := range logouts {
 		w.logOut(l)
 	}

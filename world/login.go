@@ -71,15 +71,29 @@ func (w *World) login(p *peer) cell.Login {
 	if p.data != nil {
 		l.Data = cell.Clone(p.data)
 	}
+	count := func(spectator bool) {
+		if spectator {
+			l.Spectators++
+		} else {
+			l.Players++
+		}
+	}
 	for _, other := range w.players {
 		switch {
 		case other.gone:
 		case slices.Contains(p.ids, other.id):
 			l.Reconnecting, l.Newcomers = l.Reconnecting || other.id == p.ids[0], l.Newcomers-1
-		case other.spectator:
-			l.Spectators++
 		default:
-			l.Players++
+			count(other.spectator)
+		}
+	}
+	counted := slices.Clone(p.ids)
+	for _, other := range w.connected {
+		for _, id := range other.ids { // A deferred login holds its seats.
+			if other.stage == asked && w.player(id) == nil && !slices.Contains(counted, id) {
+				counted = append(counted, id)
+				count(other.spectator)
+			}
 		}
 	}
 	return l

@@ -122,9 +122,7 @@ func (w *World) beginTick(tick uint64) {
 	for _, a := range n.arrivals {
 		w.connect(a)
 	}
-	if n.stop != nil {
-		w.endMatch(n.stop)
-	}
+	w.heed(n)
 	w.step, w.expected, w.intake.Tick = takingIn, 0, tick
 	for _, p := range w.connected[:min(len(w.connected), laneSize)] {
 		p.link.Prefetch()
@@ -219,6 +217,8 @@ func (w *World) endTick() {
 		p.link.Flush()
 	}
 	w.disconnectLeavers()
+	w.watchVacancy()
+	w.measure()
 	w.depart() // In case its actors never stop writing to each other.
 	if hook := w.config.OnTick; hook != nil {
 		hook(TickReport{w.tick, w.began.Sub(w.due), w.runtime.Now().Sub(w.began)})
@@ -234,10 +234,10 @@ func (w *World) endTick() {
 func (w *World) nextWake() uint64 {
 	if len(w.ticking)+len(w.woken)+len(w.touched)+len(w.emits)+len(w.overrun)+len(w.notifying)+len(w.deferred) > 0 ||
 		len(w.postTicking)+len(w.steppers)+len(w.starved) > 0 ||
-		w.ending.why != nil || w.director == nil || w.stirred || w.travelling() || w.ushering() {
+		w.ending.why != nil || w.measuredAt == 0 || w.stirred || w.travelling() || w.ushering() {
 		return 0
 	}
-	next := min(w.timers.next(), w.lingering.next(), w.nextJudgement())
+	next := min(w.timers.next(), w.lingering.next(), w.nextJudgement(), cmp.Or(w.ending.vacantUntil, never))
 	for _, p := range w.connected {
 		if p.link.Busy() || p.link.Holding() || p.leaving != nil {
 			return 0

@@ -61,11 +61,26 @@ func newTicket(name string, options []JoinOption) (ticket, *report.Error) {
 	return t, nil
 }
 
+// Party returns the names of those who would play on a connection, or none if they
+// spectate. The error is what Connect would find wrong with it.
+func Party(name string, options ...JoinOption) ([]string, error) {
+	t, why := newTicket(name, options)
+	if why != nil {
+		return nil, why
+	}
+	if t.spectator {
+		return nil, nil
+	}
+	return t.names, nil
+}
+
 // identity is a name that is in use. A player holds it, and so does each
 // connection that has yet to log in under it.
 type identity struct {
 	id      uint64
 	holders int
+	// playing says that it was not only ever used to spectate.
+	playing bool
 }
 
 // admit gives a connection its number, and its players their ids.
@@ -81,6 +96,7 @@ func (d *desk) admit(a *arrival) *report.Error {
 	}
 	for _, name := range a.names {
 		who := d.names[name]
+		who.playing = who.playing || !a.spectator
 		if who.holders++; who.id == 0 {
 			d.lastPlayer++
 			who.id = d.lastPlayer
@@ -102,7 +118,8 @@ func (d *desk) letGo(names ...string) {
 	defer d.mu.Unlock()
 	for _, name := range names {
 		if who := d.names[name]; who.holders > 1 {
-			d.names[name] = identity{who.id, who.holders - 1}
+			who.holders--
+			d.names[name] = who
 		} else {
 			delete(d.names, name)
 		}

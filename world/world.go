@@ -1,6 +1,8 @@
 package world
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
@@ -66,6 +68,8 @@ type World struct {
 	lobby
 	sharing
 	ending ending
+	// measuredAt is the tick at which the desk's gauges were last set.
+	measuredAt uint64
 }
 
 // New starts a world, which ticks when its Driver is pulsed.
@@ -89,7 +93,7 @@ func New(config Config, rt Runtime) (*World, error) {
 		Table: game.Table(), Limits: config.Limits, TickRate: config.TickRate,
 		MinBuild: config.MinBuild, DropUnreliable: config.DropUnreliable, Report: rt.Report,
 	}
-	w.workers = cell.NewWorkers(&w.env, func(id uint64, then func(*cell.Instance)) { w.desk.submit(request{actor: id, run: then}) })
+	w.workers = cell.NewWorkers(cmp.Or(rt.Context, context.Background()), &w.env, func(id uint64, then func(*cell.Instance)) { w.desk.submit(request{actor: id, run: then}) })
 	w.overflow = func(any) { w.env.Report.Drop(report.MailboxFull, "", "") }
 	w.nextID = 1
 	w.turn = new(mailpb.Turn)

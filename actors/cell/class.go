@@ -53,6 +53,7 @@ type Code struct {
 	PreLogin                     func(b any, in *Instance, login Login) error
 	PostLogin, ConnectionChanged func(b any, in *Instance, player Player)
 	Logout                       func(b any, in *Instance, player Player, why report.Reason)
+	HostDraining                 func(b any, in *Instance, ticksLeft int)
 	LoadLevel                    func(b any, in *Instance, name string) error
 	PlacedDestroyed              func(b any, in *Instance, key string)
 }
@@ -105,6 +106,27 @@ func (c *Class) Args(offered ...proto.Message) proto.Message {
 		return Clone(offered[i])
 	}
 	return nil
+}
+
+// Handles reports whether the class lists a message under receives, or with
+// question under answers. The class may be nil.
+func (c *Class) Handles(m proto.Message, question bool) bool {
+	switch name := proto.MessageName(m); {
+	case c == nil:
+		return false
+	case question:
+		return slices.ContainsFunc(c.Answers, func(q schema.Question) bool { return q.Ask.FullName() == name })
+	default:
+		return slices.ContainsFunc(c.Receives, func(d protoreflect.MessageDescriptor) bool { return d.FullName() == name })
+	}
+}
+
+// NewArgs returns an empty message of the class's spawn_args, or nil. The class may be nil.
+func (c *Class) NewArgs() proto.Message {
+	if c == nil || c.SpawnArgs == nil {
+		return nil
+	}
+	return c.newMessage(c.SpawnArgs)
 }
 
 // steps reports whether this side can run the class's step.

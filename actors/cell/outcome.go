@@ -100,6 +100,12 @@ type (
 	}
 	// EndMatch ends the match.
 	EndMatch struct{ Detail string }
+	// SetResult replaces what the match's outcome says of it.
+	SetResult struct{ Result proto.Message }
+	// SetJoinable says whether the host may send further players to the match.
+	SetJoinable struct{ On bool }
+	// Save runs Work off the tick, and lets it outlive the match.
+	Save struct{ Work func(context.Context) error }
 	// Go runs Work off the tick, and then Then in the actor. Work's panic, or
 	// the reason that it was not started, is Then's argument.
 	Go struct {

@@ -2,45 +2,131 @@ package cell
 
 import (
 	"context"
+	"errors"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/troupe-net/troupe/internal/report"
 )
 
+// maxSaveErrors bounds the failed saves that are remembered.
+const maxSaveErrors = 16
+
 // Workers runs the slow work of one match's actors. It is safe for concurrent use.
 type Workers struct {
-	env     *Env
-	ctx     context.Context
-	cancel  context.CancelFunc
-	running atomic.Int64
-	deliver func(actor uint64, then func(*Instance))
+	env *Env
+	// ctx ends with the match, and saveCtx once the saves have finished or run out of time.
+	ctx, saveCtx       context.Context
+	cancel, cancelSave context.CancelFunc
+	running            atomic.Int64
+	deliver            func(actor uint64, then func(*Instance))
+
+	mu      sync.Mutex
+	saving  int
+	faults  []error
+	stopped bool
+	// deadline is nil unless saves were running when the match ended.
+	deadline *time.Timer
 }
 
 // NewWorkers returns workers that hand each result to deliver, on any goroutine.
-func NewWorkers(env *Env, deliver func(actor uint64, then func(*Instance))) *Workers {
+// The work's contexts have the values of parent, but do not end with it.
+func NewWorkers(parent context.Context, env *Env, deliver func(actor uint64, then func(*Instance))) *Workers {
 	w := &Workers{env: env, deliver: deliver}
-	w.ctx, w.cancel = context.WithCancel(context.Background())
+	w.saveCtx, w.cancelSave = context.WithCancel(context.WithoutCancel(parent))
+	w.ctx, w.cancel = context.WithCancel(w.saveCtx)
 	return w
 }
 
 // Start runs an actor's work on a goroutine of its own.
 func (w *Workers) Start(actor uint64, class string, job Go) {
-	finish := func(err error) {
+	w.run(class, "Go", func() error { job.Work(w.ctx); return nil }, func(err error) {
 		w.deliver(actor, func(in *Instance) { job.Then(in, err) })
+	})
+}
+
+func (w *Workers) run(class, member string, work func() error, then func(error)) {
+	finish := func(err error) {
+		then(err)
 		w.running.Add(-1)
 	}
 	if w.running.Add(1) > int64(w.env.Limits.Mailbox) {
-		finish(w.env.Report.Refuse(report.MailboxFull, class, "Go", "too much work is running"))
+		finish(w.env.Report.Refuse(report.MailboxFull, class, member, "too much work is running"))
 		return
 	}
 	go func() {
 		var err error = report.Because(report.ActorPanicked, "the work panicked")
 		defer func() { finish(err) }()
-		if w.env.Protect(class, func() { job.Work(w.ctx) }) {
-			err = nil
-		}
+		w.env.Protect(class, func() { err = work() })
 	}()
 }
 
-// Stop cancels the context of all work, without waiting for it.
-func (w *Workers) Stop() { w.cancel() }
+// Save runs work that may outlive the match.
+func (w *Workers) Save(class string, job Save) {
+	w.mu.Lock()
+	w.saving++
+	w.mu.Unlock()
+	w.run(class, "Save", func() error { return job.Work(w.saveCtx) }, func(err error) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.saving--; err != nil && w.saveCtx.Err() == nil {
+			w.fail(class, err)
+		}
+		w.finishSaves()
+	})
+}
+
+// fail notes a save that has failed. The caller holds mu.
+func (w *Workers) fail(class string, err error) {
+	why := w.env.Report.Refuse(report.SaveFailed, class, "Save", err.Error())
+	if len(w.faults) < maxSaveErrors {
+		w.faults = append(w.faults, saveError{why, err})
+	}
+}
+
+// saveError is a failed save. It wraps both its reason and the game's own error.
+type saveError struct {
+	error
+	cause error
+}
+
+func (e saveError) Unwrap() []error { return []error{e.error, e.cause} }
+
+// finishSaves ends the wait for saves, if the match is over and has none left. The caller holds mu.
+func (w *Workers) finishSaves() {
+	if w.stopped && w.saving == 0 {
+		if w.cancelSave(); w.deadline != nil {
+			w.deadline.Stop()
+		}
+	}
+}
+
+// Stop cancels the context of all work, and starts the time that saves have left.
+// It does not wait.
+func (w *Workers) Stop() {
+	w.cancel()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.stopped && w.saving > 0 {
+		w.deadline = time.AfterFunc(w.env.Limits.Save, func() {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			if w.saving > 0 {
+				w.fail("", report.Because(report.Timeout, "it was still running at the limit Save"))
+			}
+			w.cancelSave()
+		})
+	}
+	w.stopped = true
+	w.finishSaves()
+}
+
+// Saved waits, once Stop has been called, until the saves have finished or run
+// out of time, and returns why any failed.
+func (w *Workers) Saved() error {
+	<-w.saveCtx.Done()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return errors.Join(w.faults...)
+}

@@ -84,6 +84,11 @@ func addFrameworkHooks(code *cell.Code, sample any) {
 			b.(actors.ConnectionWatcher).ConnectionChanged((*actors.Context)(in), Player(p))
 		}
 	}
+	if _, ok := sample.(actors.DrainWatcher); ok {
+		code.HostDraining = func(b any, in *cell.Instance, ticksLeft int) {
+			b.(actors.DrainWatcher).HostDraining((*actors.Context)(in), ticksLeft)
+		}
+	}
 	if _, ok := sample.(actors.LevelLoader); ok {
 		code.LoadLevel = func(b any, in *cell.Instance, name string) error {
 			return b.(actors.LevelLoader).LoadLevel((*actors.Context)(in), name)

@@ -136,7 +136,7 @@ func (s *Server) drain() time.Time {
 	fill, dropped := s.raw.pressure()
 	s.counters.drops[dropKernelBuffer].Add(dropped)
 	now := drainSocket(s.raw, func(batch []datagram) {
-		s.counters.packetsReceived.Add(uint64(len(batch)))
+		s.counters.received(batch...)
 		for i := range batch {
 			s.hub.route(&batch[i])
 		}
@@ -163,7 +163,7 @@ func (s *Server) runPortable(udp *net.UDPConn) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if !s.closed {
-			s.counters.packetsReceived.Add(1)
+			s.counters.received(*d)
 			s.hub.route(d)
 		}
 		return !s.closed

@@ -14,6 +14,8 @@ type Stats struct {
 	PayloadBytesSent uint64
 	// WireBytesSent counts every packet with its netcode, UDP and IP framing.
 	WireBytesSent uint64
+	// WireBytesReceived counts every datagram that came, likewise.
+	WireBytesReceived uint64
 	// Clients is the number of open connections.
 	Clients int
 	// Drops counts dropped packets, under the reasons that have occurred:
@@ -101,7 +103,7 @@ const (
 // counters is the live form of Stats.
 type counters struct {
 	packetsSent, payloadBytesSent, wireBytesSent atomic.Uint64
-	packetsReceived                              atomic.Uint64
+	packetsReceived, wireBytesReceived           atomic.Uint64
 	clients                                      atomic.Int64
 	drops                                        [dropKinds]atomic.Uint64
 }
@@ -129,23 +131,37 @@ func (c *counters) refused(n int) {
 }
 
 func (c *counters) sent(to netip.AddrPort, packet []byte, payload int) {
-	overhead := udpIPv6Overhead
-	if to.Addr().Is4() {
-		overhead = udpIPv4Overhead
-	}
 	c.packetsSent.Add(1)
 	c.payloadBytesSent.Add(uint64(payload))
-	c.wireBytesSent.Add(uint64(len(packet) + overhead))
+	c.wireBytesSent.Add(framed(to, packet))
+}
+
+func (c *counters) received(batch ...datagram) {
+	var bytes uint64
+	for i := range batch {
+		bytes += framed(batch[i].from, batch[i].data)
+	}
+	c.packetsReceived.Add(uint64(len(batch)))
+	c.wireBytesReceived.Add(bytes)
+}
+
+// framed returns the size of a datagram with its UDP and IP headers.
+func framed(peer netip.AddrPort, packet []byte) uint64 {
+	if peer.Addr().Is4() {
+		return uint64(len(packet) + udpIPv4Overhead)
+	}
+	return uint64(len(packet) + udpIPv6Overhead)
 }
 
 func (c *counters) snapshot() Stats {
 	s := Stats{
-		PacketsSent:      c.packetsSent.Load(),
-		PacketsReceived:  c.packetsReceived.Load(),
-		PayloadBytesSent: c.payloadBytesSent.Load(),
-		WireBytesSent:    c.wireBytesSent.Load(),
-		Clients:          int(c.clients.Load()),
-		Drops:            map[string]uint64{},
+		PacketsSent:       c.packetsSent.Load(),
+		PacketsReceived:   c.packetsReceived.Load(),
+		PayloadBytesSent:  c.payloadBytesSent.Load(),
+		WireBytesSent:     c.wireBytesSent.Load(),
+		WireBytesReceived: c.wireBytesReceived.Load(),
+		Clients:           int(c.clients.Load()),
+		Drops:             map[string]uint64{},
 	}
 	for why := range dropKinds {
 		if n := c.drops[why].Load(); n > 0 {

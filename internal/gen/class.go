@@ -49,7 +49,7 @@ func newClass(f *file, described *schema.Class) *class {
 	}
 	for name := range strings.FieldsSeq("State Args Ref Key Read Proto Remove SetReplicates SendInput " + c.base +
 		" BeginPlay Tick EndPlay PostRepNotifies RoleChanged Undelivered IsRelevantFor PostTick Corrected PawnChanged" +
-		" PreLogin PostLogin Logout ConnectionChanged LoadLevel PlacedDestroyed") {
+		" PreLogin PostLogin Logout ConnectionChanged HostDraining LoadLevel PlacedDestroyed") {
 		c.members[name] = "Troupe itself"
 	}
 	return c

@@ -2,6 +2,7 @@
 package limits
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -99,6 +100,12 @@ type Limits struct {
 	// Rewind bounds the age of the view that a client may claim. An older one gets
 	// the bound, and is reported as view_too_old. At most 5 s. Default 600 ms.
 	Rewind time.Duration
+	// Empty is how long a match goes on with nobody but bots in it, or on the way
+	// to it, before it ends as match_empty. A negative value means for ever. Default 1 min.
+	Empty time.Duration
+	// Save is how long final saves may outlive their match. Their context then
+	// ends, and they are reported as save_failed. Default 10 s.
+	Save time.Duration
 }
 
 // Resolve returns l with its defaults, or every field that cannot work.
@@ -125,10 +132,9 @@ func (l Limits) Resolve() (Limits, error) {
 		fill("Reply", &l.Reply, 30*time.Second),
 		fill("Load", &l.Load, 2*time.Minute),
 		fill("Rewind", &l.Rewind, 600*time.Millisecond),
+		fill("Save", &l.Save, 10*time.Second),
 	)
-	if l.Grace == 0 {
-		l.Grace = 30 * time.Second
-	}
+	l.Grace, l.Empty = cmp.Or(l.Grace, 30*time.Second), cmp.Or(l.Empty, time.Minute)
 	if most := 5 * time.Second; l.Rewind > most {
 		err = errors.Join(err, fmt.Errorf("the limit Rewind is %v, and each actor that moves keeps its places for that long; lower it to %v", l.Rewind, most))
 	}

@@ -26,9 +26,9 @@ func TestEveryLimitHasADefaultKeepsAValueAndRefusesANegativeOne(t *testing.T) {
 		kept, err := with(standard + 1)
 		assert.NoError(t, err)
 		assert.Equal(t, standard+1, kept, field.Name)
-		if kept, err = with(-1); field.Name == "Grace" {
+		if kept, err = with(-1); field.Name == "Grace" || field.Name == "Empty" {
 			assert.NoError(t, err)
-			assert.Negative(t, kept, "it means none")
+			assert.Negative(t, kept, "it switches the timer off")
 		} else {
 			assert.ErrorContains(t, err, "the limit "+field.Name+" is -1")
 		}

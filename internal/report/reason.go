@@ -34,6 +34,9 @@ const (
 	ViewTooOld      Reason = "view_too_old"
 	NoService       Reason = "no_service"
 	NoLevel         Reason = "no_level"
+	SaveFailed      Reason = "save_failed"
+	Overloaded      Reason = "overloaded"
+	Draining        Reason = "draining"
 )
 
 // Why an actor, a connection or a match ended. Some also name drops.
@@ -58,6 +61,7 @@ const (
 	Replaced          Reason = "replaced"
 	Mispredicted      Reason = "mispredicted"
 	LoadFailed        Reason = "load_failed"
+	MatchEmpty        Reason = "match_empty"
 )
 
 // fix says what a game's author can do about a reason.
@@ -113,6 +117,8 @@ func (r Reason) fix() string {
 		return "list the service in Services, and if it is mutable wrap the class in actors.Uses"
 	case NoLevel:
 		return "give the game the level with WithLevels"
+	case Overloaded, Draining:
+		return "start the match on another host"
 	case Incompatible:
 		return "update the client"
 	}

@@ -139,6 +139,8 @@ func (c *Client) apply(a *actor, effect any) {
 		} else {
 			c.post(cell.Post{To: a.ID(), Header: &mailpb.Ended{Actor: x.Actor, Reason: string(report.NoActor)}})
 		}
+	case cell.Save:
+		c.workers.Save(a.Class().Name, x)
 	case cell.Go:
 		c.workers.Start(a.ID(), a.Class().Name, x)
 	}

@@ -149,7 +149,7 @@ func New(conn transport.Conn, config Config) (*Client, error) {
 		return nil, err
 	}
 	c.init()
-	c.workers = cell.NewWorkers(&c.env, c.results.add)
+	c.workers = cell.NewWorkers(context.Background(), &c.env, c.results.add)
 	c.connect(conn)
 	_, c.env.TickRate, c.env.Limits = c.wire.terms()
 	return c, nil

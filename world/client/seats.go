@@ -29,13 +29,13 @@ func (s *seat) describe() cell.Player {
 	return p
 }
 
-// Player returns the client's first player. It has no Controller until the
-// client has entered the level.
+// Player returns the client's player, or on a split screen the first who is still
+// there. It has no Controller until the client has entered the level.
 func (c *Client) Player() actors.Player {
 	if len(c.seats) == 0 {
 		return actors.Player{}
 	}
-	return impl.Player(c.seats[0].describe())
+	return impl.Player(c.seats[c.firstSeat()].describe())
 }
 
 // Players returns the client's players, of which a split screen has several, in
@@ -106,5 +106,10 @@ func (c *cast) callersSeat(from, target *cell.Instance) uint32 {
 			return uint32(i)
 		}
 	}
-	return uint32(max(slices.IndexFunc(c.seats, func(s seat) bool { return s.controller != 0 }), 0))
+	return uint32(c.firstSeat())
+}
+
+// firstSeat returns the first that has a controller, or else 0.
+func (c *cast) firstSeat() int {
+	return max(slices.IndexFunc(c.seats, func(s seat) bool { return s.controller != 0 }), 0)
 }

@@ -42,6 +42,7 @@ func (p *phase) skipTo(now time.Time) {
 type clock struct {
 	poll   func()
 	remove func(*Match)
+	sample func(time.Time)
 	wake   chan struct{}
 	done   chan struct{}
 
@@ -50,15 +51,15 @@ type clock struct {
 	stopped bool
 
 	// The rest belongs to the goroutine.
-	phases  []*phase
-	watched []*Match
-	watchAt time.Time
+	phases            []*phase
+	watched           []*Match
+	watchAt, sampleAt time.Time
 }
 
-// startClock starts a clock that calls poll before it fires any match, and
-// remove for each that has ended.
-func startClock(poll func(), remove func(*Match)) *clock {
-	c := &clock{poll: poll, remove: remove, wake: make(chan struct{}, 1), done: make(chan struct{})}
+// startClock starts a clock that calls poll before it fires any match, remove for
+// each that has ended, and sample at each sampleInterval.
+func startClock(poll func(), remove func(*Match), sample func(time.Time)) *clock {
+	c := &clock{poll: poll, remove: remove, sample: sample, sampleAt: time.Now().Add(sampleInterval), wake: make(chan struct{}, 1), done: make(chan struct{})}
 	go c.run()
 	return c
 }
@@ -82,7 +83,7 @@ func (c *clock) stop() {
 
 func (c *clock) run() {
 	defer close(c.done)
-	timer := time.NewTimer(time.Hour)
+	timer := time.NewTimer(sampleInterval)
 	defer timer.Stop()
 	for {
 		select {
@@ -93,7 +94,10 @@ func (c *clock) run() {
 			}
 		}
 		now := time.Now()
-		c.watch(now)
+		if c.watch(now); !now.Before(c.sampleAt) {
+			c.sample(now)
+			c.sampleAt = now.Add(sampleInterval)
+		}
 		timer.Reset(time.Until(c.fire(now)))
 	}
 }
@@ -133,7 +137,7 @@ func (c *clock) phaseFor(rate int) *phase {
 
 // fire pulses the matches whose time has come, and returns when to wake next.
 func (c *clock) fire(now time.Time) time.Time {
-	next, polled := now.Add(time.Hour), false
+	next, polled := c.sampleAt, false
 	for _, p := range c.phases {
 		if len(p.matches) == 0 {
 			continue

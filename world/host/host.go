@@ -3,12 +3,15 @@
 //	h, err := host.New(host.Config{Addr: "127.0.0.1:7777"})
 //	match, err := h.Start(world.Config{Game: game})
 //	token, err := match.Token("alice") // Hand it to the player's client.
+//
+// A service that embeds a host lists its [GameType]s, and can mount
+// [Host.Handler] for the admin routes. Package serve makes a whole server of one.
+// docs/hosting.md is the guide.
 package host
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
+	"context"
 	"net/netip"
 	"slices"
 	"sync"
@@ -17,7 +20,6 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"go.uber.org/zap"
 
-	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/netcode"
@@ -32,62 +34,42 @@ import (
 // checks versions.
 const protocolID = 0x54726f757065
 
-// Config describes a host. The zero value listens on a free loopback port.
-type Config struct {
-	// Addr is the UDP address to bind. The default is "127.0.0.1:0".
-	Addr string
-	// PublicAddrs holds the addresses that tokens send clients to. The default
-	// is the bound address, so a wildcard Addr needs them.
-	PublicAddrs []netip.AddrPort
-	// TokenLifetime is for how long a token can start a connection. The default is 30 s.
-	TokenLifetime time.Duration
-	// Logger gets what goes wrong. The default writes warnings to standard error.
-	Logger *zap.Logger
-	// System is the actor system to run on. By default the host makes its own.
-	System *actor.ActorSystem
-	// Network puts a bad network around every connection.
-	Network emulate.Config
-	// PortableSocket selects net.UDPConn on Linux too. It costs more CPU.
-	PortableSocket bool
-	// NoHugePages keeps the host from asking Linux for huge pages for the
-	// process's heap, once that passes 32 MiB. They save about a fifth of a busy
-	// host's CPU, for a tenth more memory. GODEBUG=disablethp=1 does the same.
-	NoHugePages bool
-}
-
 // Host runs matches. Its methods are safe for concurrent use.
 type Host struct {
 	config   Config
-	key      netcode.Key
 	server   *netcode.Server
 	reporter *report.Reporter
 	system   *actor.ActorSystem
 	clock    *clock
-	// stopAdvice is nil with NoHugePages.
+	metrics  *metrics
+	load     load
+	// stopAdvice is nil with NoHugePages. unwatch lets go of the configuration's context.
 	stopAdvice func()
-	closing    sync.Once
-	closeErr   error
+	unwatch    func() bool
+	// unsettled counts the matches whose outcome has yet to be delivered.
+	unsettled sync.WaitGroup
+	closing   sync.Once
+	closeErr  error
+	done      chan struct{}
 
-	mu      sync.Mutex
-	matches map[matchID]*Match
-	started uint64
+	// matching lets one JoinOrCreate at a time look for room. It comes before mu.
+	matching sync.Mutex
+	mu       sync.Mutex
+	matches  map[matchID]*Match
+	started  uint64
 	// accepted counts connections, to give each its own emulated network.
-	accepted uint64
-	closed   bool
+	accepted         uint64
+	draining, closed bool
 }
 
 // New binds the socket and starts a host with no matches.
 func New(config Config) (*Host, error) {
-	if err := errors.Join(config.Network.Send.Validate(), config.Network.Receive.Validate()); err != nil {
-		return nil, fmt.Errorf("the host's Network: %w", err)
+	if err := config.resolve(); err != nil {
+		return nil, err
 	}
-	if config.TokenLifetime < 0 {
-		return nil, fmt.Errorf("TokenLifetime is %v; make it positive, or 0 for 30 s", config.TokenLifetime)
-	}
-	config.Logger, config.TokenLifetime = report.Console(config.Logger), cmp.Or(config.TokenLifetime, 30*time.Second)
-	h := &Host{config: config, key: netcode.NewKey(), reporter: report.New(config.Logger), system: config.System, matches: map[matchID]*Match{}}
+	h := &Host{config: config, reporter: report.New(config.Logger), system: config.System, matches: map[matchID]*Match{}, done: make(chan struct{})}
 	server, err := netcode.Listen(netcode.ServerConfig{
-		Addr: config.Addr, PublicAddrs: config.PublicAddrs, Key: h.key, ProtocolID: protocolID, Portable: config.PortableSocket,
+		Addr: config.Addr, PublicAddrs: config.PublicAddrs, Key: config.Key, ProtocolID: protocolID, Portable: config.PortableSocket,
 		Admit: h.admit, Accept: h.accept,
 	})
 	if err != nil {
@@ -96,37 +78,67 @@ func New(config Config) (*Host, error) {
 	if h.server = server; len(config.PublicAddrs) == 0 {
 		h.config.PublicAddrs = []netip.AddrPort{server.Addr()}
 	}
+	h.load.start(time.Now())
+	if h.metrics, err = newMetrics(h); err != nil {
+		_ = server.Close() // The other error says more.
+		return nil, err
+	}
 	if h.system == nil {
 		h.system = sched.NewSystem(config.Logger)
 	}
 	if !config.NoHugePages {
 		h.stopAdvice = hugepage.Watch()
 	}
-	h.clock = startClock(server.Poll, h.remove)
+	h.clock = startClock(server.Poll, h.remove, h.sample)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.unwatch = context.AfterFunc(config.Context, func() {
+		ctx, cancel := context.WithTimeout(context.Background(), config.DrainTime)
+		defer cancel()
+		_ = h.Drain(ctx) // Close returns it too.
+	})
 	return h, nil
 }
 
 // Addr returns the address that the socket is bound to.
 func (h *Host) Addr() netip.AddrPort { return h.server.Addr() }
 
-// Start starts a match.
-func (h *Host) Start(config world.Config) (*Match, error) {
-	m := &Match{host: h, id: newMatchID(), timeout: config.Limits.Timeout}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.closed {
-		return nil, report.Because(report.HostStopped, "it starts no more matches")
+// Start starts a match of no [GameType]. A host that is overloaded, draining or
+// closed refuses, with actors.Overloaded, Draining or HostStopped.
+func (h *Host) Start(config world.Config) (*Match, error) { return h.start(config, terms{}) }
+
+func (h *Host) start(config world.Config, t terms) (*Match, error) {
+	m := &Match{host: h, id: newMatchID(), terms: t, started: time.Now()}
+	if err := h.Ready(); err != nil {
+		return nil, h.refuse(err)
 	}
+	m.observe(&config)
 	w, err := world.New(config, world.Runtime{
-		System: h.system, Now: time.Now, Report: h.reporter.Child(h.config.Logger.WithLazy(zap.String("match", m.ID()))),
+		Context: h.config.Context, System: h.system, Now: time.Now,
+		Report: h.reporter.Child(h.config.Logger.WithLazy(zap.String("match", m.ID()))),
 	})
 	if err != nil {
 		return nil, err
 	}
+	m.World = w
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if why := h.objection(); why != nil { // Others have started while this one's services were constructed.
+		m.driver().Discard(why)
+		return nil, h.refuse(why)
+	}
 	h.started++
-	m.World, m.number, h.matches[m.id] = w, h.started, m
+	m.number, h.matches[m.id] = h.started, m
+	h.unsettled.Add(1)
+	h.load.admit()
+	h.metrics.started.WithLabelValues(t.game).Inc()
 	h.clock.add(m)
 	return m, nil
+}
+
+func (h *Host) refuse(err error) error {
+	h.reporter.Report(report.Error{Reason: reasonOf(err), Member: "Start", Detail: err.Error()})
+	return err
 }
 
 // Match returns a running match, or nil.
@@ -160,10 +172,17 @@ func (h *Host) Matches() []*Match {
 	return matches
 }
 
+// remove forgets a match that has ended, and has its outcome delivered.
 func (h *Host) remove(m *Match) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	delete(h.matches, m.id)
+	if h.matches[m.id] != nil {
+		delete(h.matches, m.id)
+		go func() {
+			defer h.unsettled.Done()
+			m.conclude()
+		}()
+	}
 }
 
 func (h *Host) admit(userData []byte) bool {
@@ -178,64 +197,10 @@ func (h *Host) accept(conn transport.Conn, userData []byte) {
 		connection.Refuse(conn, report.Because(report.MatchEnded, ""))
 		return
 	}
-	options, valid := m.vouchers.redeem(voucher)
-	if !valid {
-		connection.Refuse(conn, report.Because(report.Timeout, "the token has expired"))
-		return
-	}
 	if network := h.config.Network; network.Send != (emulate.Conditions{}) || network.Receive != (emulate.Conditions{}) {
 		h.accepted++ // Accept is called one at a time.
 		network.Seed += h.accepted
 		conn, _ = emulate.Wrap(conn, network) // New has validated it.
 	}
-	_, _ = m.Connect(conn, name, options...) // The match reports a refusal, and tells the client.
-}
-
-// Stats holds a host's totals since it started.
-type Stats struct {
-	// Matches and Clients count those that are running and connected.
-	Matches, Clients int
-	// PayloadBytesSent counts Troupe's packets. WireBytesSent adds their netcode,
-	// UDP and IP framing, and netcode's own packets.
-	PayloadBytesSent, WireBytesSent uint64
-	PacketsSent, PacketsReceived    uint64
-	// Drops counts what all matches dropped or refused, and PacketDrops the
-	// datagrams that reached none, by the reasons that netcode.Stats lists.
-	Drops       map[actors.Reason]uint64
-	PacketDrops map[string]uint64
-}
-
-// Stats returns the host's totals.
-func (h *Host) Stats() Stats {
-	s := h.server.Stats()
-	return Stats{
-		Matches: len(h.Matches()), Clients: s.Clients,
-		PayloadBytesSent: s.PayloadBytesSent, WireBytesSent: s.WireBytesSent, PacketsSent: s.PacketsSent, PacketsReceived: s.PacketsReceived,
-		Drops: h.reporter.Counts(), PacketDrops: s.Drops,
-	}
-}
-
-// Close ends every match as host_stopped, and waits for that. It leaves no
-// goroutine, apart from game code that has yet to return.
-func (h *Host) Close() error {
-	h.closing.Do(func() {
-		h.mu.Lock()
-		h.closed = true
-		h.mu.Unlock()
-		matches := h.Matches()
-		for _, m := range matches {
-			m.driver().Stop(actors.HostStopped, "")
-		}
-		for _, m := range matches {
-			<-m.Done()
-		}
-		if h.clock.stop(); h.stopAdvice != nil {
-			h.stopAdvice()
-		}
-		h.closeErr = h.server.Close()
-		if h.config.System == nil {
-			h.system.Shutdown()
-		}
-	})
-	return h.closeErr
+	m.redeem(conn, name, voucher)
 }

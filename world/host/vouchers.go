@@ -9,10 +9,12 @@ import (
 	"github.com/troupe-net/troupe/world"
 )
 
-// handshakeTime is how long after its token has expired a client may still be connecting.
-const handshakeTime = time.Minute
+// expirySlack is for how long a voucher outlasts its token, whose expiry is rounded
+// up to a second, and whose handshake may then be under way.
+const expirySlack = 3 * time.Second
 
-// vouchers holds the options of a match's tokens, which stay on the server.
+// vouchers holds what the server remembers of a match's unused tokens. Its
+// methods' callers hold mu.
 //
 // Invariant: list is sorted by number, and so by expiry.
 type vouchers struct {
@@ -24,31 +26,33 @@ type vouchers struct {
 type voucher struct {
 	number  uint64
 	expires time.Time
+	// party holds the names that it keeps seats for.
+	party   []string
 	options []world.JoinOption
 }
 
-// add keeps the options of a token, and returns their number, or 0 if there are none.
-func (v *vouchers) add(options []world.JoinOption, lifetime time.Duration, now time.Time) uint64 {
-	if len(options) == 0 {
-		return 0
-	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	for len(v.list) > 0 && v.list[0].expires.Before(now) {
-		v.list[0], v.list = voucher{}, v.list[1:]
-	}
+// add keeps a voucher, and returns its number.
+func (v *vouchers) add(x voucher, now time.Time) uint64 {
+	v.expire(now)
 	v.last++
-	v.list = append(v.list, voucher{v.last, now.Add(lifetime + handshakeTime), slices.Clone(options)})
+	x.number = v.last
+	v.list = append(v.list, x)
 	return v.last
 }
 
-// redeem returns the options of a token, or false if they have expired.
-func (v *vouchers) redeem(number uint64) (options []world.JoinOption, ok bool) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+func (v *vouchers) expire(now time.Time) {
+	for len(v.list) > 0 && v.list[0].expires.Before(now) {
+		v.list[0], v.list = voucher{}, v.list[1:]
+	}
+}
+
+// take removes and returns a voucher, unless it has expired.
+func (v *vouchers) take(number uint64, now time.Time) (x voucher, ok bool) {
+	v.expire(now)
 	i, ok := slices.BinarySearchFunc(v.list, number, func(x voucher, number uint64) int { return cmp.Compare(x.number, number) })
 	if ok {
-		options = v.list[i].options
+		x = v.list[i]
+		v.list = slices.Delete(v.list, i, i+1)
 	}
-	return options, ok || number == 0
+	return x, ok
 }

@@ -14,6 +14,7 @@
 package worldtest
 
 import (
+	"cmp"
 	"encoding/binary"
 	"strings"
 	"sync/atomic"
@@ -43,6 +44,7 @@ type T interface {
 
 // Config describes a match under test. Only World.Game is required.
 type Config struct {
+	// World is as for a host, except that an empty match goes on unless the limit Empty is set.
 	World world.Config
 	// Seed decides the fate of packets, and the actors' random streams unless
 	// World has its own.
@@ -93,6 +95,7 @@ func New(t T, config Config) *Match {
 	if len(wc.Seed) == 0 {
 		wc.Seed = binary.LittleEndian.AppendUint64(nil, config.Seed)
 	}
+	wc.Limits.Empty = cmp.Or(wc.Limits.Empty, -1)
 	closed := func(conn transport.Conn, why error) {
 		if e, ok := conn.(*endpoint); ok {
 			e.link.change(func() { e.link.closed = why })
@@ -126,6 +129,7 @@ func (m *Match) close() {
 	for m.World.End(""); m.World.Err() == nil; {
 		m.step()
 	}
+	m.World.Wait()
 	if n := m.Drops()[actors.ActorPanicked]; n > 0 && !m.config.AllowPanics {
 		m.t.Errorf("game code panicked; the log has the stack")
 	}
@@ -228,7 +232,7 @@ func (m *Match) Differences() []string {
 		if c.Err() != nil || c.Closed() != nil {
 			continue
 		}
-		want, err := m.World.Snapshot(c.ID)
+		want, err := m.World.Snapshot(cmp.Or(c.Player().ID, c.ID))
 		if err != nil {
 			all = append(all, c.Name+": "+err.Error())
 		}

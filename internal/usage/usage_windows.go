@@ -1,4 +1,4 @@
-package bench
+package usage
 
 import (
 	"time"
@@ -16,19 +16,19 @@ type memoryCounters struct {
 	_          [6]uintptr
 }
 
-// readUsage describes this process. Its memory is the working set.
-func readUsage() (usage, error) {
+// Read describes this process. Its memory is the working set.
+func Read() (Usage, error) {
 	self := windows.CurrentProcess()
 	var created, exited, kernel, user windows.Filetime
 	if err := windows.GetProcessTimes(self, &created, &exited, &kernel, &user); err != nil {
-		return usage{}, err
+		return Usage{}, err
 	}
 	memory := memoryCounters{size: uint32(unsafe.Sizeof(memoryCounters{}))}
 	query := windows.NewLazySystemDLL("kernel32.dll").NewProc("K32GetProcessMemoryInfo")
 	if ok, _, err := query.Call(uintptr(self), uintptr(unsafe.Pointer(&memory)), uintptr(memory.size)); ok == 0 {
-		return usage{}, err
+		return Usage{}, err
 	}
-	return usage{User: span(user), System: span(kernel), ResidentKiB: int64(memory.workingSet / 1024)}, nil
+	return Usage{User: span(user), System: span(kernel), ResidentKiB: int64(memory.workingSet / 1024)}, nil
 }
 
 // span reads a Filetime that is a length of time, in units of 100 ns.

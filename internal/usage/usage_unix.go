@@ -1,6 +1,6 @@
 //go:build unix
 
-package bench
+package usage
 
 import (
 	"fmt"
@@ -11,13 +11,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// readUsage describes this process. Outside Linux, its memory is the peak so far.
-func readUsage() (usage, error) {
+// Read describes this process. Outside Linux, its memory is the peak so far.
+func Read() (Usage, error) {
 	var r unix.Rusage
 	if err := unix.Getrusage(unix.RUSAGE_SELF, &r); err != nil {
-		return usage{}, err
+		return Usage{}, err
 	}
-	u := usage{User: time.Duration(r.Utime.Nano()), System: time.Duration(r.Stime.Nano())}
+	u := Usage{User: time.Duration(r.Utime.Nano()), System: time.Duration(r.Stime.Nano())}
 	u.ResidentKiB = int64(r.Maxrss) //nolint:unconvert // It has 32 bits on some systems.
 	switch runtime.GOOS {
 	case "darwin":
@@ -25,11 +25,11 @@ func readUsage() (usage, error) {
 	case "linux":
 		statm, err := os.ReadFile("/proc/self/statm")
 		if err != nil {
-			return usage{}, err
+			return Usage{}, err
 		}
 		var size, pages int64
 		if _, err := fmt.Sscan(string(statm), &size, &pages); err != nil {
-			return usage{}, err
+			return Usage{}, err
 		}
 		u.ResidentKiB = pages * int64(os.Getpagesize()) / 1024
 	}

@@ -1,0 +1,143 @@
+package world
+
+import (
+	"context"
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/actors/impl"
+	"github.com/troupe-net/troupe/internal/report"
+)
+
+// Send gives a copy of a message to the game instance, or else to the game mode,
+// whichever lists it under receives. It returns once the match has taken it.
+func (w *World) Send(ctx context.Context, message actors.Message) error {
+	_, err := w.write(ctx, message, false)
+	return err
+}
+
+// Ask puts a question to a match's game instance, or else to its game mode,
+// whichever lists it under answers, and waits for the reply.
+func Ask[R actors.Message](ctx context.Context, w *World, question actors.Message) (reply R, err error) {
+	answer, err := w.write(ctx, question, true)
+	reply, ok := answer.(R)
+	if !ok && err == nil {
+		err = w.env.Report.Refuse(report.WrongClass, "", "Ask", fmt.Sprintf("the reply is a %T, and not a %T", answer, reply))
+	}
+	return reply, err
+}
+
+type answer struct {
+	reply proto.Message
+	err   error
+}
+
+// write hands the embedder's message to the game. Between levels it waits for the next game mode.
+func (w *World) write(ctx context.Context, m proto.Message, question bool) (proto.Message, error) {
+	if m == nil {
+		return nil, w.env.Report.Refuse(report.BadValue, "", "Send", "the message is nil")
+	}
+	m = cell.Clone(m)
+	answered := make(chan answer, 1)
+	var post func(*cell.Instance)
+	post = func(in *cell.Instance) {
+		stage := w.env.Host.Stage()
+		to := stage.Mode
+		if in.ClassOf(stage.Instance).Handles(m, question) {
+			to = stage.Instance
+		}
+		switch class := in.ClassOf(to); {
+		case ctx.Err() != nil:
+		case to != 0 && class == nil:
+			in.StartTimer(1, 0, post)
+		case !class.Handles(m, question):
+			answered <- answer{err: in.Refuse(report.NoHandler, string(proto.MessageName(m)), "neither the game instance nor this level's game mode takes it")}
+		case question:
+			in.Send(to, m, func(_ *cell.Instance, reply proto.Message, err error) { answered <- answer{reply, err} })
+		default:
+			in.Send(to, m, nil)
+			answered <- answer{}
+		}
+	}
+	w.desk.submit(request{run: post})
+	return w.awaitAnswer(ctx, answered)
+}
+
+func (w *World) awaitAnswer(ctx context.Context, answered <-chan answer) (proto.Message, error) {
+	select {
+	case a := <-answered:
+		return a.reply, a.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-w.Done():
+	}
+	select {
+	case a := <-answered: // The handler may have ended the match.
+		return a.reply, a.err
+	default:
+		return nil, w.Err()
+	}
+}
+
+// Players returns the people and bots who are in the match, by id.
+func (w *World) Players() (players []actors.Player, err error) {
+	var listed []actors.Player
+	if err = w.desk.await(request{inspect: func() error {
+		for _, p := range w.roll() {
+			if !p.gone {
+				listed = append(listed, impl.Player(p.describe()))
+			}
+		}
+		return nil
+	}}); err == nil {
+		players = listed
+	}
+	return players, err
+}
+
+// Kick ends a player's stay with the next tick, as actors.Context.Kick does.
+func (w *World) Kick(id actors.PlayerID, text string) error {
+	return w.desk.await(request{inspect: func() error {
+		p := w.player(uint64(id))
+		if p == nil {
+			return report.Because(report.Disconnected, fmt.Sprintf("player %d has not joined, or has left", id))
+		}
+		w.expel(p, report.Because(report.Kicked, text))
+		return nil
+	}})
+}
+
+// Outcome is how a match ended.
+type Outcome struct {
+	// Reason is such as actors.MatchEnded, MatchEmpty, HostStopped or ActorPanicked,
+	// and Text what was said with it.
+	Reason actors.Reason
+	Text   string
+	// Result is the last message that the game gave to SetResult, or nil.
+	Result actors.Message
+	// Ticks is the number of the last tick.
+	Ticks uint64
+	// SaveErr holds why any of the game's saves failed.
+	SaveErr error
+}
+
+// Wait returns the outcome, once the match has ended and its saves have finished
+// or run out of time.
+func (w *World) Wait() Outcome {
+	<-w.Done()
+	saveErr := w.workers.Saved()
+	d := &w.desk
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	o := Outcome{Reason: d.outcome.Reason, Text: d.outcome.Detail, Ticks: d.clock, SaveErr: saveErr}
+	if d.outcome.Class != "" {
+		o.Text = d.outcome.Error()
+	}
+	if d.result != nil {
+		o.Result = cell.Clone(d.result)
+	}
+	return o
+}

@@ -1,0 +1,207 @@
+package host
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/troupe-net/troupe/actors"
+)
+
+// maxBody bounds a request's body.
+const maxBody = 1 << 20
+
+// Handler returns the admin routes, which docs/hosting.md lists. Mount it at the
+// root of a mux, or under a prefix with http.StripPrefix.
+//
+// All but /healthz and /readyz need the header "Authorization: Bearer TOKEN". With
+// an empty token they are open to whoever reaches the handler, so put it behind the
+// service's own authentication.
+func (h *Host) Handler(token string) http.Handler {
+	mux := http.NewServeMux()
+	open := func(pattern string, handler http.Handler) { mux.Handle(pattern, handler) }
+	guarded := func(pattern string, handler http.Handler) { mux.Handle(pattern, guard(token, handler)) }
+	open("GET /healthz", route(h.health))
+	open("GET /readyz", route(h.readiness))
+	guarded("GET /metrics", promhttp.HandlerFor(h.metrics.registry, promhttp.HandlerOpts{}))
+	guarded("GET /debug/pprof/{name...}", http.HandlerFunc(serveProfile))
+	guarded("POST /v1/matches", route(h.createMatch))
+	guarded("GET /v1/matches", route(h.listMatches))
+	guarded("GET /v1/matches/{id}", h.onMatch(describeMatch))
+	guarded("DELETE /v1/matches/{id}", h.onMatch(endMatch))
+	guarded("POST /v1/matches/{id}/tokens", h.onMatch(issueToken))
+	guarded("POST /v1/matches/{id}/kick", h.onMatch(kickPlayer))
+	guarded("GET /v1/matches/{id}/explain", h.onMatch(explainActor))
+	guarded("POST /v1/join-or-create", route(h.joinOrCreate))
+	guarded("/", route(func(r *http.Request) (any, error) { return nil, noRoute(mux, r) }))
+	return mux
+}
+
+// guard lets through requests with the token. With no token it keeps out those
+// that a page of another site makes from the operator's browser.
+func guard(token string, next http.Handler) http.Handler {
+	want, origins := sha256.Sum256([]byte(token)), http.NewCrossOriginProtection()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		got := sha256.Sum256([]byte(strings.TrimLeft(given, " ")))
+		switch {
+		case token == "" && origins.Check(r) != nil:
+			fail(w, problem{http.StatusForbidden, "cross_origin", "a page of another site made this request; make it from the game's backend"})
+		case token != "" && (!strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1):
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			fail(w, problem{http.StatusUnauthorized, "unauthorized", `the admin token is missing or wrong; send it as "Authorization: Bearer TOKEN"`})
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// noRoute tells a path that is wrong from a method that is.
+func noRoute(mux *http.ServeMux, r *http.Request) error {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+		other := *r
+		other.Method = method
+		if _, pattern := mux.Handler(&other); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) > 0 {
+		return wrongMethod(strings.Join(allowed, ", "))
+	}
+	return problem{http.StatusNotFound, "no_route", "there is no such route; those of matches start with /v1/matches"}
+}
+
+// wrongMethod is the error of a route that takes only the listed methods.
+type wrongMethod string
+
+func (m wrongMethod) Error() string { return "the route does not take this method; use " + string(m) }
+
+// route answers with its result as JSON, or with no content for nil.
+type route func(r *http.Request) (any, error)
+
+// created is a result for which something new was made.
+type created struct{ result any }
+
+func (handle route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	result, err := handle(r)
+	switch made, isNew := result.(created); {
+	case err != nil:
+		fail(w, err)
+	case result == nil:
+		w.WriteHeader(http.StatusNoContent)
+	case isNew:
+		respond(w, http.StatusCreated, made.result)
+	default:
+		respond(w, http.StatusOK, result)
+	}
+}
+
+func respond(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // It fails only if the caller has gone.
+}
+
+// problem is an error as a route answers it.
+type problem struct {
+	status  int
+	Reason  string `json:"reason"`
+	Message string `json:"error"`
+}
+
+func (p problem) Error() string { return p.Message }
+
+func badRequest(format string, args ...any) error {
+	return problem{http.StatusBadRequest, "bad_request", fmt.Sprintf(format, args...)}
+}
+
+func fail(w http.ResponseWriter, err error) {
+	p := problem{http.StatusBadRequest, "bad_request", err.Error()}
+	var reason actors.Reason
+	var method wrongMethod
+	switch {
+	case errors.As(err, &p):
+	case errors.As(err, &method):
+		w.Header().Set("Allow", string(method))
+		p.status, p.Reason = http.StatusMethodNotAllowed, "wrong_method"
+	case errors.As(err, &reason):
+		p.status, p.Reason = statusOf(reason), string(reason)
+	}
+	if p.status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "5")
+	}
+	respond(w, p.status, p)
+}
+
+func statusOf(reason actors.Reason) int {
+	switch reason {
+	case actors.Overloaded, actors.Draining, actors.HostStopped:
+		return http.StatusServiceUnavailable
+	case actors.Refused:
+		return http.StatusBadRequest
+	case actors.MatchFull, actors.Disconnected, actors.NotRelevant:
+		return http.StatusConflict
+	}
+	return http.StatusGone // The match has just ended.
+}
+
+// decode reads a body of one JSON object, or of nothing.
+func decode(r *http.Request, into any) error {
+	body, err := io.ReadAll(r.Body)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return problem{http.StatusRequestEntityTooLarge, string(actors.TooLarge), fmt.Sprintf("the body is over %d bytes; send less", maxBody)}
+	} else if err != nil {
+		return badRequest("the body cannot be read: %v", err)
+	}
+	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))); len(body) == 0 {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		field := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+		return badRequest("%q is a JSON %s; make it of the type %s", field, wrong.Value, wrong.Type)
+	} else if ok {
+		return badRequest("the body is a JSON %s; make it an object, such as {}", wrong.Value)
+	} else if err != nil {
+		return badRequest("the body is not what this route takes: %.300s; send one JSON object with the route's fields", strings.TrimPrefix(err.Error(), "json: "))
+	}
+	if decoder.InputOffset() < int64(len(body)) {
+		return badRequest("the body goes on after its JSON object; send only one")
+	}
+	return nil
+}
+
+type status struct {
+	Status string `json:"status"`
+}
+
+func (h *Host) health(*http.Request) (any, error) {
+	select {
+	case <-h.done:
+		return nil, problem{http.StatusServiceUnavailable, string(actors.HostStopped), "the host has stopped"}
+	default:
+		return status{"ok"}, nil
+	}
+}
+
+// readiness is open to anybody, so it gives the reason and no figures.
+func (h *Host) readiness(*http.Request) (any, error) {
+	if err := h.Ready(); err != nil {
+		return nil, problem{http.StatusServiceUnavailable, string(reasonOf(err)), "the host starts no match now"}
+	}
+	return status{"ready"}, nil
+}

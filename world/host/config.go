@@ -1,0 +1,97 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/connection/emulate"
+	"github.com/troupe-net/troupe/connection/netcode"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/world"
+)
+
+// Config describes a host. The zero value listens on a free loopback port.
+type Config struct {
+	// Context, when it ends, drains the host for DrainTime and closes it. Its values
+	// reach the hooks below, and the game's slow work.
+	Context context.Context
+	// Games holds the kinds of match that Create, JoinOrCreate and the admin routes can start.
+	Games []GameType
+
+	// Addr is the UDP address to bind. The default is "127.0.0.1:0".
+	Addr string
+	// PublicAddrs holds the addresses that tokens send clients to. The default
+	// is the bound address, so a wildcard Addr needs them.
+	PublicAddrs []netip.AddrPort
+	// TokenLifetime is for how long a token can start a connection. The default is 30 s.
+	TokenLifetime time.Duration
+	// Key seals the tokens. The default is random.
+	Key netcode.Key
+
+	// MaxMatches refuses further matches as actors.Overloaded. Zero means no limit.
+	MaxMatches int
+	// MaxLoad does so from this share of the process's cores on, or when ticks start
+	// late. The default is 0.8, and a negative value never refuses.
+	MaxLoad float64
+	// DrainTime is how long matches may go on once Context has ended. The default is
+	// 30 s, and a negative value closes them at once.
+	DrainTime time.Duration
+
+	// OnJoin, OnLeave and OnOutcome tell of a match in order, one at a time, and off
+	// its tick, so they may do slow work. Each person or bot who joins also leaves.
+	// OnOutcome runs exactly once for each match, however that ends, after its
+	// saves. Their context ends the match's limit Save after it has, and that of
+	// OnOutcome as long after it starts.
+	OnJoin    func(ctx context.Context, match *Match, player actors.Player)
+	OnLeave   func(ctx context.Context, match *Match, player actors.Player, why error)
+	OnOutcome func(ctx context.Context, match *Match, outcome world.Outcome)
+
+	// Registerer, if not nil, also gets the host's metrics, until it is closed.
+	Registerer prometheus.Registerer
+	// Name is the value of their label "host". The default is the bound address.
+	Name string
+	// Logger gets what goes wrong. The default writes warnings to standard error.
+	Logger *zap.Logger
+	// System is the actor system to run on. By default the host makes its own.
+	System *actor.ActorSystem
+	// Network puts a bad network around every connection.
+	Network emulate.Config
+	// PortableSocket selects net.UDPConn on Linux too. It costs more CPU.
+	PortableSocket bool
+	// NoHugePages keeps the host from asking Linux for huge pages for the
+	// process's heap, once that passes 32 MiB. They save about a fifth of a busy
+	// host's CPU, for a tenth more memory. GODEBUG=disablethp=1 does the same.
+	NoHugePages bool
+}
+
+// resolve fills in the defaults, or returns all that is wrong.
+func (c *Config) resolve() error {
+	var faults []error
+	if err := errors.Join(c.Network.Send.Validate(), c.Network.Receive.Validate()); err != nil {
+		faults = append(faults, fmt.Errorf("the host's Network: %w", err))
+	}
+	if c.TokenLifetime < 0 {
+		faults = append(faults, fmt.Errorf("TokenLifetime is %v; make it positive, or 0 for 30 s", c.TokenLifetime))
+	}
+	if c.MaxMatches < 0 {
+		faults = append(faults, fmt.Errorf("MaxMatches is %d; make it positive, or 0 for no limit", c.MaxMatches))
+	}
+	if !(c.MaxLoad <= 1) {
+		faults = append(faults, fmt.Errorf("MaxLoad is %v; make it a share up to 1, 0 for 0.8, or negative never to refuse a match", c.MaxLoad))
+	}
+	if c.Key == (netcode.Key{}) {
+		c.Key = netcode.NewKey()
+	}
+	c.Context, c.Logger = cmp.Or(c.Context, context.Background()), report.Console(c.Logger)
+	c.TokenLifetime, c.DrainTime, c.MaxLoad = cmp.Or(c.TokenLifetime, 30*time.Second), cmp.Or(c.DrainTime, 30*time.Second), cmp.Or(c.MaxLoad, 0.8)
+	return errors.Join(append(faults, c.resolveGames())...)
+}

@@ -1,0 +1,174 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/world"
+)
+
+// GameType is a kind of match that a host can start by name.
+type GameType struct {
+	// Name has up to 64 letters, digits and any of "-_.".
+	Name string
+	// Match is what each match starts from. Its Params are the defaults.
+	Match world.Config
+	// MaxPlayers is for how many people, spectators apart, a match gives tokens at
+	// a time. Zero means no limit.
+	MaxPlayers int
+	// JoinData, if not nil, has the type of the "data" that the admin routes take
+	// with a token. The default is the spawn_args of the first level's controller
+	// or player state.
+	JoinData actors.Message
+}
+
+// MatchOptions says how one match differs from its game type. Zero values change nothing.
+type MatchOptions struct {
+	// Params replaces the type's, and Level names where the match starts.
+	Params actors.Message
+	Level  string
+	// Pool is any text of up to 128 bytes, such as a region or a party's code.
+	// JoinOrCreate brings together only those who name the same.
+	Pool       string
+	MaxPlayers int
+	// Grace and Empty replace the limits of those names.
+	Grace, Empty time.Duration
+}
+
+// terms is what the host knows of a match beyond its world.
+type terms struct {
+	game, pool string
+	maxPlayers int
+}
+
+var gameName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,64}$`)
+
+// resolveGames checks the game types, and takes a copy of them.
+func (c *Config) resolveGames() error {
+	var faults []error
+	c.Games = slices.Clone(c.Games)
+	for i := range c.Games {
+		g := &c.Games[i]
+		if !gameName.MatchString(g.Name) || slices.ContainsFunc(c.Games[:i], func(other GameType) bool { return other.Name == g.Name }) {
+			faults = append(faults, fmt.Errorf(`a game type is named %.100q; give each its own name, of up to 64 letters, digits and any of "-_."`, g.Name))
+		}
+		if g.MaxPlayers < 0 {
+			faults = append(faults, fmt.Errorf("the game type %s has MaxPlayers %d; make it positive, or 0 for no limit", g.Name, g.MaxPlayers))
+		}
+		if err := g.Match.Validate(); err != nil {
+			faults = append(faults, fmt.Errorf("the game type %s: %w", g.Name, err))
+		} else if g.Match.Params != nil {
+			g.Match.Params = cell.Clone(g.Match.Params)
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// gameType returns the type of a name, or for none the first.
+func (h *Host) gameType(name string) (*GameType, error) {
+	var names []string
+	for i := range h.config.Games {
+		if g := &h.config.Games[i]; g.Name == name || name == "" {
+			return g, nil
+		}
+		names = append(names, h.config.Games[i].Name)
+	}
+	if len(names) == 0 {
+		return nil, errors.New("the host has no game types; list them in its Games")
+	}
+	return nil, fmt.Errorf("the host has no game type %.100q; name one of %s", name, strings.Join(names, ", "))
+}
+
+// Create starts a match of a game type, or with no name of the first. It refuses as [Host.Start] does.
+func (h *Host) Create(game string, options MatchOptions) (*Match, error) {
+	g, err := h.gameType(game)
+	if err != nil {
+		return nil, err
+	}
+	config, t, err := g.configure(options)
+	if err != nil {
+		return nil, err
+	}
+	return h.start(config, t)
+}
+
+func (g *GameType) configure(o MatchOptions) (world.Config, terms, error) {
+	c := g.Match
+	c.Params, c.Level = cmp.Or(o.Params, c.Params), cmp.Or(o.Level, c.Level)
+	c.Limits.Grace, c.Limits.Empty = cmp.Or(o.Grace, c.Limits.Grace), cmp.Or(o.Empty, c.Limits.Empty)
+	err := c.Validate()
+	if len(o.Pool) > maxName {
+		err = errors.Join(err, fmt.Errorf("the pool's name has %d bytes; make it at most %d", len(o.Pool), maxName))
+	}
+	if o.MaxPlayers < 0 {
+		err = errors.Join(err, fmt.Errorf("MaxPlayers is %d; make it positive, or 0 for that of the game type", o.MaxPlayers))
+	}
+	return c, terms{g.Name, o.Pool, cmp.Or(o.MaxPlayers, g.MaxPlayers)}, err
+}
+
+// JoinOrCreate returns a token for a player, and its match. That is the match of
+// the game type and pool which the player is in or has a token for, or else the
+// oldest that is joinable and has room, or else a new one with the options. Seats are
+// held while their tokens last, so no number of calls at once overfills a match.
+func (h *Host) JoinOrCreate(game string, options MatchOptions, name string, join ...world.JoinOption) (*Match, []byte, error) {
+	g, err := h.gameType(game)
+	if err != nil {
+		return nil, nil, err
+	}
+	config, t, err := g.configure(options)
+	if err != nil {
+		return nil, nil, err
+	}
+	party, err := checkParty(name, join, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	h.matching.Lock()
+	defer h.matching.Unlock()
+	for _, m := range h.candidates(t, name) {
+		if token, err := m.token(name, party, join); err == nil {
+			return m, token, nil
+		}
+	}
+	if t.maxPlayers > 0 && len(party) > t.maxPlayers {
+		return nil, nil, report.Because(report.MatchFull, fmt.Sprintf("the party has %d players, and a match takes %d", len(party), t.maxPlayers))
+	}
+	m, err := h.start(config, t)
+	if err != nil {
+		return nil, nil, err
+	}
+	token, err := m.token(name, party, join)
+	if err != nil {
+		return nil, nil, err
+	}
+	return m, token, nil
+}
+
+// candidates returns the matches that a player could be sent to, best first. A
+// draining host sends players only back to their own.
+func (h *Host) candidates(t terms, name string) []*Match {
+	h.mu.Lock()
+	draining := h.draining
+	h.mu.Unlock()
+	var own, open []*Match
+	now := time.Now()
+	for _, m := range h.Matches() {
+		if m.game != t.game || m.pool != t.pool {
+			continue
+		}
+		if taken, joinable := m.seats(now); taken[name] {
+			own = append(own, m)
+		} else if joinable && !draining {
+			open = append(open, m)
+		}
+	}
+	return append(own, open...)
+}

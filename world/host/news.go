@@ -1,0 +1,187 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/world"
+)
+
+// maxNews bounds the joins and leaves of one match that wait for the embedder's
+// hooks. Past it a further join is not told, nor is its leave.
+const maxNews = 8192
+
+// news carries a match's joins and leaves to the embedder, in order and off the tick.
+type news struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	mu sync.Mutex
+	// present holds the players whose join was posted and whose leave was not. It
+	// is nil once the match has ended.
+	present map[actors.PlayerID]actors.Player
+	queue   []func(context.Context)
+	// idle is nil while no goroutine works on the queue, and is closed when that stops.
+	idle chan struct{}
+}
+
+// observe adds the host's own hooks to those of a match.
+func (m *Match) observe(config *world.Config) {
+	h, own := m.host, *config
+	m.news.ctx, m.news.cancel = context.WithCancel(context.WithoutCancel(h.config.Context))
+	config.OnTick = m.timeTicks(own.OnTick)
+	if h.config.OnJoin == nil && h.config.OnLeave == nil {
+		return
+	}
+	m.news.present = map[actors.PlayerID]actors.Player{}
+	config.OnJoin = func(p actors.Player) {
+		if m.joined(p); own.OnJoin != nil {
+			own.OnJoin(p)
+		}
+	}
+	config.OnLeave = func(p actors.Player, why error) {
+		m.news.mu.Lock()
+		m.left(p, why)
+		if m.news.mu.Unlock(); own.OnLeave != nil {
+			own.OnLeave(p, why)
+		}
+	}
+}
+
+func (m *Match) joined(p actors.Player) {
+	n := &m.news
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	switch hook := m.host.config.OnJoin; {
+	case n.present == nil:
+	case len(n.queue) >= maxNews:
+		m.host.reporter.Report(report.Error{Reason: report.MailboxFull, Member: "OnJoin", Detail: "the host's hooks are too slow for a match's joins and leaves"})
+	default:
+		if n.present[p.ID] = p; hook != nil {
+			m.post("OnJoin", func(ctx context.Context) { hook(ctx, m, p) })
+		}
+	}
+}
+
+// left tells of a leave, if the join was told. The caller holds the news's mu.
+func (m *Match) left(p actors.Player, why error) {
+	_, told := m.news.present[p.ID]
+	delete(m.news.present, p.ID)
+	if hook := m.host.config.OnLeave; told && hook != nil {
+		m.post("OnLeave", func(ctx context.Context) { hook(ctx, m, p, why) })
+	}
+}
+
+// lastNews tells of the leaves that a stalled match has not, and returns what is
+// closed once all is told, or nil.
+func (m *Match) lastNews() <-chan struct{} {
+	n := &m.news
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, id := range slices.Sorted(maps.Keys(n.present)) {
+		m.left(n.present[id], m.Err())
+	}
+	n.present = nil
+	return n.idle
+}
+
+// timeTicks returns a hook that feeds the host's metrics and load, and then the match's own.
+func (m *Match) timeTicks(own func(world.TickReport)) func(world.TickReport) {
+	h := m.host
+	took, late := h.metrics.took.WithLabelValues(m.game), h.metrics.late.WithLabelValues(m.game)
+	overran := false
+	return func(r world.TickReport) {
+		took.Observe(r.Took.Seconds())
+		late.Observe(r.Late.Seconds())
+		h.load.ticks.Add(1)
+		h.load.took.Add(int64(r.Took))
+		// A match whose own ticks are too long is late however idle the host is.
+		period := time.Second / time.Duration(m.driver().TickRate())
+		if overran = r.Took > period/2 || overran && r.Late > period/2; !overran && r.Late > period/2 {
+			h.load.late.Add(1)
+		}
+		if own != nil {
+			own(r)
+		}
+	}
+}
+
+// post queues a hook. The caller holds the news's mu.
+func (m *Match) post(name string, hook func(context.Context)) {
+	n := &m.news
+	n.queue = append(n.queue, func(ctx context.Context) { m.contain(ctx, name, hook) })
+	if n.idle == nil {
+		n.idle = make(chan struct{})
+		go n.work()
+	}
+}
+
+func (n *news) work() {
+	for {
+		n.mu.Lock()
+		if len(n.queue) == 0 {
+			close(n.idle)
+			n.queue, n.idle = nil, nil
+			n.mu.Unlock()
+			return
+		}
+		hook := n.queue[0]
+		n.queue[0], n.queue = nil, n.queue[1:]
+		n.mu.Unlock()
+		hook(n.ctx)
+	}
+}
+
+// contain keeps a hook's panic from ending the process.
+func (m *Match) contain(ctx context.Context, name string, hook func(context.Context)) {
+	defer func() {
+		if value := recover(); value != nil {
+			m.host.config.Logger.Error("a hook panicked", zap.String("hook", name), zap.String("match", m.ID()),
+				zap.String("panic", fmt.Sprint(value)), zap.ByteString("stack", debug.Stack()))
+			m.host.reporter.Count(report.ActorPanicked)
+		}
+	}()
+	hook(ctx)
+}
+
+// conclude delivers the outcome of a match that has ended, after its saves and its other news.
+func (m *Match) conclude() {
+	h, limit := m.host, m.driver().Limits().Save
+	deadline := time.AfterFunc(limit, m.news.cancel)
+	outcome := m.Wait()
+	m.await(m.news.ctx, "OnLeave", m.lastNews())
+	deadline.Stop()
+	m.news.cancel()
+	h.metrics.ended.WithLabelValues(m.game, string(outcome.Reason)).Inc()
+	if hook := h.config.OnOutcome; hook != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(h.config.Context), limit)
+		defer cancel()
+		returned := make(chan struct{})
+		go func() {
+			defer close(returned)
+			m.contain(ctx, "OnOutcome", func(ctx context.Context) { hook(ctx, m, outcome) })
+		}()
+		m.await(ctx, "OnOutcome", returned)
+	}
+}
+
+// await waits for a hook, if one is running, and reports one that outlasts its context.
+func (m *Match) await(ctx context.Context, name string, returned <-chan struct{}) {
+	if returned == nil {
+		return
+	}
+	select {
+	case <-returned:
+	case <-ctx.Done():
+		m.host.reporter.Report(report.Error{Reason: report.Timeout, Member: name, Detail: "the hook was still running at the limit Save"})
+	}
+}

@@ -1,0 +1,138 @@
+package host
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/world"
+)
+
+// matchRequest is the JSON of [MatchOptions].
+type matchRequest struct {
+	Game       string          `json:"game"`
+	Params     json.RawMessage `json:"params"`
+	Level      string          `json:"level"`
+	Pool       string          `json:"pool"`
+	MaxPlayers int             `json:"max_players"`
+	Grace      string          `json:"reconnect_grace"`
+	Empty      string          `json:"empty_timeout"`
+}
+
+func (q *matchRequest) resolve(h *Host) (g *GameType, o MatchOptions, err error) {
+	if g, err = h.gameType(q.Game); err != nil {
+		return nil, o, err
+	}
+	o = MatchOptions{Level: q.Level, Pool: q.Pool, MaxPlayers: q.MaxPlayers}
+	if o.Grace, err = parseLimit("reconnect_grace", q.Grace, "none"); err != nil {
+		return nil, o, err
+	}
+	if o.Empty, err = parseLimit("empty_timeout", q.Empty, "never"); err != nil {
+		return nil, o, err
+	}
+	if given(q.Params) {
+		o.Params, err = parseMessage("params", q.Params, g.params(q.Level))
+	}
+	return g, o, err
+}
+
+func given(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
+
+// parseLimit reads a duration for which zero means the default, and a negative one off.
+func parseLimit(field, text, off string) (time.Duration, error) {
+	if text == "" {
+		return 0, nil
+	}
+	d, err := time.ParseDuration(text)
+	switch {
+	case text == off || err == nil && d == 0 && off == "none":
+		return -1, nil
+	case err != nil || d <= 0:
+		return 0, badRequest(`%s is %.40q; make it a positive duration such as "30s", or %q`, field, text, off)
+	}
+	return d, nil
+}
+
+// params returns a copy of the default parameters, or an empty message of their type, or nil.
+func (g *GameType) params(level string) proto.Message {
+	if g.Match.Params != nil {
+		return cell.Clone(g.Match.Params)
+	}
+	game := (*cell.Game)(g.Match.Game)
+	return cmp.Or(cmp.Or(game.Level(cmp.Or(level, g.Match.Level)), game.FirstLevel()).Mode.NewArgs(), game.Instance().NewArgs())
+}
+
+// joinData returns an empty message of the type of a token's data, or nil. The game type may be nil.
+func (g *GameType) joinData() proto.Message {
+	if g == nil {
+		return nil
+	}
+	if g.JoinData != nil {
+		return g.JoinData.ProtoReflect().New().Interface()
+	}
+	level := (*cell.Game)(g.Match.Game).FirstLevel()
+	return cmp.Or(level.Controller.NewArgs(), level.PlayerState.NewArgs())
+}
+
+// parseMessage replaces those fields of a message that protobuf's JSON names, even with zero.
+func parseMessage(field string, raw json.RawMessage, into proto.Message) (proto.Message, error) {
+	var named map[string]json.RawMessage
+	if err := json.Unmarshal(raw, &named); err != nil {
+		return nil, badRequest("%s is no JSON object; make it one", field)
+	}
+	if into == nil && len(named) == 0 {
+		return nil, nil
+	} else if into == nil {
+		return nil, badRequest("the game takes no %s; leave it out", field)
+	}
+	parsed, fields := into.ProtoReflect().New(), into.ProtoReflect().Descriptor().Fields()
+	if err := protojson.Unmarshal(raw, parsed.Interface()); err != nil {
+		return nil, badRequest("%s is no %s: %.300v; its fields are %s", field, proto.MessageName(into), err, fieldNames(fields))
+	}
+	for name := range named {
+		if f := cmp.Or(fields.ByJSONName(name), fields.ByTextName(name)); f != nil {
+			into.ProtoReflect().Clear(f)
+		}
+	}
+	proto.Merge(into, parsed.Interface())
+	return into, nil
+}
+
+func fieldNames(fields protoreflect.FieldDescriptors) string {
+	names := make([]string, fields.Len())
+	for i := range names {
+		names[i] = string(fields.Get(i).Name())
+	}
+	return strings.Join(names, ", ")
+}
+
+// playerRequest is the JSON of a token's name and options.
+type playerRequest struct {
+	Player    string          `json:"player"`
+	Guests    []string        `json:"guests"`
+	Spectator bool            `json:"spectator"`
+	Data      json.RawMessage `json:"data"`
+}
+
+// resolve makes up a name if there is none, which the answer gives, so that even a guest can reconnect.
+func (q *playerRequest) resolve(g *GameType) (name string, options []world.JoinOption, err error) {
+	options = []world.JoinOption{world.WithGuests(q.Guests...)}
+	if q.Spectator {
+		options = append(options, world.AsSpectator())
+	}
+	if given(q.Data) {
+		data, err := parseMessage("data", q.Data, g.joinData())
+		if err != nil {
+			return "", nil, err
+		}
+		options = append(options, world.WithData(data))
+	}
+	return cmp.Or(q.Player, "guest-"+strings.ToLower(rand.Text()[:12])), options, nil
+}

@@ -1,0 +1,162 @@
+package serve
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"flag"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap/zapcore"
+
+	"github.com/troupe-net/troupe/connection/netcode"
+	"github.com/troupe-net/troupe/world/host"
+)
+
+// settings is what the configuration, the environment and the flags come to.
+type settings struct {
+	host                   host.Config
+	http, token, cert, key string
+	public, tokenKey       string
+	level                  zapcore.Level
+}
+
+// variable returns the environment variable that stands for a flag.
+func variable(flag string) string {
+	return "TROUPE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+func (s *settings) flags(command Command) *flag.FlagSet {
+	f, c := flag.NewFlagSet(command.Name, flag.ContinueOnError), &s.host
+	f.SetOutput(command.Stderr)
+	f.Usage = func() {
+		fmt.Fprintf(command.Stderr, "Usage: %s [FLAGS]\n\nEach flag is also an environment variable, such as %s for --admin-token.\n\n", command.Name, variable("admin-token"))
+		f.PrintDefaults()
+	}
+	f.StringVar(&s.http, "http", "127.0.0.1:8080", "the `address` of the admin routes; any but loopback needs --admin-token")
+	f.StringVar(&c.Addr, "udp", cmp.Or(c.Addr, "127.0.0.1:7777"), "the `address` that players' packets come to")
+	f.StringVar(&s.public, "public", "", "the `addresses`, between commas, that tokens send players to (default: that of --udp)")
+	f.StringVar(&s.token, "admin-token", "", "the `secret` that the admin routes ask for")
+	f.StringVar(&s.cert, "tls-cert", "", "a PEM `file` with the admin routes' certificate; it is read again when it changes")
+	f.StringVar(&s.key, "tls-key", "", "a PEM `file` with that certificate's key")
+	f.StringVar(&s.tokenKey, "token-key", "", "the `key` that seals players' tokens: 32 bytes in hex or base64 (default: random)")
+	f.DurationVar(&c.TokenLifetime, "token-lifetime", cmp.Or(c.TokenLifetime, 30*time.Second), "for how much `time` a player's token can start a connection")
+	f.DurationVar(&c.DrainTime, "drain", max(cmp.Or(c.DrainTime, 30*time.Second), 0), "for how much `time` matches may go on after SIGTERM")
+	f.IntVar(&c.MaxMatches, "max-matches", c.MaxMatches, "the most matches at a time, or 0 for any `number`")
+	f.Float64Var(&c.MaxLoad, "max-load", cmp.Or(c.MaxLoad, 0.8), "the `share` of the cores from which new matches are refused, or -1 never to refuse")
+	f.TextVar(&s.level, "log-level", zapcore.InfoLevel, "the least `level` that is logged: debug, info, warn or error")
+	return f
+}
+
+func parse(config host.Config, command Command) (*settings, error) {
+	s := &settings{host: config}
+	flags := s.flags(command)
+	if err := flags.Parse(command.Args); errors.Is(err, flag.ErrHelp) {
+		return nil, err
+	} else if err != nil {
+		return nil, ErrUsage
+	}
+	faults := readEnvironment(flags)
+	if flags.NArg() > 0 {
+		faults = append(faults, fmt.Errorf("%.100q is no flag; the server takes flags only", flags.Arg(0)))
+	}
+	if err := errors.Join(append(faults, s.resolve()...)...); err != nil {
+		fmt.Fprintf(command.Stderr, "%v\nRun \"%s --help\" for the flags.\n", err, command.Name)
+		return nil, ErrUsage
+	}
+	return s, nil
+}
+
+// readEnvironment sets the flags that the command line has not.
+func readEnvironment(flags *flag.FlagSet) (faults []error) {
+	var given []string
+	flags.Visit(func(f *flag.Flag) { given = append(given, f.Name) })
+	flags.VisitAll(func(f *flag.Flag) {
+		value := strings.TrimSpace(os.Getenv(variable(f.Name)))
+		if value == "" || slices.Contains(given, f.Name) {
+			return
+		}
+		if flags.Set(f.Name, value) != nil {
+			_, usage := flag.UnquoteUsage(f)
+			faults = append(faults, fmt.Errorf("%s is %.100q; make it %s", variable(f.Name), value, usage))
+			_ = flags.Set(f.Name, f.DefValue) // So that the fault is told once.
+		}
+	})
+	return faults
+}
+
+func errNoToken(address string) error {
+	return fmt.Errorf("--http %s would open the admin routes beyond this machine; give --admin-token, or use a loopback address such as 127.0.0.1:8080", address)
+}
+
+// resolve completes the host's configuration, and returns all that is wrong.
+func (s *settings) resolve() (faults []error) {
+	c := &s.host
+	check := func(ok bool, format string, args ...any) {
+		if !ok {
+			faults = append(faults, fmt.Errorf(format, args...))
+		}
+	}
+	_, _, err := net.SplitHostPort(s.http)
+	if check(err == nil, "--http is %.100q; write it as host:port", s.http); err == nil && s.token == "" && !isLocal(s.http) {
+		faults = append(faults, errNoToken(s.http))
+	}
+	check(!strings.ContainsFunc(s.token, func(r rune) bool { return r <= ' ' || r > '~' }), "--admin-token has a character that a header cannot carry; use ASCII with no spaces")
+	check((s.cert == "") == (s.key == ""), "--tls-cert and --tls-key go together; give both")
+	check(c.TokenLifetime > 0, "--token-lifetime is %v; make it positive, such as 30s", c.TokenLifetime)
+	check(c.DrainTime >= 0, "--drain is %v; make it 0 or more, such as 30s", c.DrainTime)
+	check(c.MaxMatches >= 0, "--max-matches is %d; make it positive, or 0 for no limit", c.MaxMatches)
+	check(c.MaxLoad <= 1 && c.MaxLoad != 0, "--max-load is %v; make it a share above 0 and up to 1, or -1 never to refuse a match", c.MaxLoad)
+	check(len(c.Games) > 0, "the server has no game; list one in the Games of its host.Config")
+	c.DrainTime = cmp.Or(c.DrainTime, -1)
+	return append(faults, s.resolveKey(), s.resolveAddresses())
+}
+
+func (s *settings) resolveKey() error {
+	if s.tokenKey == "" {
+		return nil
+	}
+	key, err := hex.DecodeString(s.tokenKey)
+	if err != nil {
+		key, err = base64.StdEncoding.DecodeString(s.tokenKey)
+	}
+	if err != nil || len(key) != len(s.host.Key) || netcode.Key(key) == (netcode.Key{}) {
+		return errors.New(`--token-key is not 32 random bytes in hex or base64; make one with "openssl rand -hex 32"`)
+	}
+	s.host.Key = netcode.Key(key)
+	return nil
+}
+
+// resolveAddresses looks up the public addresses. One with no port has that of --udp.
+func (s *settings) resolveAddresses() error {
+	name, port, err := net.SplitHostPort(s.host.Addr)
+	if err != nil {
+		return fmt.Errorf("--udp is %.100q; write it as host:port", s.host.Addr)
+	}
+	if s.public == "" {
+		if ip, _ := netip.ParseAddr(name); len(s.host.PublicAddrs) == 0 && (name == "" || ip.IsUnspecified()) {
+			return fmt.Errorf("--udp %s binds every interface, so tokens cannot name it; give --public the address at which players reach this machine", s.host.Addr)
+		}
+		return nil
+	}
+	s.host.PublicAddrs = nil
+	for address := range strings.SplitSeq(s.public, ",") {
+		address = strings.TrimSpace(address)
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			address = net.JoinHostPort(strings.Trim(address, "[]"), port)
+		}
+		resolved, err := net.ResolveUDPAddr("udp", address)
+		if err != nil || resolved.Port == 0 || resolved.IP == nil || resolved.IP.IsUnspecified() {
+			return fmt.Errorf("--public has %.100q, which no player can reach; write it as host:port, with a host that resolves", address)
+		}
+		s.host.PublicAddrs = append(s.host.PublicAddrs, netip.AddrPortFrom(resolved.AddrPort().Addr().Unmap(), resolved.AddrPort().Port()))
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package host
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/connection/netcode"
+	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/world"
+)
+
+// maxName is the most bytes of a player's name. A token's user data holds the
+// match's id, the number of its voucher, the name's length and the name.
+const maxName = 128
+
+func parseUserData(data []byte) (id matchID, voucher uint64, name string) {
+	rest := data[copy(id[:], data):]
+	voucher, rest = binary.LittleEndian.Uint64(rest), rest[8:]
+	return id, voucher, string(rest[1:][:min(rest[0], maxName)])
+}
+
+// Token returns a token with which one client can connect to the match, once,
+// as the player with the given name, which should be its account's id. The client
+// can neither read nor change the name or the options. A token under the name of a
+// player who is in the match reconnects that player. It holds the connection's
+// keys, so send it over a secure channel.
+//
+// While it lasts it holds seats in a match that has MaxPlayers, and is refused as
+// actors.MatchFull if there are too few.
+func (m *Match) Token(name string, options ...world.JoinOption) ([]byte, error) {
+	party, err := checkParty(name, options, m.maxPlayers > 0)
+	if err != nil {
+		return nil, err
+	}
+	return m.token(name, party, options)
+}
+
+// checkParty returns the names of those who need a seat.
+func checkParty(name string, options []world.JoinOption, counted bool) ([]string, error) {
+	party, err := world.Party(name, options...)
+	for _, name := range append([]string{name}, party...) {
+		if len(name) > maxName || !utf8.ValidString(name) {
+			return nil, fmt.Errorf("the player's name has %d bytes; make it UTF-8 of at most %d", len(name), maxName)
+		}
+	}
+	if counted && slices.Contains(party, "") {
+		return nil, errors.New("a player has no name, and seats are counted by name; give each its account's id")
+	}
+	return party, err
+}
+
+func (m *Match) token(name string, party []string, options []world.JoinOption) ([]byte, error) {
+	h, v, now := m.host, &m.vouchers, time.Now()
+	lifetime := h.config.TokenLifetime + expirySlack
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if why := m.room(party, now); why != nil {
+		return nil, why
+	}
+	if err := m.driver().Expect(lifetime); err != nil {
+		return nil, err
+	}
+	data := binary.LittleEndian.AppendUint64(slices.Clone(m.id[:]), v.add(voucher{party: party, options: slices.Clone(options), expires: now.Add(lifetime)}, now))
+	return netcode.NewToken(netcode.TokenConfig{
+		Key: h.config.Key, ProtocolID: protocolID, Addrs: h.config.PublicAddrs, ExpiresIn: h.config.TokenLifetime, Timeout: m.driver().Limits().Timeout,
+		UserData: append(append(data, byte(len(name))), name...),
+	})
+}
+
+// redeem gives a connection to the match, as its token's voucher says.
+func (m *Match) redeem(conn transport.Conn, name string, number uint64) {
+	v := &m.vouchers
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	held, ok := v.take(number, time.Now())
+	if !ok {
+		connection.Refuse(conn, report.Because(report.Timeout, "the token has expired, or was used before; get another"))
+		return
+	}
+	_, _ = m.Connect(conn, name, held.options...) // The match reports a refusal, and tells the client.
+}
+
+// room returns why a party cannot have seats, or nil. The caller holds the vouchers' mu.
+func (m *Match) room(party []string, now time.Time) *report.Error {
+	if m.maxPlayers == 0 {
+		return nil
+	}
+	taken, _ := m.taken(now)
+	before := len(taken)
+	for _, name := range party {
+		taken[name] = true
+	}
+	if len(taken) > before && len(taken) > m.maxPlayers {
+		return report.Because(report.MatchFull, fmt.Sprintf("%d of its %d seats are taken, or held for a token", before, m.maxPlayers))
+	}
+	return nil
+}
+
+// taken returns who plays or has a token to, and whether the game takes further
+// players. The caller holds the vouchers' mu.
+func (m *Match) taken(now time.Time) (names map[string]bool, joinable bool) {
+	attendance := m.driver().Attendance()
+	names = map[string]bool{}
+	for _, name := range attendance.Playing {
+		names[name] = true
+	}
+	m.vouchers.expire(now)
+	for _, held := range m.vouchers.list {
+		for _, name := range held.party {
+			names[name] = true
+		}
+	}
+	return names, attendance.Joinable
+}
+
+func (m *Match) seats(now time.Time) (taken map[string]bool, joinable bool) {
+	m.vouchers.mu.Lock()
+	defer m.vouchers.mu.Unlock()
+	return m.taken(now)
+}
+
+// awaited reports whether anybody is in the match, or has a token for it.
+func (m *Match) awaited(now time.Time) bool {
+	m.vouchers.mu.Lock()
+	defer m.vouchers.mu.Unlock()
+	m.vouchers.expire(now)
+	return len(m.vouchers.list) > 0 || m.driver().Attendance().Anybody
+}
