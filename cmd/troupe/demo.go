@@ -12,7 +12,7 @@ import (
 func runDemo(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags := newFlags("demo [--matches N] [--duration TIME] [--loss PERCENT] [--latency TIME] [--json]", stderr)
 	var config demo.Config
-	flags.IntVar(&config.Matches, "matches", 4, "the `number` of matches, each with four clients")
+	flags.IntVar(&config.Matches, "matches", 4, "the `number` of matches, each with four clients and two bots")
 	flags.DurationVar(&config.Duration, "duration", 10*time.Second, "the `time` for which they are played")
 	flags.Float64Var(&config.Loss, "loss", 0, "the `percent` of packets to lose in each direction")
 	flags.DurationVar(&config.Latency, "latency", 0, "the `time` to add to the round trip, such as 100ms")

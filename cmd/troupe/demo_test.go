@@ -20,11 +20,14 @@ func demoCommand(ctx context.Context, args string) (code int, stdout, stderr str
 
 func TestDemoPrintsASummaryAndNoWarning(t *testing.T) {
 	t.Parallel()
-	code, stdout, stderr := demoCommand(t.Context(), "--duration 4s")
+	code, stdout, stderr := demoCommand(t.Context(), "")
 	require.Zero(t, code, stderr)
 	assert.Contains(t, stdout, "4 matches with 16 clients")
 	assert.Equal(t, 3, strings.Count(stdout, "\nok "))
-	assert.Contains(t, stderr, "playing")
+	assert.Regexp(t, `Match 1 .*\n +red +(Ada|Bea|Cy|Dov|Bot \d) `, stdout)
+	for _, want := range []string{"playing", "The lobby is open", "Round 1 begins", "Round 1 ends", "Round 2 begins"} {
+		assert.Contains(t, stderr, want)
+	}
 	assert.NotContains(t, stderr, "WARN")
 	assert.NotContains(t, stderr, "\r", "it is no terminal")
 }
@@ -37,6 +40,9 @@ func TestDemoPrintsOneLineOfJSONOnABadNetwork(t *testing.T) {
 	var got map[string]any
 	require.NoError(t, json.Unmarshal([]byte(stdout), &got))
 	assert.Subset(t, got, map[string]any{"matches": 2.0, "clients": 8.0, "converged": true, "order_violations": 0.0, "disconnects": 0.0})
+	assert.Positive(t, got["predicted_ticks"])
+	assert.Contains(t, got, "corrections")
+	assert.Contains(t, got, "inputs_late")
 	assert.Positive(t, got["reliable_sent"])
 	assert.Equal(t, got["reliable_sent"], got["reliable_run"])
 	assert.Greater(t, got["round_trip_ms"], 90.0, "the latency is applied")

@@ -1,50 +1,113 @@
 package arena
 
 import (
+	"time"
+
+	"go.uber.org/zap"
+
 	"github.com/troupe-net/troupe/actors"
 	pb "github.com/troupe-net/troupe/examples/arena/arenapb"
 )
 
-// controller keeps one hero for the player's whole stay. Respawning moves that
-// hero and does not replace it, so a call on its way never loses its target.
+// renameEvery keeps a client well within the rate of Rename.
+const renameEvery = 500 * time.Millisecond
+
+// Controls is what a player wants in one tick.
+type Controls struct {
+	// Nickname, unless it is empty, is sent from the lobby. One that fails
+	// [CheckNickname] is logged instead.
+	Nickname string
+	// Ready counts in the lobby, and in the break after a round.
+	Ready bool
+
+	// Move is the stick; a length of 1 or more is full speed. Aim is the direction to face, or zero.
+	Move, Aim actors.Vec3
+	// Shoot and Launch are the triggers of the rifle and the launcher.
+	Shoot, Launch bool
+	// Mark, if not nil, points a place out to the team.
+	Mark *actors.Vec3
+}
+
+// Pilot is a keyboard or a script. It runs every tick, with the context of the player's controller.
+type Pilot func(ctx *actors.Context) Controls
+
+// controller plays for a person on that one's client, and for a bot on the server.
+// The two differ in nothing but their pilot.
 type controller struct {
 	pb.ControllerActor
-	hero    pb.HeroRef
-	respawn actors.Timer
-	over    bool
+	pilot    Pilot
+	observer Observer
+
+	// nickname and ready are what it has last asked for. ready is nil at first, as
+	// after a reconnect the server may hold either.
+	nickname string
+	ready    *pb.Readiness
+	// renameAt is the first tick at which it may rename again.
+	renameAt uint64
+	marks    uint32
 }
 
 func (c *controller) BeginPlay(ctx *actors.Context) {
-	c.hero = pb.SpawnHero(ctx, nil, actors.At(randomPoint(ctx, spawnReach)))
-	_ = ctx.Possess(ctx.Self(), c.hero.Ref) // Troupe logs whatever fails.
-	ctx.Send(ctx.GameMode(), &pb.Entry{Player: playerOf(ctx)})
+	if ctx.IsBot() {
+		c.pilot = Autopilot("")
+	}
+	ctx.SetTicking(c.pilot != nil)
 }
 
-func (c *controller) OnDeath(ctx *actors.Context, death *pb.Death) {
-	ctx.Send(ctx.GameMode(), death)
-	if c.over {
+func (c *controller) Tick(ctx *actors.Context) {
+	me, _ := ctx.OwningPlayer()
+	if !ctx.Exists(me.State) {
 		return
 	}
-	c.respawn = ctx.After(ctx.Ticks(respawnTime), func(ctx *actors.Context) {
-		ctx.Send(c.hero.Ref, &pb.Respawn{At: toVec2(randomPoint(ctx, spawnReach))})
-	})
-}
-
-func (c *controller) OnWhistle(ctx *actors.Context, whistle *pb.Whistle) {
-	c.over = true
-	ctx.Cancel(c.respawn)
-	ctx.Send(c.hero.Ref, whistle)
-}
-
-// EndPlay takes the hero along when the player leaves.
-func (c *controller) EndPlay(ctx *actors.Context, _ actors.Reason) {
-	if ctx.Exists(c.hero.Ref) {
-		_ = ctx.Destroy(c.hero.Ref)
+	controls, profile := c.pilot(ctx), pb.ProfileRef{Ref: me.State}
+	switch Standing(ctx).GetPhase() {
+	case pb.Phase_LOBBY:
+		c.rename(ctx, profile, controls.Nickname)
+		c.setReady(ctx, profile, controls.Ready)
+	case pb.Phase_BREAK:
+		c.setReady(ctx, profile, controls.Ready)
+	case pb.Phase_PLAYING:
+		c.point(ctx, profile, controls.Mark)
+		if hero, ok := pb.AsHero(ctx, me.Pawn); ok {
+			_ = hero.SendInput(ctx, controls.input())
+		}
 	}
 }
 
-// playerOf returns the id of the player who owns the running actor, or 0.
-func playerOf(ctx *actors.Context) uint64 {
-	player, _ := ctx.OwningPlayer()
-	return uint64(player.ID)
+func (c Controls) input() *pb.Input {
+	input := &pb.Input{X: c.Move.X, Y: c.Move.Y, Shoot: c.Shoot, Launch: c.Launch}
+	if c.Aim != (actors.Vec3{}) {
+		input.Yaw = new(yawOf(c.Aim))
+	}
+	return input
+}
+
+func (c *controller) rename(ctx *actors.Context, profile pb.ProfileRef, nickname string) {
+	if nickname == "" || nickname == c.nickname || ctx.Tick() < c.renameAt {
+		return
+	}
+	c.nickname, c.renameAt = nickname, ctx.Tick()+uint64(ctx.Ticks(renameEvery))
+	if err := CheckNickname(nickname); err != nil {
+		ctx.Logger().Warn("the nickname was not sent", zap.Error(err))
+		return
+	}
+	_ = profile.Rename(ctx, &pb.Nickname{Text: nickname})
+}
+
+func (c *controller) setReady(ctx *actors.Context, profile pb.ProfileRef, ready bool) {
+	if c.ready == nil || c.ready.Ready != ready {
+		c.ready = &pb.Readiness{Ready: ready}
+		_ = profile.SetReady(ctx, c.ready)
+	}
+}
+
+func (c *controller) point(ctx *actors.Context, profile pb.ProfileRef, at *actors.Vec3) {
+	if at == nil {
+		return
+	}
+	c.marks++
+	mark := &pb.Mark{Number: c.marks, At: toVec2(*at)}
+	if profile.Point(ctx, mark) == nil && !ctx.IsServer() {
+		c.observer.Mark(ctx, mark)
+	}
 }

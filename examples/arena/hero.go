@@ -1,88 +1,112 @@
 package arena
 
 import (
+	"time"
+
 	"github.com/troupe-net/troupe/actors"
 	pb "github.com/troupe-net/troupe/examples/arena/arenapb"
+	"github.com/troupe-net/troupe/world/gameplay"
 )
 
-// mainHand is the key of a hero's weapon among its components.
-const mainHand = 0
+const (
+	// heroSpeed is in metres a second, and heroRadius in metres.
+	heroSpeed, heroRadius = 8.0, 0.75
+	// The most that a hero can hold.
+	fullHealth, fullBullets, fullRockets = 100, 30, 4
+	// For how long each weapon keeps the hero from using either.
+	rifleCooldown, launcherCooldown = 250 * time.Millisecond, 600 * time.Millisecond
+)
 
+// hero is a player's body. Death destroys it, and the player gets a new one, so
+// Step has no rule for the dead that a client would learn of too late.
 type hero struct {
 	pb.HeroActor
 	observer Observer
-	// stick is this tick's input.
-	stick  actors.Vec3
-	wounds uint64
-}
-
-// inPlay reports whether a hero can move, shoot and be hit.
-func inPlay(h interface {
-	GetHealth() int32
-	GetFrozen() bool
-}) bool {
-	return h.GetHealth() > 0 && !h.GetFrozen()
+	body     gameplay.Character
+	wounds   uint32
 }
 
 func (h *hero) BeginPlay(ctx *actors.Context) {
-	_, _ = pb.AddWeapon(ctx, mainHand, func(w *pb.Weapon) { w.Ammo = fullAmmo })
+	h.body = gameplay.Character{Speed: heroSpeed, Collider: mapOf(ctx).collider()}
 }
 
-// OnInput runs at most once a tick. The length is capped, because a client can send any.
-func (h *hero) OnInput(_ *actors.Context, stick *pb.Vec2) {
-	if h.stick = toVec3(stick); h.stick.Length() > 1 {
-		h.stick = unit(h.stick)
+// Step runs on the server, and ahead of it on the player's client. The two agree
+// because what it changes depends only on the input, the walls and the predicted
+// properties. That is why heroes walk through each other.
+func (h *hero) Step(ctx *actors.Context, input *pb.Input) {
+	h.body.Move(ctx, actors.Vec3{X: input.X, Y: input.Y}, false)
+	if input.Yaw != nil {
+		ctx.SetRotation(actors.Rotation{Yaw: *input.Yaw})
+	}
+	s := &h.State
+	switch s.Cooldown = max(s.Cooldown-1, 0); {
+	case s.Cooldown > 0:
+	case input.Launch && s.Rockets > 0:
+		s.Rockets, s.Cooldown = s.Rockets-1, int32(ctx.Ticks(launcherCooldown))
+		h.launch(ctx)
+	case input.Shoot && s.Bullets > 0:
+		s.Bullets, s.Cooldown = s.Bullets-1, int32(ctx.Ticks(rifleCooldown))
+		h.shoot(ctx)
 	}
 }
 
+// Corrected tells the correction that the game expects from those that mean trouble.
+// It bears the name "refills" only if the movement and the rockets launched were right.
+func (h *hero) Corrected(ctx *actors.Context, correction actors.Correction) {
+	if correction.Property != "refills" {
+		h.observer.Mispredicted(ctx, correction)
+	}
+}
+
+// Tick does what only the server can decide.
 func (h *hero) Tick(ctx *actors.Context) {
-	var velocity actors.Vec3
-	if inPlay(&h.State) {
-		velocity = h.stick.Scale(heroSpeed)
-		ctx.SetPosition(onMap(ctx.Position().Add(velocity.Scale(ctx.DeltaTime()))))
+	if ctx.IsServer() && h.State.Health > 0 {
 		h.claimPickups(ctx)
 	}
-	ctx.SetVelocity(velocity)
-	h.stick = actors.Vec3{}
-}
-
-// claimPickups asks for what lies within reach. It reads the last tick, in which
-// a rival may have seen the same pickup stocked, so the pickup decides.
-func (h *hero) claimPickups(ctx *actors.Context) {
-	for _, pickup := range pb.NearbyPickup(ctx, ctx.Position(), pickupReach) {
-		if view, _ := pickup.Read(ctx); view.GetStocked() {
-			pickup.AskClaim(ctx, &pb.Claim{}, h.collect)
-		}
-	}
-}
-
-func (h *hero) collect(ctx *actors.Context, prize *pb.Prize, err error) {
-	if err != nil || !inPlay(&h.State) {
-		return
-	}
-	h.State.Health = min(h.State.Health+prize.Health, fullHealth)
-	weapon := pb.WeaponOf(ctx, mainHand)
-	weapon.State.Ammo = min(weapon.State.Ammo+prize.Ammo, fullAmmo)
 }
 
 func (h *hero) OnDamage(ctx *actors.Context, damage *pb.Damage) {
-	if !inPlay(&h.State) {
-		return // Another shot of this tick came first.
+	s := &h.State
+	if s.Health == 0 || Standing(ctx).GetPhase() != pb.Phase_PLAYING {
+		return
 	}
-	h.State.Health = max(h.State.Health-damage.Amount, 0)
+	s.Health = max(s.Health-damage.Amount, 0)
 	h.wounds++
 	wound := &pb.Wound{Number: h.wounds, From: damage.From}
 	h.observer.Wound(ctx, wound)
 	_ = h.Hurt(ctx, wound)
-	if h.State.Health == 0 {
-		ctx.Send(ctx.Owner(), &pb.Death{Killer: damage.Shooter, Victim: playerOf(ctx)})
+	if s.Health > 0 {
+		return
+	}
+	ctx.Send(ctx.GameMode(), &pb.Kill{
+		Killer: &pb.Fighter{Player: damage.Player, Team: damage.Team},
+		Victim: &pb.Fighter{Player: s.Player, Team: s.Team},
+		Weapon: damage.Weapon,
+	})
+	// Others go on reading it as alive until the tick is over, and may still send it damage.
+	ctx.After(1, func(ctx *actors.Context) { _ = ctx.Destroy(ctx.Self()) })
+}
+
+// OnHurt also runs on the server, for a bot, where the observer has heard already.
+func (h *hero) OnHurt(ctx *actors.Context, wound *pb.Wound) {
+	if !ctx.IsServer() {
+		h.observer.Wound(ctx, wound)
 	}
 }
 
-func (h *hero) OnRespawn(ctx *actors.Context, respawn *pb.Respawn) {
-	ctx.Teleport(toVec3(respawn.At))
-	h.State.Health = fullHealth
-	pb.WeaponOf(ctx, mainHand).State.Ammo = fullAmmo
+// enemiesNear returns the living heroes of the other team within a radius, nearest first.
+func enemiesNear(ctx *actors.Context, team pb.Team, point actors.Vec3, radius float64) (enemies []pb.HeroView) {
+	for _, other := range pb.NearbyHero(ctx, point, radius) {
+		if view, ok := other.Read(ctx); ok && view.GetTeam() != team && view.GetHealth() > 0 {
+			enemies = append(enemies, view)
+		}
+	}
+	return enemies
 }
 
-func (h *hero) OnWhistle(*actors.Context, *pb.Whistle) { h.State.Frozen = true }
+// strike sends damage to a hero, unless that has died since it was seen.
+func strike(ctx *actors.Context, target actors.Ref, damage *pb.Damage) {
+	if now, ok := (pb.HeroRef{Ref: target}).Read(ctx); ok && now.GetHealth() > 0 && ctx.Exists(target) {
+		ctx.Send(target, damage)
+	}
+}

@@ -1,39 +1,51 @@
 package arena
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/troupe-net/troupe/actors"
 	pb "github.com/troupe-net/troupe/examples/arena/arenapb"
 )
 
-// scoreboard keeps the scores in a property, so that a player who joins late
-// has them too. Announcements reach only those who are there.
+// scoreboard is the game state. The standing is a property, so that a player who
+// joins late has it too. The kill feed is a call, for those who are there.
 type scoreboard struct {
 	pb.ScoreboardActor
 	observer Observer
-	kills    uint64
 }
 
-func (s *scoreboard) BeginPlay(*actors.Context) { s.State.Scores = map[uint64]*pb.Score{} }
-
-func (s *scoreboard) OnEntry(ctx *actors.Context, entry *pb.Entry) {
-	player, ok := ctx.Player(actors.PlayerID(entry.Player))
-	if !ok {
-		return
-	}
-	id := entry.Player
-	s.State.Scores[id] = &pb.Score{Name: player.Name}
-	ctx.Watch(player.Controller, func(*actors.Context, actors.Reason) { delete(s.State.Scores, id) })
+func (s *scoreboard) OnStanding(_ *actors.Context, standing *pb.Standing) {
+	s.State.Standing = standing
 }
 
-func (s *scoreboard) OnDeath(ctx *actors.Context, death *pb.Death) {
-	if score := s.State.Scores[death.Killer]; score != nil {
-		score.Kills++
+func (s *scoreboard) OnRepStanding(ctx *actors.Context, old *pb.Standing) {
+	if old.GetPhase() != s.State.Standing.GetPhase() {
+		s.observer.Phase(ctx, s.State.Standing)
 	}
-	if score := s.State.Scores[death.Victim]; score != nil {
-		score.Deaths++
+}
+
+func (s *scoreboard) OnAnnounce(ctx *actors.Context, kill *pb.Kill) { s.observer.Kill(ctx, kill) }
+
+// Standing returns where the match stands, on either side. Between levels it is
+// nil, whose getters return zeros.
+func Standing(ctx *actors.Context) *pb.Standing {
+	if view, ok := (pb.ScoreboardRef{Ref: ctx.GameState()}).Read(ctx); ok {
+		return view.GetStanding()
 	}
-	s.kills++
-	kill := &pb.Kill{Number: s.kills, Killer: death.Killer, Victim: death.Victim}
-	s.observer.Kill(ctx, kill)
-	_ = s.Announce(ctx, kill)
+	return nil
+}
+
+// Profiles returns the rows of the scoreboard, on either side: by team, and then
+// by total kills. Spectators have none.
+func Profiles(ctx *actors.Context) (rows []pb.ProfileView) {
+	for _, state := range ctx.PlayerStates() {
+		if view, ok := (pb.ProfileRef{Ref: state}).Read(ctx); ok && view.GetTeam() != pb.Team_NO_TEAM {
+			rows = append(rows, view)
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b pb.ProfileView) int {
+		return cmp.Or(cmp.Compare(a.GetTeam(), b.GetTeam()), cmp.Compare(b.GetTotal().GetKills(), a.GetTotal().GetKills()))
+	})
+	return rows
 }

@@ -1,6 +1,7 @@
 // Package demo hosts matches of the arena game, plays them with scripted
 // clients over loopback UDP, and checks what the runtime promises: that
-// replicas converge, and that reliable calls run once and in order.
+// replicas converge, and that reliable calls run once and in order. It also
+// counts how well the clients predict.
 package demo
 
 import (
@@ -25,7 +26,7 @@ const (
 // Config describes a run. Its fields are the command's flags.
 type Config struct {
 	Matches int
-	// Duration is how long each match is played, from when all its players have joined.
+	// Duration is how long each match is played, from the start of its first round.
 	Duration time.Duration
 	// Loss is the percentage of packets that are lost in each direction.
 	Loss float64
@@ -71,10 +72,10 @@ func Run(ctx context.Context, config Config, status io.Writer) (Result, error) {
 			return Result{}, err
 		}
 	}
-	screen.println(fmt.Sprintf("Playing %s of arena for %v, with %d clients on UDP %v.",
+	screen.println(fmt.Sprintf("Playing %s of arena for %v, with %d clients on UDP %v. This is match 1:",
 		count(config.Matches, "match", "matches"), config.Duration, config.Matches*playersPerMatch, h.Addr()))
 
-	stopProgress := screen.follow(func() string { return progress(matches) })
+	stopProgress := screen.follow(matches[0].clerk.commentary.take, func() string { return progress(matches) })
 	var running sync.WaitGroup
 	for _, m := range matches {
 		running.Go(func() { m.run(ctx) })

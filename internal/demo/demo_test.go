@@ -53,17 +53,17 @@ func TestAWrongCallTurnsTheVerdict(t *testing.T) {
 		"run without being sent": {ran: []uint64{1, 2, 3, 4}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m.ledger = newLedger()
+			m.clerk.ledger = newLedger()
 			// The calls go through the clerk, made on a real client and run on the real server.
-			c0, books := m.seats[0].client, clerk{ledger: m.ledger}
-			require.NoError(t, c0.On(c0.Player().Pawn, func(ctx *actors.Context) {
-				for number := range uint64(3) {
-					books.Shot(ctx, &pb.Shot{Number: number + 1})
+			c0, books := m.seats[0].client, m.clerk
+			require.NoError(t, c0.On(c0.Player().Controller, func(ctx *actors.Context) {
+				for number := range uint32(3) {
+					books.Mark(ctx, &pb.Mark{Number: number + 1})
 				}
 			}))
-			require.NoError(t, m.server.On(c0.Player().Pawn, func(ctx *actors.Context) {
+			require.NoError(t, m.server.On(c0.Player().State, func(ctx *actors.Context) {
 				for _, number := range c.ran {
-					books.Shot(ctx, &pb.Shot{Number: number})
+					books.Mark(ctx, &pb.Mark{Number: uint32(number)})
 				}
 			}))
 			r := verdict(m)
@@ -72,17 +72,18 @@ func TestAWrongCallTurnsTheVerdict(t *testing.T) {
 			if c.passes {
 				assert.NoError(t, r.Err())
 			} else {
-				assert.ErrorContains(t, r.Err(), "Fire: 3 sent")
+				assert.ErrorContains(t, r.Err(), "Point: 3 sent")
 			}
 		})
 	}
 }
 
 func TestACallToTheWrongPlayerTurnsTheVerdict(t *testing.T) {
-	m := &match{ledger: newLedger(), findings: findings{quiet: true}}
+	m := &match{clerk: &clerk{ledger: newLedger()}, findings: findings{quiet: true}}
 	require.NoError(t, verdict(m).Err())
-	m.ledger.sent(route{hurt, 1})
-	m.ledger.ran(route{hurt, 2}, 1)
+	m.clerk.ledger.sent(route{hurt, 1, 7})
+	m.clerk.ledger.ran(route{hurt, 2, 7}, 1)
+	m.clerk.ledger.turnPage() // A new round forgives nothing.
 	assert.ErrorContains(t, verdict(m).Err(), "player 1: Hurt: 1 sent, 0 run")
 	assert.Contains(t, verdict(m).String(), "FAILED")
 }
@@ -91,21 +92,34 @@ func TestADifferingReplicaTurnsTheVerdict(t *testing.T) {
 	t.Parallel()
 	m := finished(t)
 	c := m.seats[2].client
-	require.NoError(t, c.On(c.Player().Pawn, func(ctx *actors.Context) { pb.WeaponOf(ctx, 0).State.Ammo += 7 }))
+	require.NoError(t, c.On(c.Player().State, func(ctx *actors.Context) { ctx.SetPosition(actors.Vec3{X: 7}) }))
 	m.verify(t.Context(), 2*quietSpell)
 	r := verdict(m)
 	assert.False(t, r.Converged)
-	assert.Regexp(t, `client 3: arena.Hero \d+, arena.Weapon 0: ammo`, r.Err().Error())
+	assert.Regexp(t, `client 3: arena.Profile \d+: \(x\)`, r.Err().Error())
 }
 
 func TestARestlessServerTurnsTheVerdict(t *testing.T) {
 	t.Parallel()
 	m := finished(t)
-	require.NoError(t, m.server.On(m.seats[0].client.Player().Pawn, func(ctx *actors.Context) {
-		ctx.Every(1, func(ctx *actors.Context) { pb.WeaponOf(ctx, 0).State.Ammo++ })
+	require.NoError(t, m.server.On(m.seats[0].client.Player().State, func(ctx *actors.Context) {
+		ctx.Every(1, func(ctx *actors.Context) { ctx.Send(ctx.Self(), &pb.Tally{Kills: 1}) })
 	}))
 	m.verify(t.Context(), 2*quietSpell)
 	assert.ErrorContains(t, verdict(m).Err(), "still changing")
+}
+
+func TestAMispredictionIsCounted(t *testing.T) {
+	t.Parallel()
+	m := finished(t)
+	m.takeStock()
+	before := verdict(m)
+	assert.Positive(t, before.PredictedTicks)
+
+	c := m.seats[0].client
+	require.NoError(t, m.server.On(c.Player().Pawn, func(ctx *actors.Context) { ctx.SetPosition(actors.Vec3{X: 7}) }))
+	m.verify(t.Context(), patience)
+	assert.Greater(t, verdict(m).Corrections, before.Corrections)
 }
 
 func TestADisconnectTurnsTheVerdict(t *testing.T) {

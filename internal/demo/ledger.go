@@ -6,22 +6,21 @@ import (
 	"sync"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/examples/arena"
-	pb "github.com/troupe-net/troupe/examples/arena/arenapb"
 )
 
-// The game's reliable calls.
+// The game's reliable calls during play: to the server, to one client, and to all.
 const (
-	fire     = "Fire"
+	point    = "Point"
 	hurt     = "Hurt"
 	announce = "Announce"
 )
 
-// route is one kind of call, to or from one player. The game numbers the calls
+// route is one kind of call on one actor, to or from one player. The game numbers the calls
 // on each from 1.
 type route struct {
 	call   string
 	player actors.PlayerID
+	actor  actors.Ref
 }
 
 // tally counts calls. A violation is one that ran when it was not the next.
@@ -30,6 +29,8 @@ type tally struct{ sent, run, violations int }
 func (t *tally) add(u tally) {
 	t.sent, t.run, t.violations = t.sent+u.sent, t.run+u.run, t.violations+u.violations
 }
+
+func (t tally) right() bool { return t.run == t.sent && t.violations == 0 }
 
 type account struct {
 	tally
@@ -45,6 +46,8 @@ type account struct {
 type ledger struct {
 	mu       sync.Mutex
 	accounts map[route]account
+	// closed sums the accounts that were right when their actors ended.
+	closed tally
 }
 
 func newLedger() *ledger { return &ledger{accounts: map[route]account{}} }
@@ -70,14 +73,25 @@ func (l *ledger) ran(r route, number uint64) {
 	l.accounts[r] = a
 }
 
-// total returns the sums for the named calls.
-func (l *ledger) total(calls ...string) (sum tally) {
+// turnPage forgets the routes that are right, so that a long run needs no more
+// memory than a round. Their actors must have ended.
+func (l *ledger) turnPage() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for r, a := range l.accounts {
-		if slices.Contains(calls, r.call) {
-			sum.add(a.tally)
+		if a.right() {
+			l.closed.add(a.tally)
+			delete(l.accounts, r)
 		}
+	}
+}
+
+func (l *ledger) total() tally {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	sum := l.closed
+	for _, a := range l.accounts {
+		sum.add(a.tally)
 	}
 	return sum
 }
@@ -88,42 +102,11 @@ func (l *ledger) audit() (faults []string, waiting bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for r, a := range l.accounts {
-		if a.run != a.sent || a.violations > 0 {
+		if !a.right() {
 			faults = append(faults, fmt.Sprintf("player %d: %s: %d sent, %d run, %d out of order", r.player, r.call, a.sent, a.run, a.violations))
 		}
 		waiting = waiting || a.run < a.sent
 	}
 	slices.Sort(faults)
 	return faults, waiting
-}
-
-// clerk observes either side of the game, and writes its calls in a ledger.
-type clerk struct {
-	arena.Unobserved
-	ledger *ledger
-}
-
-func (c clerk) record(sending bool, r route, number uint64) {
-	if sending {
-		c.ledger.sent(r)
-	} else {
-		c.ledger.ran(r, number)
-	}
-}
-
-func (c clerk) Shot(ctx *actors.Context, shot *pb.Shot) {
-	owner, _ := ctx.OwningPlayer()
-	c.record(!ctx.IsServer(), route{fire, owner.ID}, shot.Number)
-}
-
-func (c clerk) Wound(ctx *actors.Context, wound *pb.Wound) {
-	owner, _ := ctx.OwningPlayer()
-	c.record(ctx.IsServer(), route{hurt, owner.ID}, wound.Number)
-}
-
-// Kill owes a delivery to every player on the server. A client knows only its own.
-func (c clerk) Kill(ctx *actors.Context, kill *pb.Kill) {
-	for _, player := range ctx.Players() {
-		c.record(ctx.IsServer(), route{announce, player.ID}, kill.Number)
-	}
 }

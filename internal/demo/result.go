@@ -34,9 +34,21 @@ type Result struct {
 	LatencyMS   float64 `json:"latency_ms"`
 	// RoundTripMS is the mean of what the clients measured.
 	RoundTripMS float64 `json:"round_trip_ms"`
-	Shots       int     `json:"shots"`
-	Hits        int     `json:"hits"`
-	Kills       int     `json:"kills"`
+
+	// PredictedTicks counts the clients' ticks with input. Corrections counts the server's
+	// states that differed from a prediction, apart from those that brought a pickup; a
+	// respawn or a travel makes a new hero, and so causes none. InputsLate counts the
+	// inputs that reached the server after their tick.
+	PredictedTicks uint64 `json:"predicted_ticks"`
+	Corrections    uint64 `json:"corrections"`
+	InputsLate     uint64 `json:"inputs_late"`
+
+	// Rounds counts those that were begun. It and the next four are the servers' counts, with the bots.
+	Rounds  int `json:"rounds"`
+	Shots   int `json:"shots"`
+	Rockets int `json:"rockets"`
+	Hits    int `json:"hits"`
+	Kills   int `json:"kills"`
 	// WireBytes counts all that the server sent, with its UDP and IP headers.
 	WireBytes uint64 `json:"wire_bytes"`
 
@@ -45,12 +57,14 @@ type Result struct {
 
 	// wrongRoutes counts the routes whose calls were wrong. Equal totals could hide them.
 	wrongRoutes int
+	// scores is the first match's scoreboard.
+	scores []string
 }
 
 func summarise(config Config, matches []*match, stats host.Stats) Result {
 	r := Result{
 		Matches: len(matches), Clients: len(matches) * playersPerMatch, Converged: true,
-		LossPercent: config.Loss, LatencyMS: milliseconds(config.Latency), WireBytes: stats.WireBytesSent,
+		LossPercent: config.Loss, LatencyMS: milliseconds(config.Latency), WireBytes: stats.WireBytesSent, scores: matches[0].scores,
 	}
 	var played, roundTrips time.Duration
 	for _, m := range matches {
@@ -68,18 +82,23 @@ func summarise(config Config, matches []*match, stats host.Stats) Result {
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
 func (r *Result) add(m *match) {
-	calls := m.ledger.total(fire, hurt, announce)
+	calls := m.clerk.ledger.total()
 	r.ReliableSent += calls.sent
 	r.ReliableRun += calls.run
 	r.OrderViolations += calls.violations
-	r.Shots += m.ledger.total(fire).sent
-	r.Hits += m.ledger.total(hurt).sent
-	r.Kills += m.ledger.total(announce).sent / playersPerMatch
+	r.PredictedTicks += m.predicted
+	r.Corrections += m.clerk.corrections.Load()
+	r.InputsLate += m.late
+	r.Rounds += int(m.clerk.rounds.Load())
+	r.Shots += int(m.clerk.shots.Load())
+	r.Rockets += int(m.clerk.rockets.Load())
+	r.Hits += int(m.clerk.hits.Load())
+	r.Kills += int(m.clerk.kills.Load())
 	r.Replicas += m.replicas
 	r.Converged = r.Converged && m.converged()
 	r.Interrupted = r.Interrupted || m.interrupted
 
-	wrongCalls, _ := m.ledger.audit()
+	wrongCalls, _ := m.clerk.ledger.audit()
 	r.wrongRoutes += len(wrongCalls)
 
 	fault := func(texts ...string) {
@@ -124,10 +143,15 @@ func (r Result) String() string {
 	if r.Interrupted {
 		early = " (interrupted)"
 	}
-	fmt.Fprintf(&b, "Played   %s with %d clients for %.1f s%s: %s, %s, %s\n", count(r.Matches, "match", "matches"), r.Clients,
-		r.Seconds, early, count(r.Shots, "shot", "shots"), count(r.Hits, "hit", "hits"), count(r.Kills, "kill", "kills"))
-	fmt.Fprintf(&b, "Network  %g%% loss each way, %g ms added to the round trip; the server sent %.1f kB to each client\n\n",
+	if len(r.scores) > 0 {
+		fmt.Fprintf(&b, "Match 1  %s\n\n", strings.Join(r.scores, "\n         "))
+	}
+	fmt.Fprintf(&b, "Played   %s with %d clients for %.1f s%s: %s, %s, %s, %s, %s\n", count(r.Matches, "match", "matches"), r.Clients,
+		r.Seconds, early, count(r.Rounds, "round", "rounds"), count(r.Shots, "shot", "shots"), count(r.Rockets, "rocket", "rockets"),
+		count(r.Hits, "hit", "hits"), count(r.Kills, "kill", "kills"))
+	fmt.Fprintf(&b, "Network  %g%% loss each way, %g ms added to the round trip; the server sent %.1f kB to each client\n",
 		r.LossPercent, r.LatencyMS, float64(r.WireBytes)/1000/float64(r.Clients))
+	fmt.Fprintf(&b, "Input    ticks predicted: %d, corrections: %d, inputs late: %d\n\n", r.PredictedTicks, r.Corrections, r.InputsLate)
 	check := func(passed bool, format string, args ...any) {
 		mark := "FAILED"
 		if passed {

@@ -69,18 +69,25 @@ func (s *screen) show(line string) {
 	s.drawn = len(line)
 }
 
-// follow shows what describe returns, with the time, until stop is called.
-func (s *screen) follow(describe func() string) (stop func()) {
+// follow prints the news as it comes, and below it shows what describe returns,
+// with the time, until stop is called.
+func (s *screen) follow(news func() []string, describe func() string) (stop func()) {
 	interval := time.Second
 	if s.columns > 0 {
 		interval /= 10
 	}
 	start, ticker, done := time.Now(), time.NewTicker(interval), make(chan struct{})
+	report := func() {
+		for _, line := range news() {
+			s.println("         " + line)
+		}
+	}
 	var showing sync.WaitGroup
 	showing.Go(func() {
 		for {
 			select {
 			case <-ticker.C:
+				report()
 				s.show(fmt.Sprintf("%5.1f s  %s", time.Since(start).Seconds(), describe()))
 			case <-done:
 				return
@@ -91,6 +98,7 @@ func (s *screen) follow(describe func() string) (stop func()) {
 		close(done)
 		showing.Wait()
 		ticker.Stop()
+		report()
 		s.println("")
 	}
 }
@@ -98,12 +106,13 @@ func (s *screen) follow(describe func() string) (stop func()) {
 // progress describes running matches, by the phase of the slowest.
 func progress(matches []*match) string {
 	phase := checking
-	var calls, announcements tally
+	var calls tally
+	var rounds, kills uint64
 	for _, m := range matches {
 		phase = min(phase, m.phase.Load())
-		calls.add(m.ledger.total(fire, hurt, announce))
-		announcements.add(m.ledger.total(announce))
+		calls.add(m.clerk.ledger.total())
+		rounds, kills = rounds+m.clerk.rounds.Load(), kills+m.clerk.kills.Load()
 	}
-	return fmt.Sprintf("%-8s  kills %-4d  reliable calls: %d sent, %d run",
-		[...]string{joining: "joining", playing: "playing", checking: "checking"}[phase], announcements.sent/playersPerMatch, calls.sent, calls.run)
+	return fmt.Sprintf("%-8s  rounds %-3d  kills %-4d  reliable calls: %d sent, %d run",
+		[...]string{joining: "joining", playing: "playing", checking: "checking"}[phase], rounds, kills, calls.sent, calls.run)
 }

@@ -44,7 +44,7 @@ func (m *match) verify(interrupt context.Context, limit time.Duration) {
 		if interrupt.Err() == nil || interrupted.IsZero() {
 			interrupted = checked
 		}
-		_, waiting := m.ledger.audit()
+		_, waiting := m.clerk.ledger.audit()
 		return m.converged() && !waiting || m.anyLost() || checked.Sub(interrupted) >= parting
 	})
 }
@@ -63,7 +63,8 @@ func (m *match) compare() (changed bool) {
 			s.lost = err
 			continue
 		}
-		changed = changed || len(view.Diff(s.view)) > 0
+		// A client that is between two levels has nothing to compare yet.
+		changed = changed || s.client.Player().Controller == 0 || len(view.Diff(s.view)) > 0
 		s.view = view
 		m.replicas += view.Len()
 		m.roundTrips += s.client.Stats().RoundTrip

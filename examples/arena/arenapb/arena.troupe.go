@@ -7,103 +7,479 @@ import (
 	impl "github.com/troupe-net/troupe/actors/impl"
 )
 
-// RefereeActor is what a behaviour of Referee embeds.
-type RefereeActor struct {
+// ScoreboardActor is what a behaviour of Scoreboard embeds.
+type ScoreboardActor struct {
 	// State holds the properties. On the server, what is assigned to it replicates.
-	State Referee
+	State Scoreboard
 	self  impl.Self
 }
 
-// RefereeBehaviour is a pointer to a struct that embeds RefereeActor.
-type RefereeBehaviour interface{ baseReferee() *RefereeActor }
+// ScoreboardBehaviour is a pointer to a struct that embeds ScoreboardActor.
+type ScoreboardBehaviour interface{ baseScoreboard() *ScoreboardActor }
 
-func (b *RefereeActor) baseReferee() *RefereeActor { return b }
+func (b *ScoreboardActor) baseScoreboard() *ScoreboardActor { return b }
 
-func (b *RefereeActor) target() impl.Target { return impl.Own(&troupe_arena_proto_Referee, b.self) }
+func (b *ScoreboardActor) target() impl.Target {
+	return impl.Own(&troupe_arena_proto_Scoreboard, b.self)
+}
 
-// RefereeClass joins the class to a behaviour, for NewGame. construct returns a new one each time.
-func RefereeClass[B RefereeBehaviour](construct func() B) actors.Class {
-	return impl.NewClass(&troupe_arena_proto_Referee, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
-		b := behaviour.baseReferee()
+// ScoreboardClass joins the class to a behaviour, for NewGame. construct returns a new one each time.
+func ScoreboardClass[B ScoreboardBehaviour](construct func() B) actors.Class {
+	return impl.NewClass(&troupe_arena_proto_Scoreboard, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
+		b := behaviour.baseScoreboard()
 		b.self = self
 		return &b.State
 	})
 }
 
-// RefereeRef refers to a Referee.
-type RefereeRef struct{ actors.Ref }
+// ScoreboardRef refers to a Scoreboard.
+type ScoreboardRef struct{ actors.Ref }
 
-func (r RefereeRef) target() impl.Target {
-	return impl.Target{Binding: &troupe_arena_proto_Referee, Actor: r.Ref}
+func (r ScoreboardRef) target() impl.Target {
+	return impl.Target{Binding: &troupe_arena_proto_Scoreboard, Actor: r.Ref}
 }
 
-// AsReferee returns a typed reference, and whether the actor is a Referee that is alive on this side.
-func AsReferee(ctx *actors.Context, actor actors.Ref) (RefereeRef, bool) {
-	return RefereeRef{actor}, impl.Is(ctx, &troupe_arena_proto_Referee, actor)
+// AsScoreboard returns a typed reference, and whether the actor is a Scoreboard that is alive on this side.
+func AsScoreboard(ctx *actors.Context, actor actors.Ref) (ScoreboardRef, bool) {
+	return ScoreboardRef{actor}, impl.Is(ctx, &troupe_arena_proto_Scoreboard, actor)
 }
 
-// NearbyReferee returns each Referee within radius of a point, nearest first.
-func NearbyReferee(ctx *actors.Context, point actors.Vec3, radius float64) []RefereeRef {
-	return impl.Nearby[RefereeRef](ctx, &troupe_arena_proto_Referee, point, radius)
+// NearbyScoreboard returns each Scoreboard within radius of a point, nearest first.
+func NearbyScoreboard(ctx *actors.Context, point actors.Vec3, radius float64) []ScoreboardRef {
+	return impl.Nearby[ScoreboardRef](ctx, &troupe_arena_proto_Scoreboard, point, radius)
 }
 
-// RefereeView is a read-only copy of a Referee.
-type RefereeView struct {
+// Announce makes the call: reliable MULTICAST.
+func (b *ScoreboardActor) Announce(ctx *actors.Context, args *Kill) error {
+	return impl.Call(ctx, b.target(), 0, args)
+}
+
+// Announce makes the call: reliable MULTICAST.
+func (r ScoreboardRef) Announce(ctx *actors.Context, args *Kill) error {
+	return impl.Call(ctx, r.target(), 0, args)
+}
+
+// ScoreboardView is a read-only copy of a Scoreboard.
+type ScoreboardView struct {
 	actors.View
 	nums  [0]int64
 	blobs impl.Blobs
 }
 
-// Read returns the Referee as Context.Read finds it, or false.
-func (r RefereeRef) Read(ctx *actors.Context) (RefereeView, bool) {
+// Read returns the Scoreboard as Context.Read finds it, or false.
+func (r ScoreboardRef) Read(ctx *actors.Context) (ScoreboardView, bool) {
 	view, nums, blobs, ok := impl.Read(ctx, r.target())
-	v := RefereeView{View: view, blobs: blobs}
+	v := ScoreboardView{View: view, blobs: blobs}
 	copy(v.nums[:], nums)
 	return v, ok
 }
 
-// RefereeOnEntryHandler is a behaviour that takes the message Entry.
-type RefereeOnEntryHandler interface {
-	OnEntry(ctx *actors.Context, message *Entry)
+// GetStanding returns the property standing.
+func (v ScoreboardView) GetStanding() *Standing {
+	var m Scoreboard
+	v.blobs.Decode(0, &m)
+	return m.GetStanding()
 }
 
-// RefereeOnDeathHandler is a behaviour that takes the message Death.
-type RefereeOnDeathHandler interface {
-	OnDeath(ctx *actors.Context, message *Death)
+// ScoreboardOnAnnounceHandler is a behaviour that runs the call Announce.
+type ScoreboardOnAnnounceHandler interface {
+	OnAnnounce(ctx *actors.Context, args *Kill)
 }
 
-// RefereeOnWhistleHandler is a behaviour that takes the message Whistle.
-type RefereeOnWhistleHandler interface {
-	OnWhistle(ctx *actors.Context, message *Whistle)
+// ScoreboardOnRepStandingHandler is a behaviour that is told when standing changes.
+type ScoreboardOnRepStandingHandler interface {
+	OnRepStanding(ctx *actors.Context, old *Standing)
 }
 
-var troupe_arena_proto_Referee = impl.Binding{
-	Name: "arena.Referee",
-	Base: (*RefereeActor)(nil),
+// ScoreboardOnStandingHandler is a behaviour that takes the message Standing.
+type ScoreboardOnStandingHandler interface {
+	OnStanding(ctx *actors.Context, message *Standing)
+}
+
+var troupe_arena_proto_Scoreboard = impl.Binding{
+	Name: "arena.Scoreboard",
+	Base: (*ScoreboardActor)(nil),
 	Messages: []actors.Message{
-		(*Referee)(nil),
+		(*Scoreboard)(nil),
+		(*Kill)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*RefereeOnEntryHandler)(nil), Source: "arena.proto:9", Required: true},
-		{Interface: (*RefereeOnDeathHandler)(nil), Source: "arena.proto:9", Required: true},
-		{Interface: (*RefereeOnWhistleHandler)(nil), Source: "arena.proto:9", Required: true},
+		{Interface: (*ScoreboardOnAnnounceHandler)(nil), Source: "arena.proto:41", Required: false},
+		{Interface: (*ScoreboardOnRepStandingHandler)(nil), Source: "arena.proto:35", Required: false},
+		{Interface: (*ScoreboardOnStandingHandler)(nil), Source: "arena.proto:30", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
+	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
+		switch m := state.(*Scoreboard); number {
+		case 1:
+			if m.Standing != nil {
+				if mark, ok := e.Open(1); ok {
+					troupe_arena_proto_encode0Standing(m.GetStanding(), e)
+					e.Close(mark)
+				}
+			}
+		}
+	},
+	Move: func(to, from actors.Message, number int32) {
+		var zero Scoreboard
+		switch t, f := to.(*Scoreboard), from.(*Scoreboard); number {
+		case 1:
+			t.Standing, f.Standing = f.Standing, zero.Standing
+		}
+	},
+	Encode: func(m actors.Message, e *impl.Encoder) {
+		switch m := m.(type) {
+		case *Kill:
+			troupe_arena_proto_encode1Kill(m, e)
+		}
+	},
+	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
+		switch index {
+		case 0:
+			if h, ok := b.(ScoreboardOnAnnounceHandler); ok {
+				h.OnAnnounce(ctx, m.(*Kill))
+				return true
+			}
+		}
+		return false
+	},
+	OnRep: func(b any, ctx *actors.Context, number int32, m actors.Message) {
+		switch number {
+		case 1:
+			if h, ok := b.(ScoreboardOnRepStandingHandler); ok {
+				h.OnRepStanding(ctx, m.(*Scoreboard).GetStanding())
+			}
+		}
+	},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
-		case *Entry:
-			if h, ok := b.(RefereeOnEntryHandler); ok {
-				h.OnEntry(ctx, m.(*Entry))
+		case *Standing:
+			if h, ok := b.(ScoreboardOnStandingHandler); ok {
+				h.OnStanding(ctx, m.(*Standing))
 				return true
 			}
-		case *Death:
-			if h, ok := b.(RefereeOnDeathHandler); ok {
-				h.OnDeath(ctx, m.(*Death))
+		}
+		return false
+	},
+}
+
+// ProfileActor is what a behaviour of Profile embeds.
+type ProfileActor struct {
+	// State holds the properties. On the server, what is assigned to it replicates.
+	State Profile
+	// Args is what the actor was spawned with. On a client's copy it is empty.
+	Args *Record
+	self impl.Self
+}
+
+// ProfileBehaviour is a pointer to a struct that embeds ProfileActor.
+type ProfileBehaviour interface{ baseProfile() *ProfileActor }
+
+func (b *ProfileActor) baseProfile() *ProfileActor { return b }
+
+func (b *ProfileActor) target() impl.Target { return impl.Own(&troupe_arena_proto_Profile, b.self) }
+
+// ProfileClass joins the class to a behaviour, for NewGame. construct returns a new one each time.
+func ProfileClass[B ProfileBehaviour](construct func() B) actors.Class {
+	return impl.NewClass(&troupe_arena_proto_Profile, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
+		b := behaviour.baseProfile()
+		b.self = self
+		b.Args = args.(*Record)
+		return &b.State
+	})
+}
+
+// ProfileRef refers to a Profile.
+type ProfileRef struct{ actors.Ref }
+
+func (r ProfileRef) target() impl.Target {
+	return impl.Target{Binding: &troupe_arena_proto_Profile, Actor: r.Ref}
+}
+
+// AsProfile returns a typed reference, and whether the actor is a Profile that is alive on this side.
+func AsProfile(ctx *actors.Context, actor actors.Ref) (ProfileRef, bool) {
+	return ProfileRef{actor}, impl.Is(ctx, &troupe_arena_proto_Profile, actor)
+}
+
+// NearbyProfile returns each Profile within radius of a point, nearest first.
+func NearbyProfile(ctx *actors.Context, point actors.Vec3, radius float64) []ProfileRef {
+	return impl.Nearby[ProfileRef](ctx, &troupe_arena_proto_Profile, point, radius)
+}
+
+// Rename makes the call: reliable SERVER.
+func (b *ProfileActor) Rename(ctx *actors.Context, args *Nickname) error {
+	return impl.Call(ctx, b.target(), 0, args)
+}
+
+// Rename makes the call: reliable SERVER.
+func (r ProfileRef) Rename(ctx *actors.Context, args *Nickname) error {
+	return impl.Call(ctx, r.target(), 0, args)
+}
+
+// SetReady makes the call: reliable SERVER.
+func (b *ProfileActor) SetReady(ctx *actors.Context, args *Readiness) error {
+	return impl.Call(ctx, b.target(), 1, args)
+}
+
+// SetReady makes the call: reliable SERVER.
+func (r ProfileRef) SetReady(ctx *actors.Context, args *Readiness) error {
+	return impl.Call(ctx, r.target(), 1, args)
+}
+
+// Point makes the call: reliable SERVER.
+func (b *ProfileActor) Point(ctx *actors.Context, args *Mark) error {
+	return impl.Call(ctx, b.target(), 2, args)
+}
+
+// Point makes the call: reliable SERVER.
+func (r ProfileRef) Point(ctx *actors.Context, args *Mark) error {
+	return impl.Call(ctx, r.target(), 2, args)
+}
+
+// SetMarkAudience says who gets mark. At first nobody does.
+func (b *ProfileActor) SetMarkAudience(ctx *actors.Context, to actors.Audience) error {
+	return impl.SetAudience(ctx, b.self, "SetMarkAudience", 9, to)
+}
+
+// ProfileView is a read-only copy of a Profile.
+type ProfileView struct {
+	actors.View
+	nums  [5]int64
+	blobs impl.Blobs
+}
+
+// Read returns the Profile as Context.Read finds it, or false.
+func (r ProfileRef) Read(ctx *actors.Context) (ProfileView, bool) {
+	view, nums, blobs, ok := impl.Read(ctx, r.target())
+	v := ProfileView{View: view, blobs: blobs}
+	copy(v.nums[:], nums)
+	return v, ok
+}
+
+// GetPlayer returns the property player.
+func (v ProfileView) GetPlayer() uint64 {
+	return uint64(v.nums[0])
+}
+
+// GetTeam returns the property team.
+func (v ProfileView) GetTeam() Team {
+	return Team(v.nums[1])
+}
+
+// GetBot returns the property bot.
+func (v ProfileView) GetBot() bool {
+	return v.nums[2] != 0
+}
+
+// GetAway returns the property away.
+func (v ProfileView) GetAway() bool {
+	return v.nums[3] != 0
+}
+
+// GetReady returns the property ready.
+func (v ProfileView) GetReady() bool {
+	return v.nums[4] != 0
+}
+
+// GetNickname returns the property nickname.
+func (v ProfileView) GetNickname() string {
+	var m Profile
+	v.blobs.Decode(0, &m)
+	return m.GetNickname()
+}
+
+// GetRound returns the property round.
+func (v ProfileView) GetRound() *Tally {
+	var m Profile
+	v.blobs.Decode(1, &m)
+	return m.GetRound()
+}
+
+// GetTotal returns the property total.
+func (v ProfileView) GetTotal() *Tally {
+	var m Profile
+	v.blobs.Decode(2, &m)
+	return m.GetTotal()
+}
+
+// GetMark returns the property mark.
+func (v ProfileView) GetMark() *Mark {
+	var m Profile
+	v.blobs.Decode(3, &m)
+	return m.GetMark()
+}
+
+// ProfileValidateRenameHandler is a behaviour that checks a client's Rename. An error disconnects that client.
+type ProfileValidateRenameHandler interface {
+	ValidateRename(ctx *actors.Context, args *Nickname) error
+}
+
+// ProfileOnRenameHandler is a behaviour that runs the call Rename.
+type ProfileOnRenameHandler interface {
+	OnRename(ctx *actors.Context, args *Nickname)
+}
+
+// ProfileOnSetReadyHandler is a behaviour that runs the call SetReady.
+type ProfileOnSetReadyHandler interface {
+	OnSetReady(ctx *actors.Context, args *Readiness)
+}
+
+// ProfileOnPointHandler is a behaviour that runs the call Point.
+type ProfileOnPointHandler interface {
+	OnPoint(ctx *actors.Context, args *Mark)
+}
+
+// ProfileOnMemberHandler is a behaviour that takes the message Member.
+type ProfileOnMemberHandler interface {
+	OnMember(ctx *actors.Context, message *Member)
+}
+
+// ProfileOnTallyHandler is a behaviour that takes the message Tally.
+type ProfileOnTallyHandler interface {
+	OnTally(ctx *actors.Context, message *Tally)
+}
+
+var troupe_arena_proto_Profile = impl.Binding{
+	Name: "arena.Profile",
+	Base: (*ProfileActor)(nil),
+	Messages: []actors.Message{
+		(*Profile)(nil),
+		(*Nickname)(nil),
+		(*Readiness)(nil),
+		(*Mark)(nil),
+		(*Record)(nil),
+	},
+	Handlers: []impl.Handler{
+		{Interface: (*ProfileValidateRenameHandler)(nil), Source: "arena.proto:72", Required: true},
+		{Interface: (*ProfileOnRenameHandler)(nil), Source: "arena.proto:72", Required: true},
+		{Interface: (*ProfileOnSetReadyHandler)(nil), Source: "arena.proto:75", Required: true},
+		{Interface: (*ProfileOnPointHandler)(nil), Source: "arena.proto:78", Required: true},
+		{Interface: (*ProfileOnMemberHandler)(nil), Source: "arena.proto:47", Required: true},
+		{Interface: (*ProfileOnTallyHandler)(nil), Source: "arena.proto:47", Required: true},
+	},
+	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
+		m := state.(*Profile)
+		out[0] = int64(m.Player)
+		out[1] = int64(m.Team)
+		out[2] = impl.FromBool(m.Bot)
+		out[3] = impl.FromBool(m.Away)
+		out[4] = impl.FromBool(m.Ready)
+	},
+	SetNum: func(state actors.Message, number int32, v int64) {
+		switch m := state.(*Profile); number {
+		case 1:
+			m.Player = uint64(v)
+		case 3:
+			m.Team = Team(v)
+		case 4:
+			m.Bot = v != 0
+		case 5:
+			m.Away = v != 0
+		case 6:
+			m.Ready = v != 0
+		}
+	},
+	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
+		switch m := state.(*Profile); number {
+		case 2:
+			if len(m.Nickname) != 0 {
+				e.String(2, m.Nickname)
+			}
+		case 7:
+			if m.Round != nil {
+				if mark, ok := e.Open(7); ok {
+					troupe_arena_proto_encode2Tally(m.GetRound(), e)
+					e.Close(mark)
+				}
+			}
+		case 8:
+			if m.Total != nil {
+				if mark, ok := e.Open(8); ok {
+					troupe_arena_proto_encode2Tally(m.GetTotal(), e)
+					e.Close(mark)
+				}
+			}
+		case 9:
+			if m.Mark != nil {
+				if mark, ok := e.Open(9); ok {
+					troupe_arena_proto_encode3Mark(m.GetMark(), e)
+					e.Close(mark)
+				}
+			}
+		}
+	},
+	Move: func(to, from actors.Message, number int32) {
+		var zero Profile
+		switch t, f := to.(*Profile), from.(*Profile); number {
+		case 1:
+			t.Player, f.Player = f.Player, zero.Player
+		case 3:
+			t.Team, f.Team = f.Team, zero.Team
+		case 4:
+			t.Bot, f.Bot = f.Bot, zero.Bot
+		case 5:
+			t.Away, f.Away = f.Away, zero.Away
+		case 6:
+			t.Ready, f.Ready = f.Ready, zero.Ready
+		case 2:
+			t.Nickname, f.Nickname = f.Nickname, zero.Nickname
+		case 7:
+			t.Round, f.Round = f.Round, zero.Round
+		case 8:
+			t.Total, f.Total = f.Total, zero.Total
+		case 9:
+			t.Mark, f.Mark = f.Mark, zero.Mark
+		}
+	},
+	Encode: func(m actors.Message, e *impl.Encoder) {
+		switch m := m.(type) {
+		case *Nickname:
+			troupe_arena_proto_encode4Nickname(m, e)
+		case *Readiness:
+			troupe_arena_proto_encode5Readiness(m, e)
+		case *Mark:
+			troupe_arena_proto_encode3Mark(m, e)
+		}
+	},
+	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
+		switch index {
+		case 0:
+			if h, ok := b.(ProfileOnRenameHandler); ok {
+				h.OnRename(ctx, m.(*Nickname))
 				return true
 			}
-		case *Whistle:
-			if h, ok := b.(RefereeOnWhistleHandler); ok {
-				h.OnWhistle(ctx, m.(*Whistle))
+		case 1:
+			if h, ok := b.(ProfileOnSetReadyHandler); ok {
+				h.OnSetReady(ctx, m.(*Readiness))
+				return true
+			}
+		case 2:
+			if h, ok := b.(ProfileOnPointHandler); ok {
+				h.OnPoint(ctx, m.(*Mark))
+				return true
+			}
+		}
+		return false
+	},
+	Validate: func(b any, ctx *actors.Context, index int, m actors.Message) error {
+		switch index {
+		case 0:
+			if h, ok := b.(ProfileValidateRenameHandler); ok {
+				return h.ValidateRename(ctx, m.(*Nickname))
+			}
+		}
+		return nil
+	},
+	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
+		switch m.(type) {
+		case *Member:
+			if h, ok := b.(ProfileOnMemberHandler); ok {
+				h.OnMember(ctx, m.(*Member))
+				return true
+			}
+		case *Tally:
+			if h, ok := b.(ProfileOnTallyHandler); ok {
+				h.OnTally(ctx, m.(*Tally))
 				return true
 			}
 		}
@@ -173,42 +549,14 @@ func (r ControllerRef) Read(ctx *actors.Context) (ControllerView, bool) {
 	return v, ok
 }
 
-// ControllerOnDeathHandler is a behaviour that takes the message Death.
-type ControllerOnDeathHandler interface {
-	OnDeath(ctx *actors.Context, message *Death)
-}
-
-// ControllerOnWhistleHandler is a behaviour that takes the message Whistle.
-type ControllerOnWhistleHandler interface {
-	OnWhistle(ctx *actors.Context, message *Whistle)
-}
-
 var troupe_arena_proto_Controller = impl.Binding{
 	Name: "arena.Controller",
 	Base: (*ControllerActor)(nil),
 	Messages: []actors.Message{
 		(*Controller)(nil),
 	},
-	Handlers: []impl.Handler{
-		{Interface: (*ControllerOnDeathHandler)(nil), Source: "arena.proto:17", Required: true},
-		{Interface: (*ControllerOnWhistleHandler)(nil), Source: "arena.proto:17", Required: true},
-	},
-	Nums: func(actors.Message, []int64, *impl.Encoder) {},
-	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
-		switch m.(type) {
-		case *Death:
-			if h, ok := b.(ControllerOnDeathHandler); ok {
-				h.OnDeath(ctx, m.(*Death))
-				return true
-			}
-		case *Whistle:
-			if h, ok := b.(ControllerOnWhistleHandler); ok {
-				h.OnWhistle(ctx, m.(*Whistle))
-				return true
-			}
-		}
-		return false
-	},
+	Handlers: []impl.Handler{},
+	Nums:     func(actors.Message, []int64, *impl.Encoder) {},
 }
 
 // HeroActor is what a behaviour of Hero embeds.
@@ -257,29 +605,39 @@ func NearbyHero(ctx *actors.Context, point actors.Vec3, radius float64) []HeroRe
 }
 
 // SendInput sends this tick's input, from the client or the bot that controls the actor.
-func (b *HeroActor) SendInput(ctx *actors.Context, input *Vec2) error {
+func (b *HeroActor) SendInput(ctx *actors.Context, input *Input) error {
 	return impl.SendInput(ctx, b.target(), input)
 }
 
 // SendInput sends this tick's input, from the client or the bot that controls the actor.
-func (r HeroRef) SendInput(ctx *actors.Context, input *Vec2) error {
+func (r HeroRef) SendInput(ctx *actors.Context, input *Input) error {
 	return impl.SendInput(ctx, r.target(), input)
+}
+
+// Tracer makes the call: unreliable queued MULTICAST.
+func (b *HeroActor) Tracer(ctx *actors.Context, args *Trace) error {
+	return impl.Call(ctx, b.target(), 0, args)
+}
+
+// Tracer makes the call: unreliable queued MULTICAST.
+func (r HeroRef) Tracer(ctx *actors.Context, args *Trace) error {
+	return impl.Call(ctx, r.target(), 0, args)
 }
 
 // Hurt makes the call: reliable CLIENT.
 func (b *HeroActor) Hurt(ctx *actors.Context, args *Wound) error {
-	return impl.Call(ctx, b.target(), 0, args)
+	return impl.Call(ctx, b.target(), 1, args)
 }
 
 // Hurt makes the call: reliable CLIENT.
 func (r HeroRef) Hurt(ctx *actors.Context, args *Wound) error {
-	return impl.Call(ctx, r.target(), 0, args)
+	return impl.Call(ctx, r.target(), 1, args)
 }
 
 // HeroView is a read-only copy of a Hero.
 type HeroView struct {
 	actors.View
-	nums  [2]int64
+	nums  [7]int64
 	blobs impl.Blobs
 }
 
@@ -291,14 +649,44 @@ func (r HeroRef) Read(ctx *actors.Context) (HeroView, bool) {
 	return v, ok
 }
 
-// GetHealth returns the property health.
-func (v HeroView) GetHealth() int32 {
-	return int32(v.nums[0])
+// GetPlayer returns the property player.
+func (v HeroView) GetPlayer() uint64 {
+	return uint64(v.nums[0])
 }
 
-// GetFrozen returns the property frozen.
-func (v HeroView) GetFrozen() bool {
-	return v.nums[1] != 0
+// GetTeam returns the property team.
+func (v HeroView) GetTeam() Team {
+	return Team(v.nums[1])
+}
+
+// GetHealth returns the property health.
+func (v HeroView) GetHealth() int32 {
+	return int32(v.nums[2])
+}
+
+// GetRefills returns the property refills.
+func (v HeroView) GetRefills() uint32 {
+	return uint32(v.nums[3])
+}
+
+// GetBullets returns the property bullets.
+func (v HeroView) GetBullets() int32 {
+	return int32(v.nums[4])
+}
+
+// GetRockets returns the property rockets.
+func (v HeroView) GetRockets() int32 {
+	return int32(v.nums[5])
+}
+
+// GetCooldown returns the property cooldown.
+func (v HeroView) GetCooldown() int32 {
+	return int32(v.nums[6])
+}
+
+// HeroOnTracerHandler is a behaviour that runs the call Tracer.
+type HeroOnTracerHandler interface {
+	OnTracer(ctx *actors.Context, args *Trace)
 }
 
 // HeroOnHurtHandler is a behaviour that runs the call Hurt.
@@ -306,29 +694,14 @@ type HeroOnHurtHandler interface {
 	OnHurt(ctx *actors.Context, args *Wound)
 }
 
-// HeroOnRepHealthHandler is a behaviour that is told when health changes.
-type HeroOnRepHealthHandler interface {
-	OnRepHealth(ctx *actors.Context, old int32)
-}
-
 // HeroOnDamageHandler is a behaviour that takes the message Damage.
 type HeroOnDamageHandler interface {
 	OnDamage(ctx *actors.Context, message *Damage)
 }
 
-// HeroOnRespawnHandler is a behaviour that takes the message Respawn.
-type HeroOnRespawnHandler interface {
-	OnRespawn(ctx *actors.Context, message *Respawn)
-}
-
-// HeroOnWhistleHandler is a behaviour that takes the message Whistle.
-type HeroOnWhistleHandler interface {
-	OnWhistle(ctx *actors.Context, message *Whistle)
-}
-
-// HeroOnInputHandler is a behaviour that takes its player's input for a tick, before Tick. It must not keep the message.
-type HeroOnInputHandler interface {
-	OnInput(ctx *actors.Context, input *Vec2)
+// HeroStepHandler is a behaviour that advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
+type HeroStepHandler interface {
+	Step(ctx *actors.Context, input *Input)
 }
 
 var troupe_arena_proto_Hero = impl.Binding{
@@ -336,64 +709,87 @@ var troupe_arena_proto_Hero = impl.Binding{
 	Base: (*HeroActor)(nil),
 	Messages: []actors.Message{
 		(*Hero)(nil),
+		(*Trace)(nil),
 		(*Wound)(nil),
-		(*Vec2)(nil),
+		(*Input)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*HeroOnHurtHandler)(nil), Source: "arena.proto:43", Required: false},
-		{Interface: (*HeroOnRepHealthHandler)(nil), Source: "arena.proto:35", Required: false},
-		{Interface: (*HeroOnDamageHandler)(nil), Source: "arena.proto:25", Required: true},
-		{Interface: (*HeroOnRespawnHandler)(nil), Source: "arena.proto:25", Required: true},
-		{Interface: (*HeroOnWhistleHandler)(nil), Source: "arena.proto:25", Required: true},
-		{Interface: (*HeroOnInputHandler)(nil), Source: "arena.proto:25", Required: true},
+		{Interface: (*HeroOnTracerHandler)(nil), Source: "arena.proto:126", Required: false},
+		{Interface: (*HeroOnHurtHandler)(nil), Source: "arena.proto:130", Required: false},
+		{Interface: (*HeroOnDamageHandler)(nil), Source: "arena.proto:89", Required: true},
+		{Interface: (*HeroStepHandler)(nil), Source: "arena.proto:89", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Hero)
-		out[0] = int64(m.Health)
-		out[1] = impl.FromBool(m.Frozen)
+		out[0] = int64(m.Player)
+		out[1] = int64(m.Team)
+		out[2] = int64(m.Health)
+		out[3] = int64(m.Refills)
+		out[4] = int64(m.Bullets)
+		out[5] = int64(m.Rockets)
+		out[6] = int64(m.Cooldown)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Hero); number {
 		case 1:
-			m.Health = int32(v)
+			m.Player = uint64(v)
 		case 2:
-			m.Frozen = v != 0
+			m.Team = Team(v)
+		case 3:
+			m.Health = int32(v)
+		case 4:
+			m.Refills = uint32(v)
+		case 5:
+			m.Bullets = int32(v)
+		case 6:
+			m.Rockets = int32(v)
+		case 7:
+			m.Cooldown = int32(v)
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
 		var zero Hero
 		switch t, f := to.(*Hero), from.(*Hero); number {
 		case 1:
-			t.Health, f.Health = f.Health, zero.Health
+			t.Player, f.Player = f.Player, zero.Player
 		case 2:
-			t.Frozen, f.Frozen = f.Frozen, zero.Frozen
+			t.Team, f.Team = f.Team, zero.Team
+		case 3:
+			t.Health, f.Health = f.Health, zero.Health
+		case 4:
+			t.Refills, f.Refills = f.Refills, zero.Refills
+		case 5:
+			t.Bullets, f.Bullets = f.Bullets, zero.Bullets
+		case 6:
+			t.Rockets, f.Rockets = f.Rockets, zero.Rockets
+		case 7:
+			t.Cooldown, f.Cooldown = f.Cooldown, zero.Cooldown
 		}
 	},
 	Encode: func(m actors.Message, e *impl.Encoder) {
 		switch m := m.(type) {
+		case *Trace:
+			troupe_arena_proto_encode6Trace(m, e)
 		case *Wound:
-			troupe_arena_proto_encode0Wound(m, e)
-		case *Vec2:
-			troupe_arena_proto_encode1Vec2(m, e)
+			troupe_arena_proto_encode7Wound(m, e)
+		case *Input:
+			troupe_arena_proto_encode8Input(m, e)
 		}
 	},
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
+			if h, ok := b.(HeroOnTracerHandler); ok {
+				h.OnTracer(ctx, m.(*Trace))
+				return true
+			}
+		case 1:
 			if h, ok := b.(HeroOnHurtHandler); ok {
 				h.OnHurt(ctx, m.(*Wound))
 				return true
 			}
 		}
 		return false
-	},
-	OnRep: func(b any, ctx *actors.Context, number int32, m actors.Message) {
-		switch number {
-		case 1:
-			if h, ok := b.(HeroOnRepHealthHandler); ok {
-				h.OnRepHealth(ctx, m.(*Hero).GetHealth())
-			}
-		}
 	},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
@@ -402,204 +798,148 @@ var troupe_arena_proto_Hero = impl.Binding{
 				h.OnDamage(ctx, m.(*Damage))
 				return true
 			}
-		case *Respawn:
-			if h, ok := b.(HeroOnRespawnHandler); ok {
-				h.OnRespawn(ctx, m.(*Respawn))
-				return true
-			}
-		case *Whistle:
-			if h, ok := b.(HeroOnWhistleHandler); ok {
-				h.OnWhistle(ctx, m.(*Whistle))
-				return true
-			}
 		}
 		return false
 	},
 	Input: func(b any, ctx *actors.Context, m actors.Message) {
-		if h, ok := b.(HeroOnInputHandler); ok {
-			h.OnInput(ctx, m.(*Vec2))
+		if h, ok := b.(HeroStepHandler); ok {
+			h.Step(ctx, m.(*Input))
 		}
 	},
 }
 
-// WeaponComponent is what a behaviour of Weapon embeds.
-type WeaponComponent struct {
+// RocketActor is what a behaviour of Rocket embeds.
+type RocketActor struct {
 	// State holds the properties. On the server, what is assigned to it replicates.
-	State Weapon
+	State Rocket
 	self  impl.Self
 }
 
-// WeaponBehaviour is a pointer to a struct that embeds WeaponComponent.
-type WeaponBehaviour interface{ baseWeapon() *WeaponComponent }
+// RocketBehaviour is a pointer to a struct that embeds RocketActor.
+type RocketBehaviour interface{ baseRocket() *RocketActor }
 
-func (b *WeaponComponent) baseWeapon() *WeaponComponent { return b }
+func (b *RocketActor) baseRocket() *RocketActor { return b }
 
-func (b *WeaponComponent) target() impl.Target { return impl.Own(&troupe_arena_proto_Weapon, b.self) }
+func (b *RocketActor) target() impl.Target { return impl.Own(&troupe_arena_proto_Rocket, b.self) }
 
-// WeaponClass joins the class to a behaviour, for NewGame. construct returns a new one each time.
-func WeaponClass[B WeaponBehaviour](construct func() B) actors.Class {
-	return impl.NewClass(&troupe_arena_proto_Weapon, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
-		b := behaviour.baseWeapon()
+// RocketClass joins the class to a behaviour, for NewGame. construct returns a new one each time.
+func RocketClass[B RocketBehaviour](construct func() B) actors.Class {
+	return impl.NewClass(&troupe_arena_proto_Rocket, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
+		b := behaviour.baseRocket()
 		b.self = self
 		return &b.State
 	})
 }
 
-// WeaponRef refers to the Weapon with a key on an actor.
-type WeaponRef struct {
-	actors.Ref
-	Key uint32
+// RocketRef refers to a Rocket.
+type RocketRef struct{ actors.Ref }
+
+func (r RocketRef) target() impl.Target {
+	return impl.Target{Binding: &troupe_arena_proto_Rocket, Actor: r.Ref}
 }
 
-func (r WeaponRef) target() impl.Target {
-	return impl.Target{Binding: &troupe_arena_proto_Weapon, Actor: r.Ref, Key: r.Key}
+// SpawnRocket spawns a Rocket, which begins in the next round. init, if not nil, sets its first state.
+func SpawnRocket(ctx *actors.Context, init func(state *Rocket), options ...actors.SpawnOption) RocketRef {
+	return RocketRef{impl.Spawn(ctx, &troupe_arena_proto_Rocket, nil, init, options)}
 }
 
-// AddWeapon adds a Weapon to the running actor, and begins it. The key tells it from others of
-// its class. init, if not nil, sets its first state.
-func AddWeapon(ctx *actors.Context, key uint32, init func(state *Weapon)) (*WeaponComponent, error) {
-	b, err := impl.Add[WeaponBehaviour](ctx, &troupe_arena_proto_Weapon, key, init)
-	if err != nil {
-		return nil, err
-	}
-	return b.baseWeapon(), nil
+// AsRocket returns a typed reference, and whether the actor is a Rocket that is alive on this side.
+func AsRocket(ctx *actors.Context, actor actors.Ref) (RocketRef, bool) {
+	return RocketRef{actor}, impl.Is(ctx, &troupe_arena_proto_Rocket, actor)
 }
 
-// WeaponOf returns the running actor's Weapon with a key, or nil.
-func WeaponOf(ctx *actors.Context, key uint32) *WeaponComponent {
-	if b, ok := actors.Component[WeaponBehaviour](ctx, key); ok {
-		return b.baseWeapon()
-	}
-	return nil
+// NearbyRocket returns each Rocket within radius of a point, nearest first.
+func NearbyRocket(ctx *actors.Context, point actors.Vec3, radius float64) []RocketRef {
+	return impl.Nearby[RocketRef](ctx, &troupe_arena_proto_Rocket, point, radius)
 }
 
-// Key returns the key with which the component was added.
-func (b *WeaponComponent) Key() uint32 { return b.target().Key }
-
-// Remove ends the component.
-func (b *WeaponComponent) Remove(ctx *actors.Context) error { return impl.Remove(ctx, b.self) }
-
-// SetReplicates switches the component's replication. Turned off, it leaves the clients.
-func (b *WeaponComponent) SetReplicates(ctx *actors.Context, on bool) error {
-	return impl.SetReplicates(ctx, b.self, on)
-}
-
-// Fire makes the call: reliable SERVER.
-func (b *WeaponComponent) Fire(ctx *actors.Context, args *Shot) error {
+// Explode makes the call: unreliable queued MULTICAST.
+func (b *RocketActor) Explode(ctx *actors.Context, args *Vec2) error {
 	return impl.Call(ctx, b.target(), 0, args)
 }
 
-// Fire makes the call: reliable SERVER.
-func (r WeaponRef) Fire(ctx *actors.Context, args *Shot) error {
+// Explode makes the call: unreliable queued MULTICAST.
+func (r RocketRef) Explode(ctx *actors.Context, args *Vec2) error {
 	return impl.Call(ctx, r.target(), 0, args)
 }
 
-// Tracer makes the call: unreliable queued MULTICAST.
-func (b *WeaponComponent) Tracer(ctx *actors.Context, args *Trace) error {
-	return impl.Call(ctx, b.target(), 1, args)
-}
-
-// Tracer makes the call: unreliable queued MULTICAST.
-func (r WeaponRef) Tracer(ctx *actors.Context, args *Trace) error {
-	return impl.Call(ctx, r.target(), 1, args)
-}
-
-// WeaponView is a read-only copy of a Weapon.
-type WeaponView struct {
+// RocketView is a read-only copy of a Rocket.
+type RocketView struct {
 	actors.View
-	nums  [1]int64
+	nums  [2]int64
 	blobs impl.Blobs
 }
 
-// Read returns the Weapon as Context.Read finds it, or false.
-func (r WeaponRef) Read(ctx *actors.Context) (WeaponView, bool) {
+// Read returns the Rocket as Context.Read finds it, or false.
+func (r RocketRef) Read(ctx *actors.Context) (RocketView, bool) {
 	view, nums, blobs, ok := impl.Read(ctx, r.target())
-	v := WeaponView{View: view, blobs: blobs}
+	v := RocketView{View: view, blobs: blobs}
 	copy(v.nums[:], nums)
 	return v, ok
 }
 
-// GetAmmo returns the property ammo.
-func (v WeaponView) GetAmmo() int32 {
-	return int32(v.nums[0])
+// GetPlayer returns the property player.
+func (v RocketView) GetPlayer() uint64 {
+	return uint64(v.nums[0])
 }
 
-// WeaponValidateFireHandler is a behaviour that checks a client's Fire. An error disconnects that client.
-type WeaponValidateFireHandler interface {
-	ValidateFire(ctx *actors.Context, args *Shot) error
+// GetTeam returns the property team.
+func (v RocketView) GetTeam() Team {
+	return Team(v.nums[1])
 }
 
-// WeaponOnFireHandler is a behaviour that runs the call Fire.
-type WeaponOnFireHandler interface {
-	OnFire(ctx *actors.Context, args *Shot)
+// RocketOnExplodeHandler is a behaviour that runs the call Explode.
+type RocketOnExplodeHandler interface {
+	OnExplode(ctx *actors.Context, args *Vec2)
 }
 
-// WeaponOnTracerHandler is a behaviour that runs the call Tracer.
-type WeaponOnTracerHandler interface {
-	OnTracer(ctx *actors.Context, args *Trace)
-}
-
-var troupe_arena_proto_Weapon = impl.Binding{
-	Name: "arena.Weapon",
-	Base: (*WeaponComponent)(nil),
+var troupe_arena_proto_Rocket = impl.Binding{
+	Name: "arena.Rocket",
+	Base: (*RocketActor)(nil),
 	Messages: []actors.Message{
-		(*Weapon)(nil),
-		(*Shot)(nil),
-		(*Trace)(nil),
+		(*Rocket)(nil),
+		(*Vec2)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*WeaponValidateFireHandler)(nil), Source: "arena.proto:56", Required: true},
-		{Interface: (*WeaponOnFireHandler)(nil), Source: "arena.proto:56", Required: true},
-		{Interface: (*WeaponOnTracerHandler)(nil), Source: "arena.proto:60", Required: false},
+		{Interface: (*RocketOnExplodeHandler)(nil), Source: "arena.proto:151", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
-		m := state.(*Weapon)
-		out[0] = int64(m.Ammo)
+		m := state.(*Rocket)
+		out[0] = int64(m.Player)
+		out[1] = int64(m.Team)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
-		switch m := state.(*Weapon); number {
+		switch m := state.(*Rocket); number {
 		case 1:
-			m.Ammo = int32(v)
+			m.Player = uint64(v)
+		case 2:
+			m.Team = Team(v)
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
-		var zero Weapon
-		switch t, f := to.(*Weapon), from.(*Weapon); number {
+		var zero Rocket
+		switch t, f := to.(*Rocket), from.(*Rocket); number {
 		case 1:
-			t.Ammo, f.Ammo = f.Ammo, zero.Ammo
+			t.Player, f.Player = f.Player, zero.Player
+		case 2:
+			t.Team, f.Team = f.Team, zero.Team
 		}
 	},
 	Encode: func(m actors.Message, e *impl.Encoder) {
 		switch m := m.(type) {
-		case *Shot:
-			troupe_arena_proto_encode2Shot(m, e)
-		case *Trace:
-			troupe_arena_proto_encode3Trace(m, e)
+		case *Vec2:
+			troupe_arena_proto_encode9Vec2(m, e)
 		}
 	},
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(WeaponOnFireHandler); ok {
-				h.OnFire(ctx, m.(*Shot))
-				return true
-			}
-		case 1:
-			if h, ok := b.(WeaponOnTracerHandler); ok {
-				h.OnTracer(ctx, m.(*Trace))
+			if h, ok := b.(RocketOnExplodeHandler); ok {
+				h.OnExplode(ctx, m.(*Vec2))
 				return true
 			}
 		}
 		return false
-	},
-	Validate: func(b any, ctx *actors.Context, index int, m actors.Message) error {
-		switch index {
-		case 0:
-			if h, ok := b.(WeaponValidateFireHandler); ok {
-				return h.ValidateFire(ctx, m.(*Shot))
-			}
-		}
-		return nil
 	},
 }
 
@@ -680,11 +1020,6 @@ func (v PickupView) GetPrize() *Prize {
 	return m.GetPrize()
 }
 
-// PickupOnWhistleHandler is a behaviour that takes the message Whistle.
-type PickupOnWhistleHandler interface {
-	OnWhistle(ctx *actors.Context, message *Whistle)
-}
-
 // PickupOnClaimHandler is a behaviour that answers the question Claim.
 type PickupOnClaimHandler interface {
 	OnClaim(ctx *actors.Context, question *Claim, reply actors.Reply[*Prize])
@@ -697,8 +1032,7 @@ var troupe_arena_proto_Pickup = impl.Binding{
 		(*Pickup)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*PickupOnWhistleHandler)(nil), Source: "arena.proto:66", Required: true},
-		{Interface: (*PickupOnClaimHandler)(nil), Source: "arena.proto:66", Required: true},
+		{Interface: (*PickupOnClaimHandler)(nil), Source: "arena.proto:158", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Pickup)
@@ -715,7 +1049,7 @@ var troupe_arena_proto_Pickup = impl.Binding{
 		case 1:
 			if m.Prize != nil {
 				if mark, ok := e.Open(1); ok {
-					troupe_arena_proto_encode4Prize(m.GetPrize(), e)
+					troupe_arena_proto_encode10Prize(m.GetPrize(), e)
 					e.Close(mark)
 				}
 			}
@@ -732,11 +1066,6 @@ var troupe_arena_proto_Pickup = impl.Binding{
 	},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
-		case *Whistle:
-			if h, ok := b.(PickupOnWhistleHandler); ok {
-				h.OnWhistle(ctx, m.(*Whistle))
-				return true
-			}
 		case *Claim:
 			if h, ok := b.(PickupOnClaimHandler); ok {
 				h.OnClaim(ctx, m.(*Claim), actors.Reply[*Prize](reply))
@@ -747,161 +1076,85 @@ var troupe_arena_proto_Pickup = impl.Binding{
 	},
 }
 
-// ScoreboardActor is what a behaviour of Scoreboard embeds.
-type ScoreboardActor struct {
+// LobbyActor is what a behaviour of Lobby embeds.
+type LobbyActor struct {
 	// State holds the properties. On the server, what is assigned to it replicates.
-	State Scoreboard
-	self  impl.Self
+	State Lobby
+	// Args is what the actor was spawned with. On a client's copy it is empty.
+	Args *Params
+	self impl.Self
 }
 
-// ScoreboardBehaviour is a pointer to a struct that embeds ScoreboardActor.
-type ScoreboardBehaviour interface{ baseScoreboard() *ScoreboardActor }
+// LobbyBehaviour is a pointer to a struct that embeds LobbyActor.
+type LobbyBehaviour interface{ baseLobby() *LobbyActor }
 
-func (b *ScoreboardActor) baseScoreboard() *ScoreboardActor { return b }
+func (b *LobbyActor) baseLobby() *LobbyActor { return b }
 
-func (b *ScoreboardActor) target() impl.Target {
-	return impl.Own(&troupe_arena_proto_Scoreboard, b.self)
-}
+func (b *LobbyActor) target() impl.Target { return impl.Own(&troupe_arena_proto_Lobby, b.self) }
 
-// ScoreboardClass joins the class to a behaviour, for NewGame. construct returns a new one each time.
-func ScoreboardClass[B ScoreboardBehaviour](construct func() B) actors.Class {
-	return impl.NewClass(&troupe_arena_proto_Scoreboard, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
-		b := behaviour.baseScoreboard()
+// LobbyClass joins the class to a behaviour, for NewGame. construct returns a new one each time.
+func LobbyClass[B LobbyBehaviour](construct func() B) actors.Class {
+	return impl.NewClass(&troupe_arena_proto_Lobby, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
+		b := behaviour.baseLobby()
 		b.self = self
+		b.Args = args.(*Params)
 		return &b.State
 	})
 }
 
-// ScoreboardRef refers to a Scoreboard.
-type ScoreboardRef struct{ actors.Ref }
+// LobbyRef refers to a Lobby.
+type LobbyRef struct{ actors.Ref }
 
-func (r ScoreboardRef) target() impl.Target {
-	return impl.Target{Binding: &troupe_arena_proto_Scoreboard, Actor: r.Ref}
+func (r LobbyRef) target() impl.Target {
+	return impl.Target{Binding: &troupe_arena_proto_Lobby, Actor: r.Ref}
 }
 
-// SpawnScoreboard spawns a Scoreboard, which begins in the next round. init, if not nil, sets its first state.
-func SpawnScoreboard(ctx *actors.Context, init func(state *Scoreboard), options ...actors.SpawnOption) ScoreboardRef {
-	return ScoreboardRef{impl.Spawn(ctx, &troupe_arena_proto_Scoreboard, nil, init, options)}
+// AsLobby returns a typed reference, and whether the actor is a Lobby that is alive on this side.
+func AsLobby(ctx *actors.Context, actor actors.Ref) (LobbyRef, bool) {
+	return LobbyRef{actor}, impl.Is(ctx, &troupe_arena_proto_Lobby, actor)
 }
 
-// AsScoreboard returns a typed reference, and whether the actor is a Scoreboard that is alive on this side.
-func AsScoreboard(ctx *actors.Context, actor actors.Ref) (ScoreboardRef, bool) {
-	return ScoreboardRef{actor}, impl.Is(ctx, &troupe_arena_proto_Scoreboard, actor)
+// NearbyLobby returns each Lobby within radius of a point, nearest first.
+func NearbyLobby(ctx *actors.Context, point actors.Vec3, radius float64) []LobbyRef {
+	return impl.Nearby[LobbyRef](ctx, &troupe_arena_proto_Lobby, point, radius)
 }
 
-// NearbyScoreboard returns each Scoreboard within radius of a point, nearest first.
-func NearbyScoreboard(ctx *actors.Context, point actors.Vec3, radius float64) []ScoreboardRef {
-	return impl.Nearby[ScoreboardRef](ctx, &troupe_arena_proto_Scoreboard, point, radius)
-}
-
-// Announce makes the call: reliable MULTICAST.
-func (b *ScoreboardActor) Announce(ctx *actors.Context, args *Kill) error {
-	return impl.Call(ctx, b.target(), 0, args)
-}
-
-// Announce makes the call: reliable MULTICAST.
-func (r ScoreboardRef) Announce(ctx *actors.Context, args *Kill) error {
-	return impl.Call(ctx, r.target(), 0, args)
-}
-
-// ScoreboardView is a read-only copy of a Scoreboard.
-type ScoreboardView struct {
+// LobbyView is a read-only copy of a Lobby.
+type LobbyView struct {
 	actors.View
 	nums  [0]int64
 	blobs impl.Blobs
 }
 
-// Read returns the Scoreboard as Context.Read finds it, or false.
-func (r ScoreboardRef) Read(ctx *actors.Context) (ScoreboardView, bool) {
+// Read returns the Lobby as Context.Read finds it, or false.
+func (r LobbyRef) Read(ctx *actors.Context) (LobbyView, bool) {
 	view, nums, blobs, ok := impl.Read(ctx, r.target())
-	v := ScoreboardView{View: view, blobs: blobs}
+	v := LobbyView{View: view, blobs: blobs}
 	copy(v.nums[:], nums)
 	return v, ok
 }
 
-// GetScores returns the property scores.
-func (v ScoreboardView) GetScores() map[uint64]*Score {
-	var m Scoreboard
-	v.blobs.Decode(0, &m)
-	return m.GetScores()
+// LobbyOnHaltHandler is a behaviour that takes the message Halt.
+type LobbyOnHaltHandler interface {
+	OnHalt(ctx *actors.Context, message *Halt)
 }
 
-// ScoreboardOnAnnounceHandler is a behaviour that runs the call Announce.
-type ScoreboardOnAnnounceHandler interface {
-	OnAnnounce(ctx *actors.Context, args *Kill)
-}
-
-// ScoreboardOnEntryHandler is a behaviour that takes the message Entry.
-type ScoreboardOnEntryHandler interface {
-	OnEntry(ctx *actors.Context, message *Entry)
-}
-
-// ScoreboardOnDeathHandler is a behaviour that takes the message Death.
-type ScoreboardOnDeathHandler interface {
-	OnDeath(ctx *actors.Context, message *Death)
-}
-
-var troupe_arena_proto_Scoreboard = impl.Binding{
-	Name: "arena.Scoreboard",
-	Base: (*ScoreboardActor)(nil),
+var troupe_arena_proto_Lobby = impl.Binding{
+	Name: "arena.Lobby",
+	Base: (*LobbyActor)(nil),
 	Messages: []actors.Message{
-		(*Scoreboard)(nil),
-		(*Kill)(nil),
+		(*Lobby)(nil),
+		(*Params)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*ScoreboardOnAnnounceHandler)(nil), Source: "arena.proto:89", Required: false},
-		{Interface: (*ScoreboardOnEntryHandler)(nil), Source: "arena.proto:78", Required: true},
-		{Interface: (*ScoreboardOnDeathHandler)(nil), Source: "arena.proto:78", Required: true},
+		{Interface: (*LobbyOnHaltHandler)(nil), Source: "arena.proto:268", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
-	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
-		switch m := state.(*Scoreboard); number {
-		case 1:
-			for _, k := range impl.Keys(m.Scores, make([]uint64, 0, 16)) {
-				if entry, ok := e.Open(1); ok {
-					e.Varint(1, uint64(k))
-					if mark, ok := e.Open(2); ok {
-						troupe_arena_proto_encode5Score(m.Scores[k], e)
-						e.Close(mark)
-					}
-					e.Close(entry)
-				}
-			}
-		}
-	},
-	Move: func(to, from actors.Message, number int32) {
-		var zero Scoreboard
-		switch t, f := to.(*Scoreboard), from.(*Scoreboard); number {
-		case 1:
-			t.Scores, f.Scores = f.Scores, zero.Scores
-		}
-	},
-	Encode: func(m actors.Message, e *impl.Encoder) {
-		switch m := m.(type) {
-		case *Kill:
-			troupe_arena_proto_encode6Kill(m, e)
-		}
-	},
-	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
-		switch index {
-		case 0:
-			if h, ok := b.(ScoreboardOnAnnounceHandler); ok {
-				h.OnAnnounce(ctx, m.(*Kill))
-				return true
-			}
-		}
-		return false
-	},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
-		case *Entry:
-			if h, ok := b.(ScoreboardOnEntryHandler); ok {
-				h.OnEntry(ctx, m.(*Entry))
-				return true
-			}
-		case *Death:
-			if h, ok := b.(ScoreboardOnDeathHandler); ok {
-				h.OnDeath(ctx, m.(*Death))
+		case *Halt:
+			if h, ok := b.(LobbyOnHaltHandler); ok {
+				h.OnHalt(ctx, m.(*Halt))
 				return true
 			}
 		}
@@ -909,7 +1162,218 @@ var troupe_arena_proto_Scoreboard = impl.Binding{
 	},
 }
 
-func troupe_arena_proto_encode0Wound(m *Wound, e *impl.Encoder) {
+// RefereeActor is what a behaviour of Referee embeds.
+type RefereeActor struct {
+	// State holds the properties. On the server, what is assigned to it replicates.
+	State Referee
+	// Args is what the actor was spawned with. On a client's copy it is empty.
+	Args *Series
+	self impl.Self
+}
+
+// RefereeBehaviour is a pointer to a struct that embeds RefereeActor.
+type RefereeBehaviour interface{ baseReferee() *RefereeActor }
+
+func (b *RefereeActor) baseReferee() *RefereeActor { return b }
+
+func (b *RefereeActor) target() impl.Target { return impl.Own(&troupe_arena_proto_Referee, b.self) }
+
+// RefereeClass joins the class to a behaviour, for NewGame. construct returns a new one each time.
+func RefereeClass[B RefereeBehaviour](construct func() B) actors.Class {
+	return impl.NewClass(&troupe_arena_proto_Referee, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
+		b := behaviour.baseReferee()
+		b.self = self
+		b.Args = args.(*Series)
+		return &b.State
+	})
+}
+
+// RefereeRef refers to a Referee.
+type RefereeRef struct{ actors.Ref }
+
+func (r RefereeRef) target() impl.Target {
+	return impl.Target{Binding: &troupe_arena_proto_Referee, Actor: r.Ref}
+}
+
+// AsReferee returns a typed reference, and whether the actor is a Referee that is alive on this side.
+func AsReferee(ctx *actors.Context, actor actors.Ref) (RefereeRef, bool) {
+	return RefereeRef{actor}, impl.Is(ctx, &troupe_arena_proto_Referee, actor)
+}
+
+// NearbyReferee returns each Referee within radius of a point, nearest first.
+func NearbyReferee(ctx *actors.Context, point actors.Vec3, radius float64) []RefereeRef {
+	return impl.Nearby[RefereeRef](ctx, &troupe_arena_proto_Referee, point, radius)
+}
+
+// RefereeView is a read-only copy of a Referee.
+type RefereeView struct {
+	actors.View
+	nums  [0]int64
+	blobs impl.Blobs
+}
+
+// Read returns the Referee as Context.Read finds it, or false.
+func (r RefereeRef) Read(ctx *actors.Context) (RefereeView, bool) {
+	view, nums, blobs, ok := impl.Read(ctx, r.target())
+	v := RefereeView{View: view, blobs: blobs}
+	copy(v.nums[:], nums)
+	return v, ok
+}
+
+// RefereeOnKillHandler is a behaviour that takes the message Kill.
+type RefereeOnKillHandler interface {
+	OnKill(ctx *actors.Context, message *Kill)
+}
+
+// RefereeOnHaltHandler is a behaviour that takes the message Halt.
+type RefereeOnHaltHandler interface {
+	OnHalt(ctx *actors.Context, message *Halt)
+}
+
+var troupe_arena_proto_Referee = impl.Binding{
+	Name: "arena.Referee",
+	Base: (*RefereeActor)(nil),
+	Messages: []actors.Message{
+		(*Referee)(nil),
+		(*Series)(nil),
+	},
+	Handlers: []impl.Handler{
+		{Interface: (*RefereeOnKillHandler)(nil), Source: "arena.proto:277", Required: true},
+		{Interface: (*RefereeOnHaltHandler)(nil), Source: "arena.proto:277", Required: true},
+	},
+	Nums: func(actors.Message, []int64, *impl.Encoder) {},
+	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
+		switch m.(type) {
+		case *Kill:
+			if h, ok := b.(RefereeOnKillHandler); ok {
+				h.OnKill(ctx, m.(*Kill))
+				return true
+			}
+		case *Halt:
+			if h, ok := b.(RefereeOnHaltHandler); ok {
+				h.OnHalt(ctx, m.(*Halt))
+				return true
+			}
+		}
+		return false
+	},
+}
+
+func troupe_arena_proto_encode0Standing(m *Standing, e *impl.Encoder) {
+	if m == nil {
+		return
+	}
+	if int64(m.Phase) != 0 {
+		e.Varint(1, uint64(m.Phase))
+	}
+	if int64(m.Round) != 0 {
+		e.Varint(2, uint64(m.Round))
+	}
+	if int64(m.Until) != 0 {
+		e.Varint(3, uint64(m.Until))
+	}
+	if int64(m.RedKills) != 0 {
+		e.Varint(4, uint64(m.RedKills))
+	}
+	if int64(m.BlueKills) != 0 {
+		e.Varint(5, uint64(m.BlueKills))
+	}
+	if int64(m.RedWins) != 0 {
+		e.Varint(6, uint64(m.RedWins))
+	}
+	if int64(m.BlueWins) != 0 {
+		e.Varint(7, uint64(m.BlueWins))
+	}
+}
+
+func troupe_arena_proto_encode1Kill(m *Kill, e *impl.Encoder) {
+	if m == nil {
+		return
+	}
+	if int64(m.Number) != 0 {
+		e.Varint(1, uint64(m.Number))
+	}
+	if m.Killer != nil {
+		if mark, ok := e.Open(2); ok {
+			troupe_arena_proto_encode11Fighter(m.GetKiller(), e)
+			e.Close(mark)
+		}
+	}
+	if m.Victim != nil {
+		if mark, ok := e.Open(3); ok {
+			troupe_arena_proto_encode11Fighter(m.GetVictim(), e)
+			e.Close(mark)
+		}
+	}
+	if int64(m.Weapon) != 0 {
+		e.Varint(4, uint64(m.Weapon))
+	}
+}
+
+func troupe_arena_proto_encode2Tally(m *Tally, e *impl.Encoder) {
+	if m == nil {
+		return
+	}
+	if int64(m.Kills) != 0 {
+		e.Varint(1, uint64(m.Kills))
+	}
+	if int64(m.Deaths) != 0 {
+		e.Varint(2, uint64(m.Deaths))
+	}
+}
+
+func troupe_arena_proto_encode3Mark(m *Mark, e *impl.Encoder) {
+	if m == nil {
+		return
+	}
+	if int64(m.Number) != 0 {
+		e.Varint(1, uint64(m.Number))
+	}
+	if m.At != nil {
+		if mark, ok := e.Open(2); ok {
+			troupe_arena_proto_encode9Vec2(m.GetAt(), e)
+			e.Close(mark)
+		}
+	}
+}
+
+func troupe_arena_proto_encode4Nickname(m *Nickname, e *impl.Encoder) {
+	if m == nil {
+		return
+	}
+	if len(m.Text) != 0 {
+		e.String(1, m.Text)
+	}
+}
+
+func troupe_arena_proto_encode5Readiness(m *Readiness, e *impl.Encoder) {
+	if m == nil {
+		return
+	}
+	if impl.FromBool(m.Ready) != 0 {
+		e.Bool(1, m.Ready)
+	}
+}
+
+func troupe_arena_proto_encode6Trace(m *Trace, e *impl.Encoder) {
+	if m == nil {
+		return
+	}
+	if m.From != nil {
+		if mark, ok := e.Open(1); ok {
+			troupe_arena_proto_encode9Vec2(m.GetFrom(), e)
+			e.Close(mark)
+		}
+	}
+	if m.To != nil {
+		if mark, ok := e.Open(2); ok {
+			troupe_arena_proto_encode9Vec2(m.GetTo(), e)
+			e.Close(mark)
+		}
+	}
+}
+
+func troupe_arena_proto_encode7Wound(m *Wound, e *impl.Encoder) {
 	if m == nil {
 		return
 	}
@@ -918,13 +1382,34 @@ func troupe_arena_proto_encode0Wound(m *Wound, e *impl.Encoder) {
 	}
 	if m.From != nil {
 		if mark, ok := e.Open(2); ok {
-			troupe_arena_proto_encode1Vec2(m.GetFrom(), e)
+			troupe_arena_proto_encode9Vec2(m.GetFrom(), e)
 			e.Close(mark)
 		}
 	}
 }
 
-func troupe_arena_proto_encode1Vec2(m *Vec2, e *impl.Encoder) {
+func troupe_arena_proto_encode8Input(m *Input, e *impl.Encoder) {
+	if m == nil {
+		return
+	}
+	if v := float64(e.Snap(float64(m.X), &troupe_arena_proto_steps[0])); v != 0 {
+		e.Double(1, v)
+	}
+	if v := float64(e.Snap(float64(m.Y), &troupe_arena_proto_steps[0])); v != 0 {
+		e.Double(2, v)
+	}
+	if m.Yaw != nil {
+		e.Double(3, e.Snap(float64(m.GetYaw()), &troupe_arena_proto_steps[1]))
+	}
+	if impl.FromBool(m.Shoot) != 0 {
+		e.Bool(4, m.Shoot)
+	}
+	if impl.FromBool(m.Launch) != 0 {
+		e.Bool(5, m.Launch)
+	}
+}
+
+func troupe_arena_proto_encode9Vec2(m *Vec2, e *impl.Encoder) {
 	if m == nil {
 		return
 	}
@@ -936,81 +1421,37 @@ func troupe_arena_proto_encode1Vec2(m *Vec2, e *impl.Encoder) {
 	}
 }
 
-func troupe_arena_proto_encode2Shot(m *Shot, e *impl.Encoder) {
-	if m == nil {
-		return
-	}
-	if int64(m.Number) != 0 {
-		e.Varint(1, uint64(m.Number))
-	}
-	if m.Aim != nil {
-		if mark, ok := e.Open(2); ok {
-			troupe_arena_proto_encode1Vec2(m.GetAim(), e)
-			e.Close(mark)
-		}
-	}
-}
-
-func troupe_arena_proto_encode3Trace(m *Trace, e *impl.Encoder) {
-	if m == nil {
-		return
-	}
-	if m.From != nil {
-		if mark, ok := e.Open(1); ok {
-			troupe_arena_proto_encode1Vec2(m.GetFrom(), e)
-			e.Close(mark)
-		}
-	}
-	if m.To != nil {
-		if mark, ok := e.Open(2); ok {
-			troupe_arena_proto_encode1Vec2(m.GetTo(), e)
-			e.Close(mark)
-		}
-	}
-}
-
-func troupe_arena_proto_encode4Prize(m *Prize, e *impl.Encoder) {
+func troupe_arena_proto_encode10Prize(m *Prize, e *impl.Encoder) {
 	if m == nil {
 		return
 	}
 	if int64(m.Health) != 0 {
 		e.Varint(1, uint64(m.Health))
 	}
-	if int64(m.Ammo) != 0 {
-		e.Varint(2, uint64(m.Ammo))
+	if int64(m.Bullets) != 0 {
+		e.Varint(2, uint64(m.Bullets))
+	}
+	if int64(m.Rockets) != 0 {
+		e.Varint(3, uint64(m.Rockets))
 	}
 }
 
-func troupe_arena_proto_encode5Score(m *Score, e *impl.Encoder) {
+func troupe_arena_proto_encode11Fighter(m *Fighter, e *impl.Encoder) {
 	if m == nil {
 		return
 	}
-	if len(m.Name) != 0 {
-		e.String(1, m.Name)
+	if int64(m.Player) != 0 {
+		e.Varint(1, uint64(m.Player))
 	}
-	if int64(m.Kills) != 0 {
-		e.Varint(2, uint64(m.Kills))
+	if len(m.Nickname) != 0 {
+		e.String(2, m.Nickname)
 	}
-	if int64(m.Deaths) != 0 {
-		e.Varint(3, uint64(m.Deaths))
-	}
-}
-
-func troupe_arena_proto_encode6Kill(m *Kill, e *impl.Encoder) {
-	if m == nil {
-		return
-	}
-	if int64(m.Number) != 0 {
-		e.Varint(1, uint64(m.Number))
-	}
-	if int64(m.Killer) != 0 {
-		e.Varint(2, uint64(m.Killer))
-	}
-	if int64(m.Victim) != 0 {
-		e.Varint(3, uint64(m.Victim))
+	if int64(m.Team) != 0 {
+		e.Varint(3, uint64(m.Team))
 	}
 }
 
 var troupe_arena_proto_steps = [...]impl.Step{
-	{Size: 0.001, Per: 1000, Min: -1.099511627776e+09, Max: 1.099511627776e+09, Wrap: 0},
+	{Size: 0.01, Per: 100, Min: -1.099511627776e+10, Max: 1.099511627776e+10, Wrap: 0},
+	{Size: 0.1, Per: 10, Min: -1.099511627776e+11, Max: 1.099511627776e+11, Wrap: 3600},
 }
