@@ -171,8 +171,8 @@ func (g *guide) PlacedDestroyed(ctx *actors.Context, key string) {
 	g.runs("PlacedDestroyed")
 	s.count(toldOfCrate)
 	i := slices.IndexFunc(s.legs, func(l *leg) bool { return s.broken(l, key) })
-	_, gone := ctx.Placed(key)
-	if l := v.loading(); i < 0 || !gone || !l.done || l.level != s.legs[i].level || slices.Contains(l.told, key) || v.leg != nil && v.leg != s.legs[i] {
+	placed, gone := ctx.Placed(key) // The news may overtake the actor's end.
+	if l := v.loading(); i < 0 || gone == (placed != 0) || !l.done || l.level != s.legs[i].level || slices.Contains(l.told, key) || v.leg != nil && v.leg != s.legs[i] {
 		s.failf("G6: %s, in %v after the load %+v, is told that %q is destroyed", v.label, v.leg, *l, key)
 	}
 	v.load.told = append(v.load.told, key)
@@ -207,7 +207,8 @@ func (v *visitor) begin(ctx *actors.Context, l *life) {
 		return
 	}
 	l.leg = l.original.leg
-	_, own := ctx.OwningPlayer()
+	who, own := ctx.OwningPlayer()
+	v.seated[who.ID] = own
 	switch {
 	case l.class == "Board":
 		v.enter(ctx, l)

@@ -3,6 +3,7 @@ package sim
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/internal/sim/tour"
@@ -116,17 +117,23 @@ func (r *runner) checkStep(ctx *actors.Context, in *tour.Stride) {
 		return
 	}
 	caller, _ := ctx.Caller()
-	if owner, _ := ctx.OwningPlayer(); uint64(caller.ID) != in.Player || in.Pawn != 0 && owner.ID != caller.ID {
+	if owner, _ := ctx.OwningPlayer(); (caller.ID == 0) != (in.Pawn == 0) || in.Pawn != 0 && (owner.ID != caller.ID || !s.together(caller.ID, in.Player)) {
 		s.failf("T4, R4: %v, of player %d, stepped with the input {%v} from player %d", &r.life, owner.ID, in, caller.ID)
 	}
 	s.countIf(in.Pawn != 0 && !caller.Bot, inputApplied)
 	s.countIf(caller.Bot, botInputApplied)
 }
 
+// together reports whether input from one player may count as another's. A
+// connection sends it for a pawn, whichever of its players has that by then.
+func (s *journey) together(caller actors.PlayerID, sender uint64) bool {
+	return uint64(caller) == sender || slices.ContainsFunc(s.visitors, func(v *visitor) bool { return v.seated[caller] && v.seated[actors.PlayerID(sender)] })
+}
+
 func (r *runner) Corrected(_ *actors.Context, c actors.Correction) {
 	r.runs("Corrected")
 	r.sim.count(corrected)
-	if r.sim.tell("%v is corrected: %+v", &r.life, c); r.sim.plan.clean && r.sim.busy {
+	if r.sim.tell("%v is corrected: %+v", &r.life, c); r.sim.plan.clean {
 		r.sim.failf("T5: %v was corrected by %+v, though nothing disturbed it", &r.life, c)
 	}
 }
@@ -147,7 +154,9 @@ func (r *runner) called(ctx *actors.Context, name string, m *tour.Mark) {
 	if r.ran[call] || ctx.IsReplaying() {
 		r.sim.failf("T6: %v ran the %s of tick %d again, or in a replay", &r.life, name, m.Number)
 	}
-	if r.ran[call] = true; ctx.IsServer() && ctx.Tick() < m.Number {
+	// The last calls of a client that leaves do not wait.
+	caller, _ := ctx.Caller()
+	if r.ran[call] = true; ctx.IsServer() && ctx.Tick() < m.Number && !r.sim.quitters[caller.Name] {
 		r.sim.failf("T2: %v ran the %s of tick %d at tick %d", &r.life, name, m.Number, ctx.Tick())
 	}
 }

@@ -22,6 +22,8 @@ type visitor struct {
 	// names holds its players, by seat.
 	names     []string
 	spectator bool
+	// seated holds the ids that they have had.
+	seated map[actors.PlayerID]bool
 	// fate is what the game mode makes of its login.
 	fate fate
 	// excuses holds the reasons for which it may end.
@@ -72,7 +74,7 @@ func (s *journey) someFate() (f fate) {
 func (s *journey) connect(name string, f fate) {
 	v := &visitor{
 		sim: s, label: fmt.Sprint("client", len(s.visitors)+1), names: []string{name}, frame: 1,
-		excuses: map[actors.Reason]bool{}, live: map[actors.Ref]*life{}, thrown: map[throw]bool{},
+		excuses: map[actors.Reason]bool{}, live: map[actors.Ref]*life{}, thrown: map[throw]bool{}, seated: map[actors.PlayerID]bool{},
 	}
 	options := []world.JoinOption{world.WithData(&tour.Pass{Client: uint32(len(s.visitors))})}
 	switch {
@@ -86,16 +88,18 @@ func (s *journey) connect(name string, f fate) {
 	}
 	s.visitors = append(s.visitors, v)
 	s.tell("%s connects as %q", v.label, v.names)
-	v.Client = s.match.Connect(name, client.Config{Game: s.game(v)}, options...)
-	v.Stalled = true // The simulation calls Update itself, once the model has caught up with the tick.
-	if v.dialled(f); s.plan.calm {
-		steady := emulate.Conditions{Delay: time.Duration(s.IntN(120)) * time.Millisecond}
-		s.tell("%s's link takes %v", v.label, steady.Delay)
-		v.Link.SetConditions(steady, steady)
+	var network emulate.Config
+	if s.plan.calm {
+		network.Send.Delay = time.Duration(s.IntN(120)) * time.Millisecond
+		network.Receive = network.Send
 	} else if s.busy {
-		s.changeWeather(v.Client)
+		network.Send, network.Receive = s.weather(), s.weather()
 		v.frame, v.excuses[actors.Timeout] = pick(s.dice, 1, 1, 1, 2, 3), true
 	}
+	s.tell("%s's link is %+v, and its frames take %d steps", v.label, network, v.frame)
+	v.Client = s.match.Connect(name, client.Config{Game: s.game(v), Network: network}, options...)
+	v.Stalled = true // The simulation calls Update itself, once the model has caught up with the tick.
+	v.dialled(f)
 }
 
 // dialled notes what a new connection may lead to.
