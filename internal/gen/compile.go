@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/bufbuild/protocompile"
+	"github.com/bufbuild/protocompile/ast"
 	"github.com/bufbuild/protocompile/reporter"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protodesc"
@@ -22,30 +25,54 @@ import (
 // optionsFile is the import that gives a schema Troupe's options.
 const optionsFile = "troupe/troupe.proto"
 
+// ErrNoImport means that an imported file was not found.
+var ErrNoImport = errors.New("the import is not found")
+
+// find returns the path of an imported file, or nothing.
+func find(importPaths []string, name string) string {
+	for _, dir := range importPaths {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			return path
+		}
+	}
+	return ""
+}
+
+// resolve returns an imported file.
+func resolve(importPaths []string, name string) (found protocompile.SearchResult, err error) {
+	path := find(importPaths, name)
+	switch {
+	case path == "" && name == optionsFile:
+		return protocompile.SearchResult{Desc: troupepb.File_troupe_troupe_proto}, nil
+	case path == "":
+		return found, fmt.Errorf("%w: %s is not under %s; correct the name, or add its folder with -I", ErrNoImport, name, strings.Join(importPaths, " or "))
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return found, err
+	}
+	text, err := normalise(name, data)
+	return protocompile.SearchResult{Source: strings.NewReader(text)}, err
+}
+
 // compile parses files, which are named relative to the import paths, into
 // what protoc would hand to a plugin.
 func compile(importPaths, files []string) (*pluginpb.CodeGeneratorRequest, error) {
 	var faults []error
-	sources := &protocompile.SourceResolver{ImportPaths: importPaths}
+	var last ast.SourcePos
 	compiler := protocompile.Compiler{
-		Resolver: protocompile.WithStandardImports(protocompile.ResolverFunc(func(path string) (protocompile.SearchResult, error) {
-			found, err := sources.FindFileByPath(path)
-			switch {
-			case !errors.Is(err, fs.ErrNotExist):
-				return found, err
-			case path == optionsFile:
-				return protocompile.SearchResult{Desc: troupepb.File_troupe_troupe_proto}, nil
-			}
-			return found, fmt.Errorf("%s is not under %s; correct the name, or add its folder with -I", path, strings.Join(importPaths, " or "))
+		Resolver: protocompile.WithStandardImports(protocompile.ResolverFunc(func(name string) (protocompile.SearchResult, error) {
+			return resolve(importPaths, name)
 		})),
 		SourceInfoMode: protocompile.SourceInfoStandard,
 		MaxParallelism: 1,
 		Reporter: reporter.NewReporter(func(err reporter.ErrorWithPos) error {
-			if strings.Contains(err.Error(), "unknown extension troupe.") {
-				faults = append(faults, fmt.Errorf("%w; check its spelling, and that the file has import %q", err, optionsFile))
-			} else {
-				faults = append(faults, err)
+			// The parser follows a fault with syntax errors at the same place.
+			if err.GetPosition() != last || !strings.Contains(err.Error(), "syntax error") {
+				faults = append(faults, advise(err))
 			}
+			last = err.GetPosition()
 			return nil
 		}, nil),
 	}

@@ -22,31 +22,46 @@ const (
 // names is the identifiers of one Go scope, each with what declared it.
 type names map[string]string
 
-// declaredNames returns what protoc-gen-go declares in each package.
-func declaredNames(plugin *protogen.Plugin) map[protogen.GoImportPath]names {
+// declaredNames returns what protoc-gen-go declares in each package, and the
+// faults of declarations to which it gives the same name.
+func declaredNames(plugin *protogen.Plugin) (map[protogen.GoImportPath]names, []error) {
 	all := map[protogen.GoImportPath]names{}
+	var faults []error
 	for _, file := range plugin.Files {
 		if all[file.GoImportPath] == nil {
 			all[file.GoImportPath] = names{}
 		}
 		taken, enums := all[file.GoImportPath], file.Enums
+		declare := func(id protogen.GoIdent, kind string, d protoreflect.Descriptor) {
+			if other, ok := taken[id.GoName]; ok && file.Generate {
+				faults = append(faults, clash(d, id.GoName, other))
+			}
+			taken[id.GoName] = "the " + kind + " " + string(d.FullName())
+		}
 		eachMessage(file.Messages, func(m *protogen.Message) {
-			taken[m.GoIdent.GoName] = "the message " + string(m.Desc.FullName())
+			if m.Desc.IsMapEntry() {
+				return
+			}
+			declare(m.GoIdent, "message", m.Desc)
 			for _, field := range m.Fields {
 				if inOneof(field) {
-					taken[field.GoIdent.GoName] = "the field " + string(field.Desc.FullName())
+					declare(field.GoIdent, "field", field.Desc)
 				}
 			}
 			enums = append(enums[:len(enums):len(enums)], m.Enums...)
 		})
 		for _, e := range enums {
-			taken[e.GoIdent.GoName] = "the enum " + string(e.Desc.FullName())
+			declare(e.GoIdent, "enum", e.Desc)
 			for _, v := range e.Values {
-				taken[v.GoIdent.GoName] = "the enum value " + string(v.Desc.FullName())
+				declare(v.GoIdent, "enum value", v.Desc)
 			}
 		}
 	}
-	return all
+	return all, faults
+}
+
+func clash(d protoreflect.Descriptor, name, other string) error {
+	return schema.Errorf(d, "its Go code needs the name %s, and so does %s; rename one of them", name, other)
 }
 
 func eachMessage(messages []*protogen.Message, visit func(*protogen.Message)) {
@@ -136,7 +151,7 @@ func (f *file) typeName(m protoreflect.MessageDescriptor) string {
 // claim reserves a name in a scope for what d declares, and returns it.
 func (f *file) claim(scope names, name string, d protoreflect.Descriptor) string {
 	if other, ok := scope[name]; ok {
-		f.faults = append(f.faults, schema.Errorf(d, "its Go code needs the name %s, and so does %s; rename one of them", name, other))
+		f.faults = append(f.faults, clash(d, name, other))
 	}
 	if !token.IsIdentifier(name) {
 		f.faults = append(f.faults, schema.Errorf(d, "%s is no Go identifier; rename it", name))

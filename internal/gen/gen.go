@@ -14,6 +14,9 @@ import (
 	"google.golang.org/protobuf/cmd/protoc-gen-go/internal_gengo"
 	"google.golang.org/protobuf/compiler/protogen"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/pluginpb"
 )
 
@@ -23,28 +26,9 @@ import (
 // given files. A file's Go package is its go_package, which must lie in the Go
 // module that holds the file; with no go_package it is the file's own folder.
 func Generate(importPaths, files []string) (map[string][]byte, error) {
-	if len(files) == 0 {
-		return nil, errors.New("no schema was given; name one or more .proto files")
-	}
-	beside := len(importPaths) == 0
-	var names []string
-	for _, file := range files {
-		if info, err := os.Stat(file); err != nil {
-			return nil, fmt.Errorf("cannot read the schema: %w", err)
-		} else if info.IsDir() {
-			return nil, fmt.Errorf("%s is a folder; name the .proto files in it", file)
-		}
-		if dir := filepath.Dir(file); beside && !slices.Contains(importPaths, dir) {
-			importPaths = append(importPaths, dir)
-		}
-		name, err := importName(importPaths, file, beside)
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(names, name) {
-			return nil, fmt.Errorf("two files are both imported as %s; give -I a folder above them", name)
-		}
-		names = append(names, name)
+	importPaths, names, err := locate(importPaths, files)
+	if err != nil {
+		return nil, err
 	}
 	request, err := compile(importPaths, names)
 	if err != nil {
@@ -66,6 +50,66 @@ func Generate(importPaths, files []string) (map[string][]byte, error) {
 		out[filepath.Join(root, filepath.FromSlash(strings.TrimPrefix(f.GetName(), module+"/")))] = []byte(f.GetContent())
 	}
 	return out, nil
+}
+
+// Source is a compiled .proto file.
+type Source struct {
+	File protoreflect.FileDescriptor
+	// Path is where it is, or empty for one that is built into the generator.
+	Path string
+}
+
+// Parse compiles .proto files as [Generate] does, and returns them and all that
+// they import. They need not be in a Go module.
+func Parse(importPaths, files []string) ([]Source, error) {
+	importPaths, names, err := locate(importPaths, files)
+	if err != nil {
+		return nil, err
+	}
+	request, err := compile(importPaths, names)
+	if err != nil {
+		return nil, err
+	}
+	var parsed []Source
+	known := &protoregistry.Files{}
+	for _, source := range request.ProtoFile {
+		file, err := protodesc.NewFile(source, known)
+		if err != nil {
+			return nil, err
+		}
+		if err := known.RegisterFile(file); err != nil {
+			return nil, err
+		}
+		parsed = append(parsed, Source{file, find(importPaths, file.Path())})
+	}
+	return parsed, nil
+}
+
+// locate returns the folders in which to look for imports, and the files' names under them.
+func locate(importPaths, files []string) (folders, names []string, err error) {
+	if len(files) == 0 {
+		return nil, nil, errors.New("no schema was given; name one or more .proto files")
+	}
+	beside := len(importPaths) == 0
+	for _, file := range files {
+		if info, err := os.Stat(file); err != nil {
+			return nil, nil, fmt.Errorf("cannot read the schema: %w", err)
+		} else if info.IsDir() {
+			return nil, nil, fmt.Errorf("%s is a folder; name the .proto files in it", file)
+		}
+		if dir := filepath.Dir(file); beside && !slices.Contains(importPaths, dir) {
+			importPaths = append(importPaths, dir)
+		}
+		name, err := importName(importPaths, file, beside)
+		if err != nil {
+			return nil, nil, err
+		}
+		if slices.Contains(names, name) {
+			return nil, nil, fmt.Errorf("two files are both imported as %s; give -I a folder above them", name)
+		}
+		names = append(names, name)
+	}
+	return importPaths, names, nil
 }
 
 // importName returns the name by which a file is imported.
@@ -122,6 +166,9 @@ func placePackages(request *pluginpb.CodeGeneratorRequest, importPaths []string,
 					goPackage = path.Join(module, inside)
 				}
 			}
+			if strings.ContainsAny(file.GetName()+goPackage, ",=") {
+				return fmt.Errorf("%s: protobuf's generator cannot take a comma or an equals sign in its path; rename the file or its folder", file.GetName())
+			}
 			parameters = append(parameters, "M"+file.GetName()+"="+goPackage)
 		}
 		if inModule := goPackage == module || strings.HasPrefix(goPackage, module+"/"); !inModule && slices.Contains(request.FileToGenerate, file.GetName()) {
@@ -141,13 +188,13 @@ func respond(request *pluginpb.CodeGeneratorRequest, messages bool) (*pluginpb.C
 	plugin.SupportedFeatures = internal_gengo.SupportedFeatures
 	plugin.SupportedEditionsMinimum = internal_gengo.SupportedEditionsMinimum
 	plugin.SupportedEditionsMaximum = internal_gengo.SupportedEditionsMaximum
-	var faults []error
-	taken := declaredNames(plugin)
+	taken, faults := declaredNames(plugin)
 	for _, file := range plugin.Files {
 		if !file.Generate {
 			continue
 		}
 		if messages {
+			faults = append(faults, checkPlacement(file))
 			internal_gengo.GenerateFile(plugin, file)
 		}
 		// The runtime imports its options, so they cannot import the runtime.
