@@ -3,36 +3,48 @@ package main
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/troupe-net/troupe/internal/compat"
 	"github.com/troupe-net/troupe/internal/gen"
 )
 
 func runGen(_ context.Context, args []string, stdout, stderr io.Writer) error {
-	flags := newFlags("gen [-I FOLDER]... FILE.proto...", stderr)
+	flags := newFlags("gen [-I FOLDER]... [--check OLD] FILE.proto...", stderr)
 	var importPaths []string
 	flags.Func("I", "a `folder` in which to look for imports (default: beside the files)", func(dir string) error {
 		importPaths = append(importPaths, dir)
 		return nil
 	})
 	plugin := flags.Bool("plugin", false, "answer a request from protoc or buf on standard input")
+	var old *string
+	flags.Func("check", "write nothing, and list the changes from an `old` schema (a .proto file, or a folder of them)\nthat would lock its clients out", func(path string) error {
+		old = &path
+		return nil
+	})
 	files, err := parse(flags, args)
 	switch {
 	case err != nil:
 		return err
+	case *plugin && old != nil:
+		return misuse(flags, "a plugin cannot check; give either --plugin or --check")
 	case *plugin:
 		return gen.Plugin(os.Stdin, stdout)
 	case len(files) == 0:
 		return misuse(flags, "name one or more .proto files")
+	case old != nil:
+		return checkSchema(*old, importPaths, files, stdout)
 	}
 	generated, err := gen.Generate(importPaths, files)
 	if err != nil {
 		return err
 	}
 	for path, content := range generated {
-		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
+		if present, err := os.ReadFile(path); err == nil && bytes.Equal(present, content) {
 			continue
 		}
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -42,5 +54,21 @@ func runGen(_ context.Context, args []string, stdout, stderr io.Writer) error {
 			return err
 		}
 	}
+	return nil
+}
+
+func checkSchema(old string, importPaths, files []string, stdout io.Writer) error {
+	report, err := compat.Check(old, importPaths, files)
+	if err != nil {
+		return err
+	}
+	for _, line := range slices.Concat(report.LockOuts, report.Notes) {
+		fmt.Fprintln(stdout, line)
+	}
+	if len(report.LockOuts) > 0 {
+		fmt.Fprintf(stdout, "Clients built with %s would be refused as incompatible.\n", old)
+		return errFailed
+	}
+	fmt.Fprintf(stdout, "Clients built with %s can still connect.\n", old)
 	return nil
 }

@@ -64,3 +64,26 @@ func TestGenExplainsItsUse(t *testing.T) {
 		assert.Contains(t, out, "Usage: troupe gen")
 	}
 }
+
+func TestGenCheckFailsOnlyForALockOutAndWritesNothing(t *testing.T) {
+	schema := enterGameModule(t, "")
+	old, err := os.ReadFile(schema)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile("old.proto", old, 0o666))
+	for addition, want := range map[string]struct {
+		code int
+		line string
+	}{
+		"}; int32 ammo = 1;":   {0, ":4:44: note: old clients do not know the field Hero.ammo = 1"},
+		"position_step: 0.5};": {1, ":4:1: locks old clients out: the position_step of Hero was 0.01 and is now 0.5; change it back"},
+	} {
+		require.NoError(t, os.WriteFile(schema, bytes.Replace(old, []byte("};"), []byte(addition), 1), 0o666))
+		code, out := runGenCommand(t, "--check", "old.proto", schema)
+		assert.Equal(t, want.code, code, out)
+		assert.Contains(t, out, schema+want.line)
+		assert.NoDirExists(t, "pb")
+	}
+	code, out := runGenCommand(t, "--check=", schema)
+	assert.Equal(t, 1, code, out)
+	assert.NoDirExists(t, "pb")
+}

@@ -1,0 +1,169 @@
+// Package compat tells what a change of schema means for the clients that were
+// built before it. The verdict is the handshake's own: it matches the two class
+// tables as an old client would, and only adds places and advice.
+package compat
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/troupe-net/troupe/internal/schema"
+	"github.com/troupe-net/troupe/proto/wirepb"
+)
+
+// Report holds lines that start with a file and a line, in the order of those.
+type Report struct {
+	// LockOuts are the changes for which old clients are refused.
+	LockOuts []string
+	// Notes are what only one of the two schemas has, which the other side skips.
+	Notes []string
+}
+
+// Check compares the schema in files with an old one: a .proto file, or a folder
+// of them. importPaths and files are as for the generator.
+func Check(old string, importPaths, files []string) (Report, error) {
+	now, err := loadNew(importPaths, files)
+	if err != nil {
+		return Report{}, err
+	}
+	was, err := loadOld(old, importPaths)
+	if err != nil {
+		return Report{}, fmt.Errorf("the old schema %s cannot be used:\n%w", old, err)
+	}
+	added, differences, err := meet(was, now)
+	if err != nil {
+		return Report{}, err
+	}
+	removed, _, err := meet(now, was)
+	if err != nil {
+		return Report{}, err
+	}
+	var lockOuts, additions, removals []finding
+	for _, d := range differences {
+		lockOuts = append(lockOuts, lockOut(d, now.declarations[d.Remote]))
+	}
+	for _, d := range added {
+		additions = append(additions, finding{d, "note: old clients do not know the " + describe(d) + ", and skip it"})
+	}
+	for _, d := range removed {
+		removals = append(removals, finding{d, "note: the " + describe(d) + " of the old schema is gone, and " + withoutIt(d)})
+	}
+	return Report{now.lines(lockOuts), append(now.lines(additions), was.lines(removals)...)}, nil
+}
+
+// meet returns what the server declares that the client does not know, and why the client would give up.
+func meet(client, server *version) (unknown []protoreflect.Descriptor, differences schema.Differences, err error) {
+	classes, nested, err := client.table.Match(server.table.Wire)
+	if err != nil && !errors.As(err, &differences) {
+		return nil, nil, err
+	}
+	add := func(entry proto.Message) { unknown = append(unknown, server.declarations[entry]) }
+	for i, c := range classes {
+		w := server.table.Wire.Classes[i]
+		if c.Local == nil {
+			if !slices.ContainsFunc(differences, func(d schema.Difference) bool { return d.Remote == w }) {
+				add(w)
+			}
+			continue
+		}
+		for j, f := range c.Fields {
+			if f.Local < 0 {
+				add(w.Fields[j])
+			}
+		}
+		for j, call := range c.Calls {
+			if call.Local == nil {
+				add(w.Calls[j])
+			}
+		}
+	}
+	for _, m := range nested {
+		if m.Remote != nil {
+			add(m.Remote)
+		}
+	}
+	return unknown, differences, nil
+}
+
+func lockOut(d schema.Difference, at protoreflect.Descriptor) finding {
+	subject, was, now, fix := d.Path, d.Client, d.Server, "change it back, or give the class a new name"
+	switch entry := d.Remote.(type) {
+	case *wirepb.CallSpec:
+		fix = "change it back, or give the call a new name"
+	case *wirepb.Field:
+		fix = "change it back, or give the field a new number"
+		if entry.Number < 0 {
+			// The three axes share one option, and so become one finding.
+			subject, fix = "the "+stepOption(entry)+" of "+string(at.FullName()), "change it back"
+			was, now = stepIn(was), stepIn(now)
+		}
+	}
+	return finding{at, fmt.Sprintf("locks old clients out: %s was %s and is now %s; %s", subject, was, now, fix)}
+}
+
+// stepOption returns the option that sets the step of a built-in field.
+func stepOption(f *wirepb.Field) string {
+	switch index := -1 - f.Number; {
+	case index <= schema.Z:
+		return "position_step"
+	case index <= schema.Roll:
+		return "rotation_step"
+	}
+	return "velocity_step"
+}
+
+// stepIn returns the number in the description of a built-in field.
+func stepIn(description string) string {
+	_, step, _ := strings.Cut(description, "step ")
+	step, _, _ = strings.Cut(step, " ")
+	return cmp.Or(step, description)
+}
+
+func describe(d protoreflect.Descriptor) string {
+	switch d := d.(type) {
+	case protoreflect.FieldDescriptor:
+		return fmt.Sprintf("field %s = %d", d.FullName(), d.Number())
+	case protoreflect.MethodDescriptor:
+		return fmt.Sprintf("call %s", d.FullName())
+	}
+	return fmt.Sprintf("class %s", d.FullName())
+}
+
+// withoutIt says how old clients fare when the server no longer has something.
+func withoutIt(d protoreflect.Descriptor) string {
+	switch d.(type) {
+	case protoreflect.FieldDescriptor:
+		return "old clients never get a value for it"
+	case protoreflect.MethodDescriptor:
+		return "is dropped when old clients make it"
+	}
+	return "old clients never get one"
+}
+
+// finding is something to say about a declaration.
+type finding struct {
+	at   protoreflect.Descriptor
+	text string
+}
+
+func (f finding) place() protoreflect.SourceLocation {
+	return f.at.ParentFile().SourceLocations().ByDescriptor(f.at)
+}
+
+func (v *version) lines(findings []finding) []string {
+	path := func(f finding) string { return v.paths[f.at.ParentFile()] }
+	slices.SortStableFunc(findings, func(a, b finding) int {
+		return cmp.Or(cmp.Compare(path(a), path(b)), a.place().StartLine-b.place().StartLine, a.place().StartColumn-b.place().StartColumn)
+	})
+	var lines []string
+	for _, f := range findings {
+		lines = append(lines, fmt.Sprintf("%s:%d:%d: %s", path(f), f.place().StartLine+1, f.place().StartColumn+1, f.text))
+	}
+	return slices.Compact(lines)
+}
