@@ -23,6 +23,8 @@ type Event struct {
 	// State is that of an opening or a block, or what an amendment reveals. It
 	// always has its Tick.
 	State frame.State
+	// Last says that a state came in the reliable order, as that of an actor which ends does.
+	Last bool
 	// Detail is nil for STATE.
 	Detail *Detail
 }

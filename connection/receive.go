@@ -93,7 +93,7 @@ func (c *Client) takeBlock(ch *Channel, b *codec.Block, last bool) error {
 	}
 	switch ch.versions.Trim(b); {
 	case last:
-		c.pushReliable(Event{Kind: wirepb.Kind_STATE, Channel: ch, State: state}, visibleBytes(state.Body))
+		c.pushReliable(Event{Kind: wirepb.Kind_STATE, Channel: ch, State: state, Last: true}, visibleBytes(state.Body))
 	case !c.behind:
 		c.queue.push(Event{Kind: wirepb.Kind_STATE, Channel: ch, State: state})
 	case !ch.deferred:

@@ -107,6 +107,13 @@ func (w *World) depart() {
 			w.doom(e, report.Travelled)
 		}
 	}
+	// Whoever has only just entered is shown nothing, as its game state is gone before it could be sent.
+	for _, p := range w.connected {
+		if p.stage == present && !p.seeing {
+			p.stage = loading
+		}
+	}
+	w.viewers = slices.DeleteFunc(w.viewers, func(p *player) bool { return p.peer.stage != present })
 }
 
 // inOrder returns the actors by id.

@@ -102,6 +102,13 @@ func (w *World) login(p *peer) cell.Login {
 // admit gives an accepted connection its players. It takes those who are in the
 // match already from the connections that they had.
 func (w *World) admit(p *peer) {
+	if slices.ContainsFunc(p.ids, func(id uint64) bool {
+		player := w.player(id)
+		return player != nil && player.peer != nil && player.peer.id > p.id
+	}) { // A later login has overtaken this one.
+		w.hangUp(p, report.Because(report.Replaced, "the player has connected again"))
+		return
+	}
 	var replaced []*peer
 	for seat, id := range p.ids {
 		player := w.player(id)

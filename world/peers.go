@@ -122,7 +122,7 @@ func (w *World) takeInput(in *mailpb.Input) {
 		w.env.Report.Miss(report.NoActor, "", "input")
 	case e.overrun || e.starved:
 		w.env.Report.Drop(report.Overrun, e.Class.Name, "input")
-	case e.player == nil || e.player.id != in.Player || e != e.player.controller && e.possessor == nil:
+	case e.player == nil || e.player.gone || e.player.id != in.Player || e != e.player.controller && e.possessor == nil:
 		w.env.Report.Miss(report.NotOwner, e.Class.Name, "input")
 	case in.Link == 0: // A bot's is not reused by its sender.
 		w.enqueue(e, mail{header: in})
@@ -197,8 +197,10 @@ func (w *World) disconnect(p *peer) {
 func (w *World) logClose(p *peer) {
 	why, level := p.leaving, zap.WarnLevel
 	switch why.Reason {
-	case report.Left, report.Kicked, report.MatchEnded, report.HostStopped, report.Replaced:
+	case report.Left, report.Kicked, report.MatchEnded, report.MatchEmpty, report.HostStopped, report.Replaced:
 		level = zap.DebugLevel
+	case report.MatchFull:
+		level = zap.InfoLevel
 	case report.Timeout, report.Disconnected, report.Refused:
 		level = zap.InfoLevel
 		w.env.Report.Count(why.Reason)

@@ -231,7 +231,7 @@ func (env *Env) Bounce(mail Post, class string, reason report.Reason) any {
 			return Post{m.Sender, &mailpb.Returned{Target: mail.To, Reason: string(reason)}, mail.Payload}
 		}
 	case *mailpb.Input:
-		env.Report.Drop(reason, class, "input")
+		env.Report.Report(report.Error{Reason: reason, Class: class, Member: "input", Routine: reason == report.NoActor})
 	case *mailpb.Answer:
 		env.Report.Drop(reason, class, "Reply")
 	case *mailpb.Run:

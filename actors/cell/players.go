@@ -3,6 +3,7 @@ package cell
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/proto"
@@ -98,7 +99,7 @@ func (in *Instance) PreLogin(login Login) {
 			refusal = report.Because(report.Refused, err.Error())
 		}
 		if errors.Is(err, report.MatchFull) {
-			refusal.Reason = report.MatchFull
+			refusal = report.Because(report.MatchFull, strings.TrimPrefix(strings.TrimPrefix(err.Error(), string(report.MatchFull)), ": "))
 		}
 		in.Effect(Decide{login.Link, refusal})
 	})

@@ -61,8 +61,9 @@ func (in *Instance) take(u *update, state frame.State, partial bool) {
 	}
 }
 
-// Apply applies a block, unless a newer one has been.
-func (in *Instance) Apply(state frame.State) {
+// Apply applies a block, unless a newer one has been. The last state of a pawn
+// is no correction, as its end may have cut short a tick and nothing follows.
+func (in *Instance) Apply(state frame.State, last bool) {
 	r := in.replica
 	if state.Tick <= r.applied || state.Tick < r.floor {
 		return
@@ -77,7 +78,7 @@ func (in *Instance) Apply(state frame.State) {
 	in.checkTaint()
 	in.take(&u, state, false)
 	c, corrected := in.reconcile(&u, state.Tick)
-	if in.announce(&u); corrected {
+	if in.announce(&u); corrected && !last {
 		in.env.Uplink.Corrected(c)
 		if hook := in.root.class.code.Corrected; hook != nil {
 			hook(in.root.behaviour, in, c)

@@ -89,7 +89,7 @@ func check(behaviour reflect.Type, binding *Binding, class *schema.Class, server
 			fault = "is a hook of " + h.belongs
 		case m.Name == "Step" && class.Input != nil && !class.Predicted:
 			fault = "would never run, as " + class.Name + " is not predicted; give it predicted: true, or rename the method"
-		case m.Name == "OnInput" && class.Predicted:
+		case !found && m.Name == "OnInput" && class.Predicted:
 			fault = "would never run, as " + class.Name + " is predicted; name it Step"
 		case found && (h.method().Name != m.Name || !behaviour.Implements(reflect.TypeOf(h.Interface).Elem())):
 			fault = "would never run; declare it as " + signature(h.method())

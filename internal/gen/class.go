@@ -48,11 +48,23 @@ func newClass(f *file, described *schema.Class) *class {
 		c.properties = append(c.properties, p)
 	}
 	for name := range strings.FieldsSeq("State Args Ref Key Read Proto Remove SetReplicates SendInput " + c.base +
-		" BeginPlay Tick EndPlay PostRepNotifies RoleChanged Undelivered IsRelevantFor PostTick Corrected PawnChanged" +
-		" PreLogin PostLogin Logout ConnectionChanged HostDraining LoadLevel PlacedDestroyed") {
+		" BeginPlay Tick EndPlay PostRepNotifies RoleChanged Undelivered IsRelevantFor PostTick " + ownHooks(described)) {
 		c.members[name] = "Troupe itself"
 	}
 	return c
+}
+
+// ownHooks names the hooks that only some classes have, and this one does.
+func ownHooks(c *schema.Class) string {
+	if c.Predicted {
+		return "Corrected"
+	}
+	return map[troupepb.ActorOptions_Kind]string{
+		troupepb.ActorOptions_CONTROLLER:    "PawnChanged ConnectionChanged",
+		troupepb.ActorOptions_PLAYER_STATE:  "ConnectionChanged",
+		troupepb.ActorOptions_GAME_MODE:     "PreLogin PostLogin Logout ConnectionChanged HostDraining",
+		troupepb.ActorOptions_GAME_INSTANCE: "LoadLevel PlacedDestroyed HostDraining",
+	}[c.Kind]
 }
 
 func (c *class) declare(name string) string { return c.claim(c.taken, name, c.Desc) }

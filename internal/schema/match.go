@@ -113,6 +113,12 @@ func (m *matcher) class(c *Class, theirs *wirepb.Class, local *Class) {
 		kinds := map[bool]string{true: "predicted", false: "not predicted"}
 		m.differ(theirs, c.Name, kinds[theirs.Predicted], kinds[ours.Predicted])
 	}
+	for i := range local.FirstDeclared() {
+		if i >= c.Nums || c.Fields[i].Number != local.Fields[i].Number {
+			m.differ(theirs, c.Name, "of one version of Troupe", "of another, with other built-in fields,")
+			return
+		}
+	}
 	c.Local, c.Kind = local, local.Kind
 	for i, f := range theirs.Fields {
 		if j := local.FieldIndex(f.Number); j >= 0 {

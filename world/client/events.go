@@ -37,7 +37,7 @@ func (c *Client) handle(e *connection.Event) {
 	switch d := e.Detail; e.Kind {
 	case wirepb.Kind_STATE:
 		was := a.pose(0)
-		if c.run(a, func(in *cell.Instance) { in.Apply(e.State) }); a.Predicting() {
+		if c.run(a, func(in *cell.Instance) { in.Apply(e.State, e.Last) }); a.Predicting() {
 			c.smooth(a, was)
 		}
 		c.track(a, e.State.Tick)
@@ -67,6 +67,7 @@ func (c *Client) arrive(e *connection.Event) {
 		a.since = e.State.Tick
 	}
 	if d.Provenance.Origin.Number != 0 {
+		c.settle() // Stand-ins that this update has dismissed or spawned end or begin first.
 		c.replace(a, d.Provenance.Origin)
 	}
 	c.actors[ch.Actor] = a
