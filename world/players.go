@@ -127,11 +127,15 @@ func (w *World) spawnFor(p *player) *report.Error {
 // expel ends a player's stay with this tick. What is not to be trusted again
 // takes the whole connection along.
 func (w *World) expel(p *player, why *report.Error) {
+	all := []*player{p}
 	if p.peer != nil && (why.Reason == report.ValidationFailed || why.Reason == report.ProtocolViolation) {
 		p.peer.leave(why)
+		all = p.peer.players
 	}
-	if p.leaving == nil {
-		p.leaving, w.leavers = why, append(w.leavers, p)
+	for _, p := range all {
+		if p.leaving == nil {
+			p.leaving, w.leavers = why, append(w.leavers, p)
+		}
 	}
 }
 
