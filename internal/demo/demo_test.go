@@ -19,15 +19,21 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// finished returns a real match that has been played and has passed its checks.
-func finished(t *testing.T) *match {
+// joined returns a real match whose first round has begun.
+func joined(t *testing.T, config Config) *match {
 	h, err := host.New(host.Config{Logger: zap.NewNop()})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, h.Close()) })
-	m, err := startMatch(h, 1, Config{Matches: 1, Duration: 300 * time.Millisecond}, zap.NewNop())
+	m, err := startMatch(h, 1, config, zap.NewNop())
 	require.NoError(t, err)
 	t.Cleanup(m.close)
 	require.True(t, m.join(t.Context()))
+	return m
+}
+
+// finished returns a real match that has been played and has passed its checks.
+func finished(t *testing.T) *match {
+	m := joined(t, Config{Duration: 300 * time.Millisecond})
 	m.play(t.Context())
 	m.verify(t.Context(), patience)
 	require.NoError(t, verdict(m).Err())
@@ -92,11 +98,13 @@ func TestADifferingReplicaTurnsTheVerdict(t *testing.T) {
 	t.Parallel()
 	m := finished(t)
 	c := m.seats[2].client
-	require.NoError(t, c.On(c.Player().State, func(ctx *actors.Context) { ctx.SetPosition(actors.Vec3{X: 7}) }))
+	var mate actors.Ref
+	require.NoError(t, c.On(c.Player().Pawn, func(ctx *actors.Context) { mate = pb.NearbyHero(ctx, ctx.Position(), 100)[2].Ref }))
+	require.NoError(t, c.On(mate, func(ctx *actors.Context) { ctx.SetPosition(actors.Vec3{X: 7}) }))
 	m.verify(t.Context(), 2*quietSpell)
 	r := verdict(m)
-	assert.False(t, r.Converged)
-	assert.Regexp(t, `client 3: arena.Profile \d+: \(x\)`, r.Err().Error())
+	require.False(t, r.Converged)
+	assert.Regexp(t, `client 3: arena.Hero \d+: \(x\)`, r.Err().Error())
 }
 
 func TestARestlessServerTurnsTheVerdict(t *testing.T) {
@@ -120,6 +128,33 @@ func TestAMispredictionIsCounted(t *testing.T) {
 	require.NoError(t, m.server.On(c.Player().Pawn, func(ctx *actors.Context) { ctx.SetPosition(actors.Vec3{X: 7}) }))
 	m.verify(t.Context(), patience)
 	assert.Greater(t, verdict(m).Corrections, before.Corrections)
+}
+
+func TestARunThatStopsDuringTravelPasses(t *testing.T) {
+	t.Parallel()
+	m := joined(t, Config{Duration: time.Millisecond, Latency: 400 * time.Millisecond})
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	m.frames(ctx, func() bool {
+		_, err := m.server.Snapshot(m.seats[0].client.Player().ID)
+		return err != nil
+	})
+	require.NoError(t, ctx.Err())
+	m.play(t.Context())
+	m.verify(t.Context(), patience)
+	assert.NoError(t, verdict(m).Err())
+	assert.Positive(t, verdict(m).Replicas)
+}
+
+func TestALateInputIsCounted(t *testing.T) {
+	t.Parallel()
+	m := joined(t, Config{Duration: time.Minute, Loss: 40})
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	m.phase.Store(playing)
+	m.frames(ctx, func() bool { return m.server.Drops()[actors.InputLate] > 0 })
+	m.takeStock()
+	assert.Positive(t, verdict(m).InputsLate)
 }
 
 func TestADisconnectTurnsTheVerdict(t *testing.T) {

@@ -32,6 +32,9 @@ const (
 	// handlerLimit is generous because the clients compete with the server for
 	// the same cores, and a handler that was merely descheduled is not at fault.
 	handlerLimit = time.Second
+	// longTrip is the round trip above which clients must lead, and shots look back,
+	// further than the default limits allow.
+	longTrip = 250 * time.Millisecond
 )
 
 // The phases of a match.
@@ -96,6 +99,9 @@ func startMatch(h *host.Host, number int, config Config, log *zap.Logger) (*matc
 		return nil, err
 	}
 	game.Limits.Handler = handlerLimit
+	if config.Latency > longTrip {
+		game.Limits.Lead, game.Limits.Rewind = config.Latency+time.Second, config.Latency+time.Second
+	}
 	m.server, err = h.Start(game)
 	return m, err
 }

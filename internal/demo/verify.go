@@ -2,7 +2,10 @@ package demo
 
 import (
 	"context"
+	"errors"
 	"time"
+
+	"github.com/troupe-net/troupe/actors"
 )
 
 const (
@@ -59,12 +62,14 @@ func (m *match) compare() (changed bool) {
 			continue
 		}
 		view, err := m.server.Snapshot(s.client.Player().ID)
-		if err != nil {
+		if errors.Is(err, actors.NotRelevant) { // It is loading a level, so there is nothing to compare yet.
+			changed = true
+			continue
+		} else if err != nil {
 			s.lost = err
 			continue
 		}
-		// A client that is between two levels has nothing to compare yet.
-		changed = changed || s.client.Player().Controller == 0 || len(view.Diff(s.view)) > 0
+		changed = changed || len(view.Diff(s.view)) > 0
 		s.view = view
 		m.replicas += view.Len()
 		m.roundTrips += s.client.Stats().RoundTrip
