@@ -93,14 +93,19 @@ func (m *Mode) spawn(ctx *actors.Context, player actors.Player) actors.Ref {
 	return pb.SpawnCharacter(ctx, nil, actors.At(at.Position), actors.Facing(at.Rotation)).Ref
 }
 
-// respawnLater replaces a pawn that has ended, unless its player has another by then.
+// respawnLater replaces a pawn that has ended. If its player has another by
+// then, such as a vehicle, it waits for that one to end.
 func (m *Mode) respawnLater(ctx *actors.Context, id actors.PlayerID, ended actors.Ref) {
 	if m.RespawnDelay <= 0 || m.pawns[id] != ended {
 		return
 	}
 	ctx.After(ctx.Ticks(m.RespawnDelay), func(ctx *actors.Context) {
-		if player, _ := ctx.Player(id); m.pawns[id] == ended && player.Pawn == 0 {
+		switch player, _ := ctx.Player(id); {
+		case m.pawns[id] != ended:
+		case player.Pawn == 0:
 			m.RestartPlayer(ctx, id)
+		default:
+			ctx.Watch(player.Pawn, func(ctx *actors.Context, _ actors.Reason) { m.respawnLater(ctx, id, ended) })
 		}
 	})
 }
