@@ -26,6 +26,7 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"demo", "host matches of the arena game, play them over UDP, and check the result", runDemo},
+		{"new", "write a small game to start from", runNew},
 		{"gen", "turn a game's .proto files into Go", runGen},
 		{"scenario", "run scripts of a match over emulated links", runScenario},
 		{"bench", "measure the server under a standard load", runBench},

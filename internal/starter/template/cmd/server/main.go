@@ -1,0 +1,19 @@
+// Command server hosts matches of the game. Run it with --help for its flags.
+package main
+
+import (
+	"log"
+
+	"github.com/troupe-net/troupe/internal/starter/template/game"
+	"github.com/troupe-net/troupe/world"
+	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/host/serve"
+)
+
+func main() {
+	g, err := game.New()
+	if err != nil {
+		log.Fatal(err)
+	}
+	serve.Main(host.Config{Games: []host.GameType{{Name: "mygame", Match: world.Config{Game: g}, MaxPlayers: 8}}})
+}

@@ -1,0 +1,69 @@
+package game
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/connection/emulate"
+	"github.com/troupe-net/troupe/internal/starter/template/gamepb"
+	"github.com/troupe-net/troupe/world"
+	"github.com/troupe-net/troupe/world/client"
+	"github.com/troupe-net/troupe/world/worldtest"
+)
+
+// start returns a match with two players. It has no sockets, and its time is virtual.
+func start(t *testing.T) (m *worldtest.Match, ann, bob *worldtest.Client) {
+	g, err := New()
+	require.NoError(t, err)
+	m = worldtest.New(t, worldtest.Config{World: world.Config{Game: g}})
+	ann, bob = m.Join("ann"), m.Join("bob")
+	m.Settle()
+	return m, ann, bob
+}
+
+// find returns the behaviour of a client's copy of an actor.
+func find[B any](t *testing.T, c *worldtest.Client, actor actors.Ref) B {
+	b, ok := client.Behaviour[B](c.Client, actor)
+	require.True(t, ok, "%s does not have the actor", c.Name)
+	return b
+}
+
+// ring makes a client call the bell, and returns that.
+func ring(t *testing.T, c *worldtest.Client) (bell gamepb.BellRef) {
+	require.NoError(t, c.Do(func(ctx *actors.Context) {
+		bell = gamepb.NearbyBell(ctx, actors.Vec3{}, 1)[0]
+		assert.NoError(t, bell.Ring(ctx))
+	}))
+	return bell
+}
+
+func TestAHeroWalksToTheBellAndRingsIt(t *testing.T) {
+	m, ann, bob := start(t)
+	bad := emulate.Conditions{Loss: 0.2, Delay: 50 * time.Millisecond}
+	ann.Link.SetConditions(bad, bad)
+
+	hero := find[*Hero](t, ann, ann.Player().Pawn)
+	hero.Wish = actors.Vec3{X: 1}
+	require.True(t, m.Until(5*time.Second, func() bool {
+		at, _ := ann.Display(ann.Player().Pawn)
+		return at.Position.Length() < Reach/2
+	}))
+	hero.Wish = actors.Vec3{}
+	bell := ring(t, ann)
+	m.Converge() // This fails unless every client ends with what the server has.
+
+	seen := find[*Bell](t, bob, bell.Ref)
+	assert.EqualValues(t, 1, seen.State.Rings)
+	assert.Equal(t, "ann", seen.State.LastRinger)
+}
+
+func TestNobodyRingsTheBellFromAfar(t *testing.T) {
+	m, ann, _ := start(t)
+	bell := ring(t, ann)
+	m.Converge()
+	assert.Zero(t, find[*Bell](t, ann, bell.Ref).State.Rings)
+}
