@@ -79,7 +79,7 @@ func TestRuntimeSendsTheGoldenPackets(t *testing.T) {
 	decode(t, played)
 	got, err := json.MarshalIndent(played, "", " ")
 	require.NoError(t, err)
-	if *update {
+	if *update && !t.Failed() {
 		require.NoError(t, os.WriteFile(goldenPath, append(got, '\n'), 0o644))
 	}
 	want, err := json.MarshalIndent(golden(t), "", " ")
@@ -106,9 +106,10 @@ func firstDifference(want, got string) string {
 func TestReferenceDecodesTheGoldenPackets(t *testing.T) { decode(t, golden(t)) }
 
 func TestGoldenPacketsUseEveryFeature(t *testing.T) {
-	var layouts strings.Builder
+	var layouts strings.Builder // With the meanings.
 	for _, tr := range golden(t) {
 		for _, s := range tr.Steps {
+			layouts.WriteString(strings.Join(s.Means, "\n") + "\n")
 			for _, p := range s.Packets {
 				for _, line := range p.Layout {
 					layouts.WriteString(p.From + " " + line + "\n")
@@ -122,6 +123,13 @@ func TestGoldenPacketsUseEveryFeature(t *testing.T) {
 		`STATE seq`, `STATE bulk seq \d+ piece`, `input: .* frames [2-8]`, `input: .* frames 0`,
 		`last shape`, `previous shape`, `age 1 gap 1`, `age [2-9] gap [2-9]`, `zeroed`, `age [1-9]\d* gap 0 mask`, `patch of`,
 		`component \d+ same`, `component \d+ fresh mask`, `component \d+ level`,
+		`enter: epoch 1 gone 0\n`, `enter: epoch 1 gone [1-9]\d* load`, `enter: epoch 2 .* load`, `has first [2-9]`,
+		`frames [2-8] views \[\d+ \d+`, `frames 1 .* check`, `frames 0 check`, `\(spawns\)`,
+	}
+	features = append(features, `players \[\d+ \d+`, `owned by player`, `runs .* by player`, `runs .* seen from`,
+		`seen from .* from its step`, `of tick \d+ from its step`, `was placed as`, `is spawn \d`, `goodbye as replaced`)
+	for cause := range wirepb.Close_Cause_value {
+		features = append(features, "closes as "+cause)
 	}
 	for kind := range wirepb.Kind_value {
 		features = append(features, `channel \d+ `+kind)

@@ -1,9 +1,11 @@
 package conformance
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"testing"
 	"time"
 
@@ -58,18 +60,62 @@ type recorder struct {
 	held    []*packet
 }
 
-// record starts a connection, in a step that is yet to run.
-func record(t *testing.T, match worldtest.Config, config client.Config) *recorder {
-	match.World, match.Logger = world.Config{Game: newGame(t), MinBuild: minBuild}, zap.NewNop()
+// record starts a match and a connection, in a step that is yet to run.
+func record(t *testing.T, match worldtest.Config, config client.Config, options ...world.JoinOption) *recorder {
+	match.World.Game, match.World.MinBuild, match.Logger = cmp.Or(match.World.Game, newGame(t)), minBuild, zap.NewNop()
 	r := &recorder{Match: worldtest.New(t, match), t: t}
 	// The first hello leaves before it can be observed, so it is lost, and sent again.
 	config.Network.Send.Loss = 1
-	r.client = r.Connect("alice", config)
+	r.client = r.Connect("alice", config, options...)
+	r.listen(config.Build)
+	return r
+}
+
+// redial starts the client's next connection, and returns its recorder.
+func (r *recorder) redial() *recorder {
+	r.client.Link.SetConditions(emulate.Conditions{Loss: 1}, emulate.Conditions{})
+	r.client.Redial()
+	next := &recorder{Match: r.Match, t: r.t, client: r.client}
+	next.listen(minBuild)
+	return next
+}
+
+func (r *recorder) listen(build uint64) {
 	r.client.Link.SetConditions(emulate.Conditions{}, emulate.Conditions{})
 	r.client.Link.Observe(r.observe)
 	r.begin("The handshake, after a first hello that was lost and is not recorded")
-	r.means("hello with protocol 1 and build %d", config.Build)
-	return r
+	r.means("hello with protocol 1 and build %d", build)
+}
+
+// welcomed says what follows the hello.
+func (r *recorder) welcomed(table bool) {
+	var ids []actors.PlayerID
+	for _, p := range r.client.Players() {
+		ids = append(ids, p.ID)
+	}
+	r.means("welcome to players %d at 30 Hz with a lead of 1000 ms, a grace of 30000 ms and up to 1000000 actors%s", ids, map[bool]string{true: ", and a table"}[table])
+	r.means("ready")
+}
+
+// moment is a tick of the client's, and by how many ticks its view was behind.
+type moment struct {
+	tick uint64
+	view float64
+}
+
+func (m moment) String() string {
+	return fmt.Sprintf("of tick %d seen from %v ticks before", m.tick, m.view)
+}
+
+// asClient runs fn on the client and then a tick, and returns when fn ran.
+func (r *recorder) asClient(fn func(ctx *actors.Context)) (m moment) {
+	shown := r.client.Stats().ViewTick
+	r.must(r.client.Do(func(ctx *actors.Context) {
+		m = moment{ctx.Tick(), math.Round(8*(float64(ctx.Tick())-shown)) / 8}
+		fn(ctx)
+	}))
+	r.Tick(1)
+	return m
 }
 
 func (r *recorder) observe(sent worldtest.Packet) {

@@ -3,6 +3,7 @@ package conformance
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,7 +19,7 @@ import (
 func play(t *testing.T) []transcript {
 	other := newGame(t, pb.ExtraClass(actors.New[pb.ExtraActor]))
 	s := &script{recorder: record(t, worldtest.Config{}, client.Config{Game: other, Build: minBuild})}
-	s.join(" and a table")
+	s.join(true)
 	for _, act := range []func(){s.arrivals, s.movement, s.types, s.components, s.calls, s.disorder, s.upstream, s.large, s.departures} {
 		act()
 	}
@@ -28,7 +29,7 @@ func play(t *testing.T) []transcript {
 	all := []transcript{s.awaitEnd("A client with another table plays")}
 
 	s = &script{recorder: record(t, worldtest.Config{FirstTick: 1 << 60, FirstPacket: 1 << 61}, client.Config{Build: minBuild + 1})}
-	s.join("")
+	s.join(false)
 	s.next("The server ends the connection")
 	s.Do(func(ctx *actors.Context) { s.must(ctx.Kick(s.client.ID, "time is up")) })
 	s.means("the server says goodbye as kicked: time is up")
@@ -36,7 +37,7 @@ func play(t *testing.T) []transcript {
 
 	r := record(t, worldtest.Config{}, client.Config{Build: minBuild - 1})
 	r.means("the server says goodbye as incompatible: the client is build 6, and the server needs 7 or later")
-	return append(all, r.awaitEnd("A client that is too old"))
+	return slices.Concat(all, []transcript{r.awaitEnd("A client that is too old")}, playLevels(t))
 }
 
 type script struct {
@@ -76,11 +77,11 @@ func (s *script) runs(w pb.WalkerRef, call, args string, tick uint64) {
 	s.means("%s runs %s{text:%q} of tick %d", name(w), call, args, tick)
 }
 
-func (s *script) join(table string) {
+func (s *script) join(table bool) {
 	s.Converge()
 	s.controller = s.client.Player().Controller
-	s.means("welcome to player %d at 30 Hz with a lead of 1000 ms%s", s.client.ID, table)
-	s.means("ready")
+	s.welcomed(table)
+	s.means(`the client enters level 1 ""`)
 	s.means("troupe.DefaultController %d arrives", s.controller)
 	s.means("troupe.DefaultController %d stands as owner 0, owned, autonomous", s.controller)
 }
@@ -255,11 +256,11 @@ func (s *script) components() {
 	s.on(s.hero, func(ctx *actors.Context, _ *walker) { s.must(pb.LampOf(ctx, 5).Remove(ctx)) })
 	s.means("%s is removed", lamp(5))
 
-	s.next("Fields of different classes share a context: level with single, and an absolute level with (teleports)")
+	s.next("Fields of different classes share a context: level with colour, and an absolute level with (teleports)")
 	s.On(s.hero.Ref, func(ctx *actors.Context) { pb.LampOf(ctx, 9).State.Level = 900 })
-	s.onCrate(func(_ *actors.Context, c *pb.CrateActor) { c.State.Single = 8 })
+	s.onCrate(func(_ *actors.Context, c *pb.CrateActor) { c.State.Colour = pb.Colour_RED })
 	s.means("%s has level:900", lamp(9))
-	s.means("%s has single:8", s.crateName())
+	s.means("%s has colour:1", s.crateName())
 	s.on(s.hero, func(ctx *actors.Context, _ *walker) {
 		ctx.Teleport(ctx.Position())
 		add(ctx, 2)
@@ -335,27 +336,22 @@ func (s *script) disorder() {
 	s.means("%s has health:7", name(w))
 }
 
-// asClient runs fn on the client and then a tick, and returns the tick that fn was in.
-func (s *script) asClient(fn func(ctx *actors.Context)) (tick uint64) {
-	s.must(s.client.Do(func(ctx *actors.Context) {
-		tick = ctx.Tick()
-		fn(ctx)
-	}))
-	s.Tick(1)
-	return tick
+// asks says that the hero runs a call of the client's.
+func (s *script) asks(call, args string, made moment) {
+	s.means("%s runs %s{text:%q} %s", name(s.hero), call, args, made)
 }
 
 func (s *script) upstream() {
 	s.next("The client calls, and is answered and refused")
-	tick := s.asClient(func(ctx *actors.Context) {
+	made := s.asClient(func(ctx *actors.Context) {
 		s.must(s.hero.Order(ctx, text("go")), s.hero.Wave(ctx, text("hi")))
 		s.hero.Echo(ctx, text("ping"), nil)
 		s.hero.Echo(ctx, text(""), nil)
 	})
-	s.runs(s.hero, "Order", "go", tick)
-	s.runs(s.hero, "Wave", "hi", tick)
-	s.runs(s.hero, "Echo", "ping", tick)
-	s.means("%s runs Echo{} of tick %d", name(s.hero), tick)
+	s.asks("Order", "go", made)
+	s.asks("Wave", "hi", made)
+	s.asks("Echo", "ping", made)
+	s.means("%s runs Echo{} %s", name(s.hero), made)
 	s.means(`Echo returns {text:"ping"}`)
 	s.means("Echo fails as refused: say something")
 
@@ -365,8 +361,8 @@ func (s *script) upstream() {
 		if i == 3 {
 			s.heal()
 		}
-		tick := s.asClient(func(ctx *actors.Context) { s.must(s.hero.SendInput(ctx, &pb.Point{X: float64(i) + 0.4})) })
-		s.means("%s takes input {x:%d.5} of tick %d", name(s.hero), i, tick)
+		made := s.asClient(func(ctx *actors.Context) { s.must(s.hero.SendInput(ctx, &pb.Point{X: float64(i) + 0.4})) })
+		s.means("%s takes input {x:%d.5} %s", name(s.hero), i, made)
 	}
 
 	s.next("In a quiet spell the client asks for the tick")
@@ -376,7 +372,7 @@ func (s *script) upstream() {
 func (s *script) large() {
 	long := strings.Repeat("0123456789", 105)
 	s.next("Calls of over a packet travel in pieces, both ways")
-	s.runs(s.hero, "Order", long, s.asClient(func(ctx *actors.Context) { s.must(s.hero.Order(ctx, text(long))) }))
+	s.asks("Order", long, s.asClient(func(ctx *actors.Context) { s.must(s.hero.Order(ctx, text(long))) }))
 	s.on(s.hero, func(ctx *actors.Context, w *walker) { s.must(w.Say(ctx, text(long))) })
 	s.runs(s.hero, "Say", long, s.LastTick())
 

@@ -19,6 +19,8 @@ type actor struct {
 	game version
 	// inputs holds the ticks for which the server has had a frame.
 	inputs map[uint64]bool
+	// checked is the last tick in which the client wants a block.
+	checked uint64
 }
 
 func (a *actor) name(id uint64) string {
@@ -75,14 +77,14 @@ func (d *Decoder) add(a *actor, v version) (added []uint64) {
 }
 
 func (d *Decoder) stand(a *actor, s *wirepb.Standing) {
-	text := fmt.Sprint("owner ", s.GetOwner(), when(s.GetOwned(), ", owned"), when(s.GetAutonomous(), ", autonomous"))
+	text := fmt.Sprint("owner ", s.GetOwner(), when(s.GetOwned(), ", owned"+d.seat(s.GetSeat())), when(s.GetAutonomous(), ", autonomous"))
 	if text != a.standing {
 		a.standing = text
 		d.mean("%s stands as %s", a.name(0), text)
 	}
 }
 
-func (d *Decoder) open(m message) *actor {
+func (d *Decoder) open(channel uint64, m message) *actor {
 	open := parse[wirepb.Open](m.body)
 	b := d.single(open.State, m.stamp)
 	first := b.resolve(nil)
@@ -92,10 +94,18 @@ func (d *Decoder) open(m message) *actor {
 		versions: map[uint64]version{m.stamp: first}, game: version{}, inputs: map[uint64]bool{},
 	}
 	d.bySerial[a.serial] = a
+	from := len(d.learned)
 	d.add(a, first)
 	d.set(a, first)
 	d.set(a, d.absolute(open.Initial, m.stamp))
 	d.stand(a, open.Standing)
+	if open.Key != "" {
+		d.mean("%s was placed as %q", a.name(0), open.Key)
+	}
+	if o := open.Origin; o != nil {
+		d.mean("%s is spawn %d of pawn %d, from tick %d", a.name(0), o.Number, o.Pawn, o.Tick)
+	}
+	d.place(channel, open, from)
 	return a
 }
 
@@ -170,7 +180,9 @@ func (d *Decoder) call(a *actor, m message, up bool) {
 	if call.Request != 0 {
 		d.requests[call.Request] = spec
 	}
-	d.mean("%s runs %s%s of tick %d", a.name(call.Component), spec.Name, d.message(spec.Args, call.Args), m.stamp)
+	need(a.game[0].class.Predicted || !call.Stepped, "%s has no step", a.name(0))
+	d.mean("%s runs %s%s of tick %d%s%s%s", a.name(call.Component), spec.Name, d.message(spec.Args, call.Args), m.stamp,
+		view(call.View), d.seat(call.Seat), when(call.Stepped, " from its step"))
 }
 
 func (d *Decoder) reply(m message) {
@@ -187,10 +199,22 @@ func (d *Decoder) reply(m message) {
 
 func (d *Decoder) input(a *actor, in *wirepb.Input, tick uint64) {
 	need(len(in.Frames) <= 8 && in.Age+uint64(len(in.Frames)) <= tick, "an input has too many frames")
+	views := slices.Concat(in.Views, make([]uint32, len(in.Frames)))
 	for i, frame := range slices.Backward(in.Frames) {
 		if due := tick - in.Age - uint64(i); !a.inputs[due] {
 			a.inputs[due] = true
-			d.mean("%s takes input %s of tick %d", a.name(0), d.message(a.game[0].class.Input, frame), due)
+			d.mean("%s takes input %s of tick %d%s", a.name(0), d.message(a.game[0].class.Input, frame), due, view(views[i]))
 		}
 	}
+	if until := tick - in.Age; in.Check && a.game[0].class.Predicted && strings.HasSuffix(a.standing, "autonomous") && until > a.checked {
+		if until > a.checked+1 { // Most only prolong the last by a tick.
+			d.mean("%s is checked up to tick %d", a.name(0), until)
+		}
+		a.checked = until
+	}
+}
+
+// view returns the text of how far behind its tick a client was drawing.
+func view(eighths uint32) string {
+	return when(eighths != 0, fmt.Sprint(" seen from ", float64(eighths)/8, " ticks before"))
 }

@@ -7,6 +7,7 @@ package reference
 import (
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -32,7 +33,11 @@ type Decoder struct {
 	actors   map[uint64]*actor
 	bySerial map[uint64]*actor
 	requests map[uint64]*wirepb.CallSpec
-	reading  Reading
+	players  []uint64
+	level    level
+	// reading and learned are those of the present packet.
+	reading Reading
+	learned []meaning
 }
 
 type side struct {
@@ -84,7 +89,7 @@ func (d *Decoder) note(format string, args ...any) {
 }
 
 func (d *Decoder) mean(format string, args ...any) {
-	d.reading.Meanings = append(d.reading.Meanings, fmt.Sprintf(format, args...))
+	d.learned = append(d.learned, meaning{unranked, fmt.Sprintf(format, args...)})
 }
 
 // Decode takes the next packet that arrives, at the server if up is set.
@@ -98,8 +103,9 @@ func (d *Decoder) Decode(data []byte, up bool) (reading Reading, err error) {
 			panic(v)
 		}
 	}()
-	d.reading = Reading{}
+	d.reading, d.learned = Reading{}, nil
 	d.packet(data, up)
+	d.reading.Meanings = d.meanings(up)
 	return d.reading, nil
 }
 
@@ -123,7 +129,7 @@ func (d *Decoder) packet(data []byte, up bool) {
 	}
 	d.bunches("after", p.After, p.Tick, up)
 	for _, in := range p.Inputs {
-		d.note("input: channel %d age %d frames %d", in.Channel, in.Age, len(in.Frames))
+		d.note("input: channel %d age %d frames %d%s%s", in.Channel, in.Age, len(in.Frames), when(in.Views != nil, fmt.Sprint(" views ", in.Views)), when(in.Check, " check"))
 		if a := d.actors[in.Channel]; a != nil {
 			d.input(a, in, p.Tick)
 		}
@@ -180,7 +186,7 @@ func describe(it *wirepb.Item) string {
 
 func (d *Decoder) release(channel uint64, m message, up bool) {
 	if channel == 0 {
-		d.handshake(m)
+		d.control(m, up)
 		return
 	}
 	a := d.actors[channel]
@@ -188,7 +194,7 @@ func (d *Decoder) release(channel uint64, m message, up bool) {
 	need((!up || m.Kind == wirepb.Kind_CALL) && (!m.Bulk || m.Kind == wirepb.Kind_STATE), "%s has the wrong direction or lane", m.Kind)
 	switch m.Kind {
 	case wirepb.Kind_OPEN:
-		d.actors[channel] = d.open(m)
+		d.actors[channel] = d.open(channel, m)
 	case wirepb.Kind_STATE:
 		need(d.update(a, d.single(m.body, m.stamp)), "a reliable block lacks its baseline")
 	case wirepb.Kind_AMEND:
@@ -199,14 +205,24 @@ func (d *Decoder) release(channel uint64, m message, up bool) {
 		d.reply(m)
 	case wirepb.Kind_CLOSE:
 		d.mean("%s closes as %s", a.name(0), parse[wirepb.Close](m.body).Cause)
-		d.actors[channel], d.bySerial[a.serial] = nil, nil
+		d.actors[channel] = nil
+		delete(d.bySerial, a.serial)
 	default:
 		need(false, "channel %d carries %s", channel, m.Kind)
 	}
 }
 
-func (d *Decoder) handshake(m message) {
+// control takes a message of channel 0.
+func (d *Decoder) control(m message, up bool) {
+	fromClient := m.Kind == wirepb.Kind_HELLO || m.Kind == wirepb.Kind_READY || m.Kind == wirepb.Kind_LOADED
+	need(fromClient == up && !m.Bulk && (m.Seq == 1) == (m.Kind == wirepb.Kind_HELLO || m.Kind == wirepb.Kind_WELCOME), "%s is out of turn", m.Kind)
 	switch m.Kind {
+	case wirepb.Kind_ENTER:
+		d.enter(parse[wirepb.Enter](m.body))
+	case wirepb.Kind_GONE:
+		d.gone(parse[wirepb.Gone](m.body).Keys)
+	case wirepb.Kind_LOADED:
+		d.loaded(parse[wirepb.Loaded](m.body).Epoch)
 	case wirepb.Kind_HELLO:
 		hello := parse[wirepb.Hello](m.body)
 		d.fingerprint = hello.Fingerprint
@@ -219,9 +235,30 @@ func (d *Decoder) handshake(m message) {
 		encoded, err := proto.Marshal(d.table)
 		sum := sha256.Sum256(encoded)
 		need(err == nil && (string(sum[:]) == string(d.fingerprint)) == (welcome.Table == nil), "the table is not sent just when the fingerprints differ")
-		d.mean("welcome to player %d at %d Hz with a lead of %d ms%s", welcome.Players, welcome.TickRate, welcome.Limits.GetLeadMs(), when(welcome.Table != nil, " and a table"))
+		d.players = welcome.Players
+		need(1 <= len(d.players) && len(d.players) <= 8, "a connection has %d players", len(d.players))
+		d.checkTable()
+		d.mean("welcome to players %d at %d Hz with a lead of %d ms, a grace of %d ms and up to %d actors%s", d.players, welcome.TickRate,
+			welcome.Limits.GetLeadMs(), welcome.Limits.GetGraceMs(), welcome.Limits.GetActors(), when(welcome.Table != nil, ", and a table"))
 	default:
-		need(m.Kind == wirepb.Kind_READY && m.Seq == 2, "the handshake has %s", m.Kind)
+		need(m.Kind == wirepb.Kind_READY && m.Seq == 2, "channel 0 has %s", m.Kind)
 		d.mean("ready")
 	}
+}
+
+// checkTable requires that each actor's class starts with the 12 numbers.
+func (d *Decoder) checkTable() {
+	for _, class := range d.table.Classes {
+		for i, name := range strings.Fields(when(!class.Component, "(x) (y) (z) (yaw) (pitch) (roll) (vx) (vy) (vz) (teleports) (parent) (spawns)")) {
+			need(i < len(class.Fields), "%s lacks %s", class.Name, name)
+			f := class.Fields[i]
+			need(f.Name == name && int(f.Number) == -1-i && f.Type == "int64" && f.Linear == (i < 3), "%s has %s in place of %s", class.Name, f.Name, name)
+		}
+	}
+}
+
+// seat returns the text of a seat, which is none for the first.
+func (d *Decoder) seat(seat uint32) string {
+	need(int64(seat) < int64(len(d.players)), "the connection has no seat %d", seat)
+	return when(seat != 0, fmt.Sprint(" by player ", d.players[seat]))
 }
