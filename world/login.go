@@ -102,11 +102,12 @@ func (w *World) login(p *peer) cell.Login {
 // admit gives an accepted connection its players. It takes those who are in the
 // match already from the connections that they had.
 func (w *World) admit(p *peer) {
+	why := report.Because(report.Replaced, "the player has connected again")
 	if slices.ContainsFunc(p.ids, func(id uint64) bool {
 		player := w.player(id)
 		return player != nil && player.peer != nil && player.peer.id > p.id
 	}) { // A later login has overtaken this one.
-		w.hangUp(p, report.Because(report.Replaced, "the player has connected again"))
+		w.hangUp(p, why)
 		return
 	}
 	var replaced []*peer
@@ -119,6 +120,7 @@ func (w *World) admit(p *peer) {
 		}
 		if player.peer != nil {
 			replaced = append(replaced, player.peer)
+			player.peer.leave(why)
 			w.detach(player)
 			w.setAway(player, true)
 		}
@@ -127,7 +129,7 @@ func (w *World) admit(p *peer) {
 		w.mu.Unlock()
 	}
 	for _, old := range replaced {
-		w.hangUp(old, report.Because(report.Replaced, "the player has connected again"))
+		w.hangUp(old, why)
 	}
 	w.announce(p)
 }

@@ -186,7 +186,7 @@ func (w *World) detach(p *player) {
 	for _, e := range w.judges {
 		delete(e.kin.verdicts, p.id)
 	}
-	if peer.stage != parted && !peer.closed {
+	if peer.leaving == nil {
 		seats := peer.feed.Viewer.Players
 		seats[slices.Index(seats, p.id)], peer.narrowed, w.stirred = frame.Vacant, true, true
 		peer.regroup()
