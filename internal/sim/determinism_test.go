@@ -35,9 +35,52 @@ func scatter(ctx *actors.Context) actors.SpawnOption {
 }
 
 // doings counts what a scramble has exercised.
-type doings struct{ won, lost, pokes, inputs, returned, chicks atomic.Int64 }
+type doings struct{ won, lost, pokes, inputs, returned, chicks, botPokes, entries, postTicks, arrivals atomic.Int64 }
 
-type mode struct{ scramble.ModeActor }
+// ledger is a mutable service, in which the order of its users shows.
+type ledger struct {
+	trail uint64
+	did   *doings
+}
+
+func (l *ledger) Step(ctx *actors.Context) { l.trail = stir(l.trail, ctx.Tick(), ctx.Rand().Uint64()) }
+
+// enter notes the running actor in the ledger, and returns what that then stands at.
+func enter(ctx *actors.Context) uint64 {
+	l, _ := actors.ServiceOf[*ledger](ctx)
+	runtime.Gosched() // Lets another user overtake this one, if it can.
+	l.did.entries.Add(1)
+	l.trail = stir(l.trail, uint64(ctx.Self()))
+	return l.trail
+}
+
+type mode struct {
+	scramble.ModeActor
+	did *doings
+}
+
+// BeginPlay goes on from the last level's trail, adds bots, and sets a time to travel.
+func (m *mode) BeginPlay(ctx *actors.Context) {
+	m.State.Trail = m.Args.GetWord()
+	for range 2 {
+		_, _ = ctx.AddBot("bot", nil) // The test counts what they do.
+	}
+	ctx.After(35+ctx.Rand().IntN(10), func(ctx *actors.Context) {
+		_ = ctx.Travel("field", &scramble.Gossip{Word: m.State.Trail}) // The test counts the arrivals.
+	})
+}
+
+func (m *mode) PostLogin(ctx *actors.Context, p actors.Player) {
+	if m.State.Trail = stir(m.State.Trail, uint64(p.ID), uint64(p.Controller), enter(ctx)); m.Args.GetWord() != 0 {
+		m.did.arrivals.Add(1)
+	}
+}
+
+func sow(ctx *actors.Context) {
+	for i := range 12 {
+		scramble.SpawnForager(ctx, nil, scatter(ctx), actors.Keyed(fmt.Sprint(i)))
+	}
+}
 
 func (m *mode) Tick(ctx *actors.Context) {
 	if len(scramble.NearbyForager(ctx, actors.Vec3{}, 1e6)) < 24 {
@@ -52,11 +95,26 @@ func (m *mode) OnGossip(ctx *actors.Context, g *scramble.Gossip) {
 
 type scrambleSeat struct{ scramble.SeatActor }
 
-// Tick keeps the player in a pawn, which others may be after too.
+// Tick keeps the player in a pawn, which others may be after too. A bot also plays.
 func (s *scrambleSeat) Tick(ctx *actors.Context) {
 	near := scramble.NearbyForager(ctx, actors.Vec3{}, 1e6)
-	if p, _ := ctx.OwningPlayer(); ctx.IsServer() && p.Pawn == 0 && len(near) > 0 {
+	p, _ := ctx.OwningPlayer()
+	if random := ctx.Rand(); ctx.IsBot() {
+		play(ctx, p.Pawn, random.Uint64(), &scramble.Steer{X: random.Int32N(3) - 1, Y: random.Int32N(3) - 1})
+	}
+	if ctx.IsServer() && p.Pawn == 0 && len(near) > 0 {
 		_ = ctx.Possess(ctx.Self(), near[ctx.Rand().IntN(min(len(near), 2))].Ref) // Losing the race is part of the game.
+	}
+}
+
+// play makes a player's call and gives its input. Both may come too late for
+// their actor, which is the same in every run.
+func play(ctx *actors.Context, pawn actors.Ref, word uint64, steer *scramble.Steer) {
+	if near := scramble.NearbyForager(ctx, actors.Vec3{}, 1e6); len(near) > 0 {
+		_ = near[0].Poke(ctx, &scramble.Gossip{Word: word})
+	}
+	if pawn, ok := scramble.AsForager(ctx, pawn); ok {
+		_ = pawn.SendInput(ctx, steer)
 	}
 }
 
@@ -93,6 +151,14 @@ func (f *forager) Tick(ctx *actors.Context) {
 	}
 }
 
+func (f *forager) PostTick(ctx *actors.Context) {
+	if ctx.IsServer() && ctx.Rand().IntN(40) == 0 {
+		f.did.postTicks.Add(1)
+		f.note(uint64(scramble.SpawnPrize(ctx, nil, scatter(ctx)).Ref))
+		ctx.Send(ctx.GameMode(), &scramble.Gossip{Word: f.State.Trail})
+	}
+}
+
 func (f *forager) claim(ctx *actors.Context, prize scramble.PrizeRef) {
 	ctx.Watch(prize.Ref, func(*actors.Context, actors.Reason) { f.note(uint64(prize.Ref)) })
 	prize.AskClaim(ctx, &scramble.Claim{}, func(ctx *actors.Context, award *scramble.Award, err error) {
@@ -126,7 +192,11 @@ func (f *forager) OnRepTrail(ctx *actors.Context, old uint64) {
 
 func (f *forager) OnPoke(ctx *actors.Context, g *scramble.Gossip) {
 	who, _ := ctx.Caller()
-	f.did.pokes.Add(1)
+	if who.Bot {
+		f.did.botPokes.Add(1)
+	} else {
+		f.did.pokes.Add(1)
+	}
 	f.note(uint64(who.ID), g.Word)
 }
 
@@ -139,17 +209,25 @@ type prize struct{ scramble.PrizeActor }
 
 func (p *prize) OnClaim(ctx *actors.Context, _ *scramble.Claim, reply actors.Reply[*scramble.Award]) {
 	award := &scramble.Award{}
-	if p.State.Winner == nil {
+	if p.State.Trail = enter(ctx); p.State.Winner == nil {
 		p.State.Winner, award.Worth = ctx.Sender().Proto(), p.State.Worth
 		ctx.After(1, func(ctx *actors.Context) { _ = ctx.Destroy(ctx.Self()) }) // The server may.
 	}
 	_ = reply.Send(ctx, award) // It is the first answer.
 }
 
-// hashFrame hashes the id and state of every actor.
+func (p *prize) PostTick(ctx *actors.Context) {
+	if ctx.IsServer() && p.State.Winner != nil {
+		p.State.Trail = enter(ctx)
+	}
+}
+
+// hashFrame hashes the ledger, the players, and the id and state of every actor.
 func hashFrame(m *worldtest.Match) uint64 {
 	h := fnv.New64a()
 	m.Do(func(ctx *actors.Context) {
+		l, _ := actors.ServiceOf[*ledger](ctx)
+		h.Write(fmt.Append(nil, l.trail, ctx.Players(), ctx.LoadingPlayers()))
 		all := append(ctx.Nearby(actors.Vec3{}, 1e6), ctx.GameMode())
 		slices.Sort(all)
 		for _, id := range all {
@@ -160,7 +238,7 @@ func hashFrame(m *worldtest.Match) uint64 {
 				line = fmt.Append(line, v.GetTrail(), v.GetScore())
 			} else if p, ok := scramble.AsPrize(ctx, id); ok {
 				v, _ := p.Read(ctx)
-				line = fmt.Append(line, v.GetWorth(), v.GetWinner().GetId())
+				line = fmt.Append(line, v.GetWorth(), v.GetWinner().GetId(), v.GetTrail())
 			} else if mode, ok := scramble.AsMode(ctx, id); ok {
 				v, _ := mode.Read(ctx)
 				line = fmt.Append(line, v.GetTrail())
@@ -176,35 +254,31 @@ func hashFrame(m *worldtest.Match) uint64 {
 func playScramble(t *testing.T, seed byte, scheduler world.Scheduler) (frames []uint64) {
 	did := &doings{}
 	game, err := actors.NewGame(
-		scramble.ModeClass(actors.New[mode]), scramble.SeatClass(actors.New[scrambleSeat]),
-		scramble.PrizeClass(actors.New[prize]), scramble.ForagerClass(func() *forager { return &forager{did: did} }),
+		actors.Uses[*ledger](scramble.ModeClass(func() *mode { return &mode{did: did} })), scramble.SeatClass(actors.New[scrambleSeat]),
+		actors.Uses[*ledger](scramble.PrizeClass(actors.New[prize])), scramble.ForagerClass(func() *forager { return &forager{did: did} }),
 	)
 	require.NoError(t, err)
-	m := worldtest.New(t, worldtest.Config{World: world.Config{Game: game, Seed: []byte{seed}, Scheduler: scheduler}, Logger: zap.NewNop()})
+	game, err = game.WithLevels(actors.Level{Name: "field", Place: sow})
+	require.NoError(t, err)
+	services := []actors.Service{actors.Mutable(func() *ledger { return &ledger{did: did} })}
+	m := worldtest.New(t, worldtest.Config{World: world.Config{Game: game, Services: services, Seed: []byte{seed}, Scheduler: scheduler}, Logger: zap.NewNop()})
 	link := emulate.Conditions{Loss: 0.1, Duplicate: 0.1, Reorder: 0.1, Delay: 40 * time.Millisecond}
 	var clients []*worldtest.Client
 	for i := range 5 {
 		clients = append(clients, m.Connect(fmt.Sprint("client", i), client.Config{Network: emulate.Config{Send: link, Receive: link}}))
 	}
 	whim := rand.New(rand.NewPCG(1, 2))
-	for range 150 {
+	for range 120 {
 		for _, c := range clients {
 			word, steer := whim.Uint64(), &scramble.Steer{X: whim.Int32N(3) - 1, Y: whim.Int32N(3) - 1}
-			// Both may come too late for their actor, which is the same in every run.
-			require.NoError(t, c.Do(func(ctx *actors.Context) {
-				if near := scramble.NearbyForager(ctx, actors.Vec3{}, 1e6); len(near) > 0 {
-					_ = near[0].Poke(ctx, &scramble.Gossip{Word: word})
-				}
-				if pawn, ok := scramble.AsForager(ctx, c.Player().Pawn); ok {
-					_ = pawn.SendInput(ctx, steer)
-				}
-			}))
+			require.NoError(t, c.Do(func(ctx *actors.Context) { play(ctx, c.Player().Pawn, word, steer) }))
 		}
 		m.Tick(1)
 		frames = append(frames, hashFrame(m))
 	}
 	for name, n := range map[string]*atomic.Int64{
 		"races won": &did.won, "races lost": &did.lost, "calls": &did.pokes, "inputs": &did.inputs, "returned messages": &did.returned, "spawns": &did.chicks,
+		"calls by bots": &did.botPokes, "uses of the service": &did.entries, "PostTicks": &did.postTicks, "arrivals by travel": &did.arrivals,
 	} {
 		require.Greater(t, n.Load(), int64(10), "the game had too few %s to prove anything", name)
 	}

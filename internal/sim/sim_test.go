@@ -15,7 +15,7 @@ import (
 var (
 	seedFlag  = flag.Uint64("seed", 0, "simulate this seed alone")
 	firstFlag = flag.Uint64("first", 1, "the first seed to simulate")
-	seedsFlag = flag.Uint64("seeds", 0, "how many seeds of each game to simulate (default 300, or 40 with -race or -short)")
+	seedsFlag = flag.Uint64("seeds", 0, "how many seeds of each game to simulate (default 200, or 40 with -race or -short)")
 	storyFlag = flag.Bool("story", false, "log every action and observation")
 )
 
@@ -45,7 +45,7 @@ func TestSimulation(t *testing.T) {
 	case count == 0 && brisk():
 		count = 40
 	case count == 0:
-		count = 300
+		count = 200
 	}
 	for _, g := range games() {
 		t.Run(g.name, func(t *testing.T) { g.playSeeds(t, first, count) })

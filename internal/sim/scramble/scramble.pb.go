@@ -160,9 +160,11 @@ func (x *Forager) GetScore() int64 {
 
 // Prize goes to the first who claims it.
 type Prize struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Worth         int64                  `protobuf:"varint,1,opt,name=worth,proto3" json:"worth,omitempty"`
-	Winner        *troupepb.Ref          `protobuf:"bytes,2,opt,name=winner,proto3" json:"winner,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Worth  int64                  `protobuf:"varint,1,opt,name=worth,proto3" json:"worth,omitempty"`
+	Winner *troupepb.Ref          `protobuf:"bytes,2,opt,name=winner,proto3" json:"winner,omitempty"`
+	// What the ledger stood at when it last looked.
+	Trail         uint64 `protobuf:"varint,3,opt,name=trail,proto3" json:"trail,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -209,6 +211,13 @@ func (x *Prize) GetWinner() *troupepb.Ref {
 		return x.Winner
 	}
 	return nil
+}
+
+func (x *Prize) GetTrail() uint64 {
+	if x != nil {
+		return x.Trail
+	}
+	return 0
 }
 
 type Steer struct {
@@ -391,17 +400,17 @@ var File_scramble_proto protoreflect.FileDescriptor
 
 const file_scramble_proto_rawDesc = "" +
 	"\n" +
-	"\x0escramble.proto\x12\x0ftroupe.scramble\x1a\x13troupe/troupe.proto\",\n" +
+	"\x0escramble.proto\x12\x0ftroupe.scramble\x1a\x13troupe/troupe.proto\"5\n" +
 	"\x04Mode\x12\x14\n" +
-	"\x05trail\x18\x01 \x01(\x04R\x05trail:\x0e\xaa\x9f\x19\n" +
-	"\b\x03r\x06Gossip\"\x0e\n" +
+	"\x05trail\x18\x01 \x01(\x04R\x05trail:\x17\xaa\x9f\x19\x13\b\x03r\x06Gossip\x82\x01\x06Gossip\"\x0e\n" +
 	"\x04Seat:\x06\xaa\x9f\x19\x02\b\x02\"V\n" +
 	"\aForager\x12\x1c\n" +
 	"\x05trail\x18\x01 \x01(\x04B\x06\xaa\x9f\x19\x02\x10\x02R\x05trail\x12\x14\n" +
-	"\x05score\x18\x02 \x01(\x03R\x05score:\x17\xaa\x9f\x19\x13\b\x01\x18\x01j\x05Steerr\x06Gossip\"X\n" +
+	"\x05score\x18\x02 \x01(\x03R\x05score:\x17\xaa\x9f\x19\x13\b\x01\x18\x01j\x05Steerr\x06Gossip\"n\n" +
 	"\x05Prize\x12\x14\n" +
 	"\x05worth\x18\x01 \x01(\x03R\x05worth\x12#\n" +
-	"\x06winner\x18\x02 \x01(\v2\v.troupe.RefR\x06winner:\x14\xaa\x9f\x19\x10z\x0e\n" +
+	"\x06winner\x18\x02 \x01(\v2\v.troupe.RefR\x06winner\x12\x14\n" +
+	"\x05trail\x18\x03 \x01(\x04R\x05trail:\x14\xaa\x9f\x19\x10z\x0e\n" +
 	"\x05Claim\x12\x05Award\"#\n" +
 	"\x05Steer\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x11R\x01x\x12\f\n" +

@@ -12,7 +12,9 @@ import (
 type ModeActor struct {
 	// State holds the properties. On the server, what is assigned to it replicates.
 	State Mode
-	self  impl.Self
+	// Args is what the actor was spawned with. On a client's copy it is empty.
+	Args *Gossip
+	self impl.Self
 }
 
 // ModeBehaviour is a pointer to a struct that embeds ModeActor.
@@ -27,6 +29,7 @@ func ModeClass[B ModeBehaviour](construct func() B) actors.Class {
 	return impl.NewClass(&troupe_scramble_proto_Mode, construct, func(behaviour B, self impl.Self, args actors.Message) actors.Message {
 		b := behaviour.baseMode()
 		b.self = self
+		b.Args = args.(*Gossip)
 		return &b.State
 	})
 }
@@ -78,6 +81,7 @@ var troupe_scramble_proto_Mode = impl.Binding{
 	Base: (*ModeActor)(nil),
 	Messages: []actors.Message{
 		(*Mode)(nil),
+		(*Gossip)(nil),
 	},
 	Handlers: []impl.Handler{
 		{Interface: (*ModeOnGossipHandler)(nil), Source: "scramble.proto:8", Required: true},
@@ -300,7 +304,7 @@ var troupe_scramble_proto_Forager = impl.Binding{
 		(*Steer)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*ForagerOnPokeHandler)(nil), Source: "scramble.proto:49", Required: true},
+		{Interface: (*ForagerOnPokeHandler)(nil), Source: "scramble.proto:51", Required: true},
 		{Interface: (*ForagerOnRepTrailHandler)(nil), Source: "scramble.proto:21", Required: false},
 		{Interface: (*ForagerOnGossipHandler)(nil), Source: "scramble.proto:18", Required: true},
 		{Interface: (*ForagerOnInputHandler)(nil), Source: "scramble.proto:18", Required: true},
@@ -423,7 +427,7 @@ func (r PrizeRef) AskClaim(ctx *actors.Context, question *Claim, then func(ctx *
 // PrizeView is a read-only copy of a Prize.
 type PrizeView struct {
 	actors.View
-	nums  [2]int64
+	nums  [3]int64
 	blobs impl.Blobs
 }
 
@@ -445,6 +449,11 @@ func (v PrizeView) GetWinner() *troupepb.Ref {
 	return actors.Ref(v.nums[1]).Proto()
 }
 
+// GetTrail returns the property trail.
+func (v PrizeView) GetTrail() uint64 {
+	return uint64(v.nums[2])
+}
+
 // PrizeOnClaimHandler is a behaviour that answers the question Claim.
 type PrizeOnClaimHandler interface {
 	OnClaim(ctx *actors.Context, question *Claim, reply actors.Reply[*Award])
@@ -463,6 +472,7 @@ var troupe_scramble_proto_Prize = impl.Binding{
 		m := state.(*Prize)
 		out[0] = int64(m.Worth)
 		out[1] = int64(m.Winner.GetId())
+		out[2] = int64(m.Trail)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Prize); number {
@@ -470,6 +480,8 @@ var troupe_scramble_proto_Prize = impl.Binding{
 			m.Worth = int64(v)
 		case 2:
 			m.Winner = actors.Ref(v).Proto()
+		case 3:
+			m.Trail = uint64(v)
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -479,6 +491,8 @@ var troupe_scramble_proto_Prize = impl.Binding{
 			t.Worth, f.Worth = f.Worth, zero.Worth
 		case 2:
 			t.Winner, f.Winner = f.Winner, zero.Winner
+		case 3:
+			t.Trail, f.Trail = f.Trail, zero.Trail
 		}
 	},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
