@@ -376,3 +376,26 @@ func TestG3_ALoadThatBlocksTheFrameLoopForFifteenSecondsDisconnectsNobody(t *tes
 		assert.Empty(t, l.Drops())
 	})
 }
+
+func TestG3_TravelDoesNotWaitForABlockedActorAndKeepsItsPlayer(t *testing.T) {
+	bothSchedulers(t, func(t *testing.T, s *stage) {
+		m := s.start(world.Config{})
+		g, blocker := m.join("ann"), newGate(t)
+		before := g.Player()
+		require.NoError(t, m.On(before.Controller, func(ctx *actors.Context) {
+			ctx.After(1, func(ctx *actors.Context) {
+				<-blocker
+				delivery.SpawnBeacon(ctx, nil)
+			})
+		}))
+		s.tick(3)
+		require.NoError(t, m.Do(func(ctx *actors.Context) { assert.NoError(t, ctx.Travel("", nil)) }))
+		s.tick(2 * rate)
+		require.NoError(t, g.Err())
+		assert.NotContains(t, []actors.Ref{0, before.Controller}, g.Player().Controller)
+		had := g.Actors()
+		blocker.open()
+		s.tick(5)
+		assert.Equal(t, had, g.Actors(), "what it does afterwards does not reach the new level")
+	})
+}

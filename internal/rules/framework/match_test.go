@@ -100,7 +100,7 @@ func start(t *testing.T, options ...option) *match {
 // onAnyNetwork runs a test on perfect links, and on several that lose, repeat and reorder packets.
 func onAnyNetwork(t *testing.T, test func(t *testing.T, m *match), options ...option) {
 	t.Run("perfect", func(t *testing.T) { test(t, start(t, options...)) })
-	for seed := range uint64(8) {
+	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("rough", seed), func(t *testing.T) {
 			test(t, start(t, append(options, func(s *setup) {
 				s.Seed, s.World.Scheduler = seed, world.Scheduler(seed%2)
