@@ -21,9 +21,9 @@
 // [PostTicker], [EndPlayer], [PostRepNotifier], [RoleWatcher],
 // [UndeliveredHandler] and [RelevancyJudge]. Some kinds of actor have more:
 //
-//   - a game mode: [PreLoginHandler], [PostLoginHandler], [LogoutHandler], [ConnectionWatcher], [DrainWatcher]
-//   - a controller: [PawnWatcher], [ConnectionWatcher]
-//   - a player state: [ConnectionWatcher]
+//   - a game mode: [PreLoginHandler], [PostLoginHandler], [LogoutHandler], [DrainWatcher]
+//   - a controller: [PawnWatcher]
+//   - both of those, and a player state: [ConnectionWatcher], [SpectatorWatcher]
 //   - a predicted pawn: [CorrectionWatcher]
 //   - a client's game instance: [LevelLoader], [PlacedWatcher]
 //

@@ -87,6 +87,12 @@ type ConnectionWatcher interface {
 	ConnectionChanged(ctx *Context, player Player)
 }
 
+// SpectatorWatcher is a game mode, a controller or a player state that runs on the
+// server when [Context.SetSpectator] has changed a player.
+type SpectatorWatcher interface {
+	SpectatorChanged(ctx *Context, player Player)
+}
+
 // LevelLoader is a client's game instance that loads a level. The client gets
 // that level's actors once it has returned, or with [Context.Defer] once it says
 // so. It may block, as the connection is kept alive meanwhile. An error ends the

@@ -103,6 +103,13 @@ func (c *Context) Kick(id PlayerID, text string) error {
 	return c.onServer("Kick", cell.Kick{Player: uint64(id), Why: report.Because(Kicked, text)})
 }
 
+// SetSpectator makes a player a spectator, or a spectator a player, for the rest
+// of its stay. What follows from that is up to each [SpectatorWatcher]. A player
+// keeps its seat at the host.
+func (c *Context) SetSpectator(id PlayerID, on bool) error {
+	return c.onServer("SetSpectator", cell.SetSpectator{Player: uint64(id), On: on})
+}
+
 // SetViewPoint fixes the point from which distances to a player are measured.
 func (c *Context) SetViewPoint(id PlayerID, point Vec3) error {
 	const far = 1e12

@@ -70,6 +70,10 @@ func (w *World) applyToPlayers(e *entity, effect any) {
 		if p := w.playerFor(x.Player, e, "Kick"); p != nil {
 			w.expel(p, x.Why)
 		}
+	case cell.SetSpectator:
+		if p := w.playerFor(x.Player, e, "SetSpectator"); p != nil {
+			w.setSpectator(p, x.On)
+		}
 	case cell.SetViewPoint:
 		if p := w.playerFor(x.Player, e, "SetViewPoint"); p != nil {
 			p.fixed, p.target, w.stirred = x.Point, x.Target, true

@@ -204,10 +204,31 @@ func (w *World) setAway(p *player, away bool) {
 	w.mu.Lock()
 	p.away = away
 	w.mu.Unlock()
+	w.tellOf(p, func(c *cell.Code) playerHook { return c.ConnectionChanged })
+}
+
+// setSpectator tells the game when a player starts or stops watching. The caller holds mu.
+func (w *World) setSpectator(p *player, on bool) {
+	if p.spectator == on || p.gone {
+		return
+	}
+	if p.spectator = on; !on && !cell.IsBot(p.id) {
+		w.desk.promote(p.name)
+	}
+	w.tellOf(p, func(c *cell.Code) playerHook { return c.SpectatorChanged })
+}
+
+type playerHook = func(behaviour any, in *cell.Instance, player cell.Player)
+
+// tellOf runs a hook in a player's controller and state, and in the game mode.
+func (w *World) tellOf(p *player, hookOf func(*cell.Code) playerHook) {
 	described := p.describe()
 	for _, e := range [...]*entity{p.controller, p.state, w.level.mode} {
-		if e != nil && !e.ending && e.code().ConnectionChanged != nil {
-			w.tell(e, func(in *cell.Instance) { in.Class().Code().ConnectionChanged(in.Behaviour(), in, described) })
+		if e == nil || e.ending {
+			continue
+		}
+		if hook := hookOf(e.code()); hook != nil {
+			w.tell(e, func(in *cell.Instance) { hook(in.Behaviour(), in, described) })
 		}
 	}
 }

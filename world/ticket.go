@@ -112,6 +112,16 @@ func (d *desk) admit(a *arrival) *report.Error {
 	return nil
 }
 
+// promote notes that a spectator now plays.
+func (d *desk) promote(name string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if who, ok := d.names[name]; ok {
+		who.playing = true
+		d.names[name] = who
+	}
+}
+
 // letGo ends one hold on each of some names.
 func (d *desk) letGo(names ...string) {
 	d.mu.Lock()

@@ -50,12 +50,12 @@ type Code struct {
 	Corrected     func(b any, in *Instance, c Correction)
 	PawnChanged   func(b any, in *Instance, pawn uint64)
 
-	PreLogin                     func(b any, in *Instance, login Login) error
-	PostLogin, ConnectionChanged func(b any, in *Instance, player Player)
-	Logout                       func(b any, in *Instance, player Player, why report.Reason)
-	HostDraining                 func(b any, in *Instance, ticksLeft int)
-	LoadLevel                    func(b any, in *Instance, name string) error
-	PlacedDestroyed              func(b any, in *Instance, key string)
+	PreLogin                                       func(b any, in *Instance, login Login) error
+	PostLogin, ConnectionChanged, SpectatorChanged func(b any, in *Instance, player Player)
+	Logout                                         func(b any, in *Instance, player Player, why report.Reason)
+	HostDraining                                   func(b any, in *Instance, ticksLeft int)
+	LoadLevel                                      func(b any, in *Instance, name string) error
+	PlacedDestroyed                                func(b any, in *Instance, key string)
 }
 
 // Def is a class that is not yet in a game.

@@ -67,6 +67,11 @@ type (
 		Player, Target uint64
 		Point          *geom.Vec3
 	}
+	// SetSpectator says whether a player only watches.
+	SetSpectator struct {
+		Player uint64
+		On     bool
+	}
 	// Decide answers the login of a connection. Refusal is nil to accept it.
 	Decide struct {
 		Link    uint64

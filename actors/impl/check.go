@@ -50,6 +50,7 @@ func hooks(class *schema.Class) []Handler {
 		only(mode, "a GAME_MODE", (*actors.PostLoginHandler)(nil)),
 		only(mode, "a GAME_MODE", (*actors.LogoutHandler)(nil)),
 		only(mode || controller || state, "a GAME_MODE, CONTROLLER or PLAYER_STATE", (*actors.ConnectionWatcher)(nil)),
+		only(mode || controller || state, "a GAME_MODE, CONTROLLER or PLAYER_STATE", (*actors.SpectatorWatcher)(nil)),
 		only(mode || instance, "a GAME_MODE or GAME_INSTANCE", (*actors.DrainWatcher)(nil)),
 		only(instance, "a GAME_INSTANCE", (*actors.LevelLoader)(nil)),
 		only(instance, "a GAME_INSTANCE", (*actors.PlacedWatcher)(nil)),

@@ -84,6 +84,11 @@ func addFrameworkHooks(code *cell.Code, sample any) {
 			b.(actors.ConnectionWatcher).ConnectionChanged((*actors.Context)(in), Player(p))
 		}
 	}
+	if _, ok := sample.(actors.SpectatorWatcher); ok {
+		code.SpectatorChanged = func(b any, in *cell.Instance, p cell.Player) {
+			b.(actors.SpectatorWatcher).SpectatorChanged((*actors.Context)(in), Player(p))
+		}
+	}
 	if _, ok := sample.(actors.DrainWatcher); ok {
 		code.HostDraining = func(b any, in *cell.Instance, ticksLeft int) {
 			b.(actors.DrainWatcher).HostDraining((*actors.Context)(in), ticksLeft)

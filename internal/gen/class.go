@@ -60,9 +60,9 @@ func ownHooks(c *schema.Class) string {
 		return "Corrected"
 	}
 	return map[troupepb.ActorOptions_Kind]string{
-		troupepb.ActorOptions_CONTROLLER:    "PawnChanged ConnectionChanged",
-		troupepb.ActorOptions_PLAYER_STATE:  "ConnectionChanged",
-		troupepb.ActorOptions_GAME_MODE:     "PreLogin PostLogin Logout ConnectionChanged HostDraining",
+		troupepb.ActorOptions_CONTROLLER:    "PawnChanged ConnectionChanged SpectatorChanged",
+		troupepb.ActorOptions_PLAYER_STATE:  "ConnectionChanged SpectatorChanged",
+		troupepb.ActorOptions_GAME_MODE:     "PreLogin PostLogin Logout ConnectionChanged SpectatorChanged HostDraining",
 		troupepb.ActorOptions_GAME_INSTANCE: "LoadLevel PlacedDestroyed HostDraining",
 	}[c.Kind]
 }

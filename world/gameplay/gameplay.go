@@ -69,3 +69,7 @@ func (s *defaultPlayerState) BeginPlay(ctx *actors.Context) {
 func (s *defaultPlayerState) ConnectionChanged(_ *actors.Context, p actors.Player) {
 	s.State.Away = p.Away
 }
+
+func (s *defaultPlayerState) SpectatorChanged(_ *actors.Context, p actors.Player) {
+	s.State.Spectator = p.Spectator
+}

@@ -12,8 +12,8 @@ import (
 
 // Mode is the usual rules of a game mode: it admits players up to a number, gives
 // each a pawn, respawns it, and removes it when the player leaves. A game mode's
-// behaviour embeds it, and so gets the hooks PreLogin, PostLogin and Logout. Its
-// own hook of the same name can call Mode's. The zero value works.
+// behaviour embeds it, and so gets the hooks PreLogin, PostLogin, SpectatorChanged
+// and Logout. Its own hook of the same name can call Mode's. The zero value works.
 type Mode struct {
 	// MaxPlayers and MaxSpectators refuse further logins as actors.MatchFull. Zero
 	// means no limit, and a negative number none at all. Bots count as players.
@@ -54,8 +54,22 @@ func (m *Mode) PostLogin(ctx *actors.Context, player actors.Player) {
 	}
 }
 
+// SpectatorChanged takes the pawn of a player who now watches, and gives one to
+// a spectator who now plays.
+func (m *Mode) SpectatorChanged(ctx *actors.Context, player actors.Player) {
+	if player.Spectator {
+		m.disembody(ctx, player)
+	} else if player.Controller != 0 { // Else PostLogin is still to come.
+		m.RestartPlayer(ctx, player.ID)
+	}
+}
+
 // Logout destroys the player's pawn.
 func (m *Mode) Logout(ctx *actors.Context, player actors.Player, _ actors.Reason) {
+	m.disembody(ctx, player)
+}
+
+func (m *Mode) disembody(ctx *actors.Context, player actors.Player) {
 	m.discard(ctx, player.ID, cmp.Or(m.pawns[player.ID], player.Pawn))
 	delete(m.pawns, player.ID)
 }
