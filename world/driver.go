@@ -96,12 +96,12 @@ func (v *Driver) Attendance() Attendance {
 	return a
 }
 
-// Expect keeps a match from ending as empty for a while, or returns why it is ending.
+// Expect keeps a match from ending as empty for a while from now, or returns why it is ending.
 func (v *Driver) Expect(within time.Duration) error {
 	d := &v.desk
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.expected = max(d.expected, d.clock+limits.Ticks(within, v.config.TickRate)+1)
+	d.expected = d.clock + limits.Ticks(within, v.config.TickRate) + 1
 	if why := d.over(); why != nil {
 		return why
 	}

@@ -1,13 +1,11 @@
 package host
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 
@@ -15,9 +13,6 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 )
-
-// maxBody bounds a request's body.
-const maxBody = 1 << 20
 
 // Handler returns the admin routes, which docs/hosting.md lists. Mount it at the
 // root of a mux, or under a prefix with http.StripPrefix.
@@ -155,34 +150,6 @@ func statusOf(reason actors.Reason) int {
 		return http.StatusConflict
 	}
 	return http.StatusGone // The match has just ended.
-}
-
-// decode reads a body of one JSON object, or of nothing.
-func decode(r *http.Request, into any) error {
-	body, err := io.ReadAll(r.Body)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return problem{http.StatusRequestEntityTooLarge, string(actors.TooLarge), fmt.Sprintf("the body is over %d bytes; send less", maxBody)}
-	} else if err != nil {
-		return badRequest("the body cannot be read: %v", err)
-	}
-	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))); len(body) == 0 {
-		return nil
-	}
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.DisallowUnknownFields()
-	err = decoder.Decode(into)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		field := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
-		return badRequest("%q is a JSON %s; make it of the type %s", field, wrong.Value, wrong.Type)
-	} else if ok {
-		return badRequest("the body is a JSON %s; make it an object, such as {}", wrong.Value)
-	} else if err != nil {
-		return badRequest("the body is not what this route takes: %.300s; send one JSON object with the route's fields", strings.TrimPrefix(err.Error(), "json: "))
-	}
-	if decoder.InputOffset() < int64(len(body)) {
-		return badRequest("the body goes on after its JSON object; send only one")
-	}
-	return nil
 }
 
 type status struct {

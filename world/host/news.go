@@ -141,6 +141,18 @@ func (n *news) work() {
 	}
 }
 
+// runOut gives the hooks a moment to return once their context has ended. If one
+// does not, those behind it are dropped, so that none starts after the outcome.
+func (n *news) runOut(idle <-chan struct{}) {
+	select {
+	case <-idle:
+	case <-time.After(time.Second):
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.queue = nil
+	}
+}
+
 // contain keeps a hook's panic from ending the process.
 func (m *Match) contain(ctx context.Context, name string, hook func(context.Context)) {
 	defer func() {
@@ -158,7 +170,10 @@ func (m *Match) conclude() {
 	h, limit := m.host, m.driver().Limits().Save
 	deadline := time.AfterFunc(limit, m.news.cancel)
 	outcome := m.Wait()
-	m.await(m.news.ctx, "OnLeave", m.lastNews())
+	if idle := m.lastNews(); idle != nil {
+		m.await(m.news.ctx, "OnLeave", idle)
+		m.news.runOut(idle)
+	}
 	deadline.Stop()
 	m.news.cancel()
 	h.metrics.ended.WithLabelValues(m.game, string(outcome.Reason)).Inc()
@@ -174,11 +189,8 @@ func (m *Match) conclude() {
 	}
 }
 
-// await waits for a hook, if one is running, and reports one that outlasts its context.
+// await waits for a hook, and reports one that outlasts its context.
 func (m *Match) await(ctx context.Context, name string, returned <-chan struct{}) {
-	if returned == nil {
-		return
-	}
 	select {
 	case <-returned:
 	case <-ctx.Done():

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -123,6 +124,9 @@ type playerRequest struct {
 
 // resolve makes up a name if there is none, which the answer gives, so that even a guest can reconnect.
 func (q *playerRequest) resolve(g *GameType) (name string, options []world.JoinOption, err error) {
+	if strings.ContainsRune(q.Player+strings.Join(q.Guests, ""), utf8.RuneError) {
+		return "", nil, badRequest("a player's name has U+FFFD or half a surrogate pair, so it could be taken for another's; send it as whole UTF-8")
+	}
 	options = []world.JoinOption{world.WithGuests(q.Guests...)}
 	if q.Spectator {
 		options = append(options, world.AsSpectator())

@@ -84,6 +84,11 @@ func (m *Match) redeem(conn transport.Conn, name string, number uint64) {
 		return
 	}
 	_, _ = m.Connect(conn, name, held.options...) // The match reports a refusal, and tells the client.
+	var left time.Duration
+	if n := len(v.list); n > 0 {
+		left = time.Until(v.list[n-1].expires)
+	}
+	_ = m.driver().Expect(left) // A match that is ending expects nobody.
 }
 
 // room returns why a party cannot have seats, or nil. The caller holds the vouchers' mu.
