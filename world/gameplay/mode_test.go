@@ -214,3 +214,62 @@ func TestG2_RestartPlayerPutsASpectatorInTheGame(t *testing.T) {
 	assert.NotZero(t, pawn)
 	assert.Equal(t, pawn, eye.Player().Pawn)
 }
+
+func (m ruled) setSpectator(c *worldtest.Client, on ...bool) {
+	m.Do(func(ctx *actors.Context) {
+		for _, on := range on {
+			assert.NoError(m.t, ctx.SetSpectator(c.ID, on))
+		}
+	})
+	m.Converge()
+}
+
+func TestG2_APlayerCanGoToTheStandsAndComeBack(t *testing.T) {
+	m := ruledBy(t, gameplay.Mode{MaxPlayers: 1, RespawnDelay: time.Second})
+	ann := m.Join("ann")
+	shown := func() (spectator bool) {
+		require.NoError(t, ann.Do(func(ctx *actors.Context) {
+			v, _ := pb.PlayerStateRef{Ref: ann.Player().State}.Read(ctx)
+			spectator = v.GetSpectator()
+		}))
+		return spectator
+	}
+	m.setSpectator(ann, true)
+	m.Tick(60)
+	assert.Empty(t, m.pawns())
+	assert.True(t, shown())
+
+	bob := m.Join("bob")
+	m.Do(func(ctx *actors.Context) { assert.NoError(t, ctx.Travel("", nil)) })
+	m.Converge()
+	assert.Equal(t, []actors.Ref{m.pawn(bob)}, m.pawns(), "her seat was free, and she still watches")
+
+	m.setSpectator(ann, false)
+	pawn := ann.Player().Pawn
+	assert.NotZero(t, pawn)
+	assert.False(t, shown())
+	m.setSpectator(ann, false)
+	assert.Equal(t, pawn, ann.Player().Pawn, "that was no change")
+	assert.Empty(t, m.Drops())
+}
+
+func TestG2_OfSeveralChangesOfSpectatorInARowTheLastHolds(t *testing.T) {
+	m := ruledBy(t, gameplay.Mode{})
+	ann := m.Join("ann")
+	m.setSpectator(ann, true, false, true)
+	assert.Empty(t, m.pawns())
+	m.setSpectator(ann, false, true, false)
+	assert.Equal(t, []actors.Ref{ann.Player().Pawn}, m.pawns())
+}
+
+func TestG2_ANewSpectatorIsNotRespawnedAndLeavesItsVehicle(t *testing.T) {
+	m := ruledBy(t, gameplay.Mode{RespawnDelay: time.Second})
+	ann, bob := m.Join("ann"), m.Join("bob")
+	m.kill(ann)
+	car := m.board(bob, 0)
+	m.setSpectator(ann, true)
+	m.setSpectator(bob, true)
+	m.Tick(60)
+	assert.Equal(t, []actors.Ref{car}, m.pawns())
+	assert.Zero(t, bob.Player().Pawn)
+}

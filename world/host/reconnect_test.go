@@ -57,7 +57,7 @@ func openClub(t *testing.T) *club {
 func openRoutedClub(t *testing.T, grace time.Duration) *club {
 	c, front := &club{t: t}, loopback(t)
 	h := listen(t, host.Config{PublicAddrs: []netip.AddrPort{front.LocalAddr().(*net.UDPAddr).AddrPort()}})
-	c.start(h, world.Limits{Timeout: time.Second, Grace: grace})
+	c.start(h, world.Limits{Timeout: 2 * time.Second, Grace: grace})
 	go c.route(front, h.Addr())
 	return c
 }

@@ -261,7 +261,7 @@ func TestG1_AClientCannotUseWhatIsTheServers(t *testing.T) {
 	ann.do(func(ctx *actors.Context) {
 		_, addBot := ctx.AddBot("bot", nil)
 		for i, err := range []error{
-			addBot, ctx.Travel("cave", nil), ctx.Kick(ann.ID, ""), ctx.Carry(ann.ID, &pb.Score{}),
+			addBot, ctx.Travel("cave", nil), ctx.Kick(ann.ID, ""), ctx.SetSpectator(ann.ID, true), ctx.Carry(ann.ID, &pb.Score{}),
 			ctx.SetViewTarget(ann.ID, ann.pawn()), ctx.SetViewPoint(ann.ID, actors.Vec3{}), ctx.ClearViewPoint(ann.ID),
 		} {
 			assert.ErrorIs(t, err, actors.NotAuthority, i)

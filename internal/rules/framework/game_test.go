@@ -132,6 +132,10 @@ func (l life) connectionChanged(ctx *actors.Context, p actors.Player) {
 	l.log(ctx, "ConnectionChanged", p.Name, map[bool]string{true: "away", false: "back"}[p.Away])
 }
 
+func (l life) spectatorChanged(ctx *actors.Context, p actors.Player) {
+	l.log(ctx, "SpectatorChanged", p.Name, p.Spectator)
+}
+
 type instance struct {
 	pb.InstanceActor
 	life
@@ -186,6 +190,11 @@ func (r *referee) ConnectionChanged(ctx *actors.Context, p actors.Player) {
 	r.connectionChanged(ctx, p)
 }
 
+func (r *referee) SpectatorChanged(ctx *actors.Context, p actors.Player) {
+	r.usual.SpectatorChanged(ctx, p)
+	r.spectatorChanged(ctx, p)
+}
+
 type mode struct {
 	pb.ModeActor
 	referee
@@ -214,6 +223,10 @@ func (c *controller) PawnChanged(ctx *actors.Context, pawn actors.Ref) {
 
 func (c *controller) ConnectionChanged(ctx *actors.Context, p actors.Player) {
 	c.connectionChanged(ctx, p)
+}
+
+func (c *controller) SpectatorChanged(ctx *actors.Context, p actors.Player) {
+	c.spectatorChanged(ctx, p)
 }
 
 func (c *controller) OnOrder(ctx *actors.Context, n *pb.Note)  { c.log(ctx, "Order", n.Text) }

@@ -253,3 +253,27 @@ func TestG2_ASpectatorsViewFollowsItsTarget(t *testing.T) {
 	m.move(eye.controller(), 2*far)
 	assert.Equal(t, []int{2}, sees(), "with no pawn it is at its controller")
 }
+
+func TestG2_SetSpectatorTellsTheGameOfOnePlayerAtAnyStage(t *testing.T) {
+	m := start(t)
+	p, ann, amy := m.party()
+	loading := m.connect("eye", world.AsSpectator())
+	finish := loading.deferLoads()
+	m.Tick(10)
+	m.Do(func(ctx *actors.Context) {
+		assert.NoError(t, ctx.SetSpectator(amy.ID, true))
+		assert.NoError(t, ctx.SetSpectator(loading.ID, false))
+	})
+	finish(nil)
+	m.Converge()
+	assert.ElementsMatch(t, []string{
+		"Mode.SpectatorChanged amy true", "Controller.SpectatorChanged amy true", "Mode.SpectatorChanged eye false",
+	}, m.server.texts("SpectatorChanged"))
+	assert.Len(t, m.server.find("Hero.BeginPlay"), 1)
+	loading.assertPlays("field")
+
+	p.comeBack()
+	m.Converge()
+	assert.Equal(t, []actors.Ref{ann.Pawn, 0}, []actors.Ref{p.Players()[0].Pawn, p.Players()[1].Pawn})
+	assert.True(t, m.player(amy.ID).Spectator, "a reconnect does not undo it")
+}

@@ -45,6 +45,7 @@ func (everyHook) PreLogin(*actors.Context, actors.Login) error         { return 
 func (everyHook) PostLogin(*actors.Context, actors.Player)             {}
 func (everyHook) Logout(*actors.Context, actors.Player, actors.Reason) {}
 func (everyHook) ConnectionChanged(*actors.Context, actors.Player)     {}
+func (everyHook) SpectatorChanged(*actors.Context, actors.Player)      {}
 func (everyHook) PawnChanged(*actors.Context, actors.Ref)              {}
 func (everyHook) LoadLevel(*actors.Context, string) error              { return nil }
 func (everyHook) PlacedDestroyed(*actors.Context, string)              {}
@@ -65,7 +66,7 @@ func TestR7_AHookOfAnotherKindIsRefusedWithWhereItBelongs(t *testing.T) {
 		require.Error(t, err)
 		for hook, kind := range map[string]string{
 			"PreLogin": "GAME_MODE", "PostLogin": "GAME_MODE", "Logout": "GAME_MODE", "ConnectionChanged": "GAME_MODE, CONTROLLER or PLAYER_STATE",
-			"PawnChanged": "CONTROLLER", "LoadLevel": "GAME_INSTANCE", "PlacedDestroyed": "GAME_INSTANCE",
+			"SpectatorChanged": "GAME_MODE, CONTROLLER or PLAYER_STATE", "PawnChanged": "CONTROLLER", "LoadLevel": "GAME_INSTANCE", "PlacedDestroyed": "GAME_INSTANCE",
 		} {
 			assert.Regexp(t, `startup_test.go:\d+: the method `+hook+` of .* is a hook of a `+kind+`, .*move it there`, err.Error())
 		}
