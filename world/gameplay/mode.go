@@ -58,7 +58,9 @@ func (m *Mode) PostLogin(ctx *actors.Context, player actors.Player) {
 // a spectator who now plays.
 func (m *Mode) SpectatorChanged(ctx *actors.Context, player actors.Player) {
 	if player.Spectator {
-		m.disembody(ctx, player)
+		if m.disembody(ctx, player); ctx.Exists(player.Controller) {
+			_ = ctx.Possess(player.Controller, 0) // It may be in a vehicle.
+		}
 	} else if player.Controller != 0 { // Else PostLogin is still to come.
 		m.RestartPlayer(ctx, player.ID)
 	}
