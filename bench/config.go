@@ -39,6 +39,9 @@ type Config struct {
 	// time added to a round trip. The driver applies both.
 	Loss    float64
 	Latency time.Duration
+	// Faults makes an actor panic in one match, and one block for good in another,
+	// a quarter into the measured window. The run then fails if any match is slow.
+	Faults bool
 	// CPUProfile names a file for the server's profile of the measured window.
 	CPUProfile string
 }
@@ -64,6 +67,7 @@ func (c Config) Validate() error {
 	if known {
 		most := min(maxClients/w.Clients, maxActors/w.Actors)
 		require(c.Matches >= 0 && c.Matches <= most, "--matches is %d; for %s make it from 1 to %d", c.Matches, w.Name, most)
+		require(!c.Faults || c.resolve().Matches >= workload.FaultyMatches, "--faults needs a match for each fault; make --matches %d or more", workload.FaultyMatches)
 	}
 	require(c.Seconds >= minSeconds && c.Seconds <= maxSeconds, "--seconds is %v; make it from %v to %d", c.Seconds, minSeconds, maxSeconds)
 	require(c.Warmup >= 0 && c.Warmup <= maxSeconds, "--warmup is %v; make it from 0 to %d seconds", c.Warmup, maxSeconds)

@@ -24,6 +24,8 @@ const (
 
 	// opStart has the server start a match, and return its clients' Tokens.
 	opStart op = "start"
+	// opFault has the server make one actor panic and one block.
+	opFault op = "fault"
 	// opFreeze has the server stop changing its matches.
 	opFreeze op = "freeze"
 	// opDiff has the server return the Diffs of a View from its match with that Index.
@@ -62,9 +64,12 @@ type sample struct {
 type serverSample struct {
 	workload.ServerCounts
 	Host host.Stats
-	// Ticks and the percentiles are of the ticks since the last sample.
+	// Ticks, the percentiles and the slowest match's rate are of the ticks since the last sample.
 	Ticks                     int64
 	LateP99, TookP50, TookP99 time.Duration
+	SlowestTicksPerS          float64
+	// Panicked and Blocked count the actors that did so on request.
+	Panicked, Blocked int64
 }
 
 type driverSample struct {

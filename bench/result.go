@@ -30,6 +30,11 @@ type Result struct {
 	TickLateP99Ms float64 `json:"tick_late_p99_ms"`
 	TickMsP50     float64 `json:"tick_ms_p50"`
 	TickMsP99     float64 `json:"tick_ms_p99"`
+	// SlowestTicksPerS is the rate of the match that ticked least.
+	SlowestTicksPerS float64 `json:"slowest_ticks_per_s"`
+	// ActorsPanicked and ActorsBlocked are what Config.Faults had caused at the window's end.
+	ActorsPanicked int64 `json:"actors_panicked,omitempty"`
+	ActorsBlocked  int64 `json:"actors_blocked,omitempty"`
 	// RSSKiBPerMatch is the server's resident memory at the window's end, above
 	// the RSSIdleKiB that it had with no match.
 	RSSKiBPerMatch float64 `json:"rss_kib_per_match"`
@@ -71,7 +76,8 @@ type Result struct {
 }
 
 // Err says why the figures should not be trusted: a client was disconnected,
-// missed a multicast or did not track the server.
+// missed a multicast or did not track the server. With Config.Faults it also
+// says if a match was slow.
 func (r Result) Err() error { return errors.Join(r.faults...) }
 
 // summarise works out the figures of the window from first to last.
@@ -96,6 +102,8 @@ func summarise(config Config, idle, first, last samples) Result {
 		RSSKiBPerMatch: ratio(float64(last.server.Usage.ResidentKiB-idle.server.Usage.ResidentKiB), matches, 0),
 		RSSIdleKiB:     idle.server.Usage.ResidentKiB,
 
+		SlowestTicksPerS: round(b.SlowestTicksPerS, 3), ActorsPanicked: b.Panicked, ActorsBlocked: b.Blocked,
+
 		DownBytesPerClientS:  ratio(float64(b.Host.PayloadBytesSent-a.Host.PayloadBytesSent), clients*window, 0),
 		WireBytesPerClientS:  ratio(float64(b.Host.WireBytesSent-a.Host.WireBytesSent), clients*window, 0),
 		PacketsPerClientS:    ratio(float64(b.Host.PacketsSent-a.Host.PacketsSent), clients*window, 2),
@@ -110,6 +118,10 @@ func summarise(config Config, idle, first, last samples) Result {
 	}
 	addIncrease(r.Drops, a.Host.Drops, b.Host.Drops)
 	addIncrease(r.Drops, a.Host.PacketDrops, b.Host.PacketDrops)
+	if config.Faults && r.SlowestTicksPerS < minTicksPerS {
+		r.faults = append(r.faults, fmt.Errorf("the slowest match ran %v ticks a second, and must hold %v; if it is as slow without --faults, the machine is too busy",
+			r.SlowestTicksPerS, minTicksPerS))
+	}
 	return r
 }
 

@@ -26,7 +26,7 @@ func totalsAt(s int64) samples {
 					PayloadBytesSent: 60_000 * n, WireBytesSent: 90_000 * n, PacketsSent: 620 * n,
 					Drops: map[actors.Reason]uint64{actors.InputLate: n, actors.Stale: 7}, PacketDrops: map[string]uint64{"replayed": 2 * n},
 				},
-				Ticks: 600, LateP99: 1500 * time.Microsecond, TookP50: 123 * time.Microsecond, TookP99: time.Millisecond,
+				Ticks: 600, SlowestTicksPerS: 29.6994, LateP99: 1500 * time.Microsecond, TookP50: 123 * time.Microsecond, TookP99: time.Millisecond,
 			},
 		},
 		driver: sample{
@@ -45,7 +45,7 @@ func TestFiguresAreOfTheWindow(t *testing.T) {
 	assert.JSONEq(t, `{
 		"peer": "troupe", "mode": "quantised", "workload": "arena", "matches": 2, "clients": 20, "seconds": 10,
 		"loss_pct": 5, "latency_ms": 100, "cpu_ms_per_match_s": 20, "cpu_sys_share": 0.25, "server_core_pct": 4,
-		"ticks_per_s": 30, "tick_late_p99_ms": 1.5, "tick_ms_p50": 0.123, "tick_ms_p99": 1,
+		"ticks_per_s": 30, "slowest_ticks_per_s": 29.699, "tick_late_p99_ms": 1.5, "tick_ms_p50": 0.123, "tick_ms_p99": 1,
 		"rss_kib_per_match": 750, "rss_idle_kib": 1000,
 		"down_bytes_per_client_s": 3000, "wire_bytes_per_client_s": 4500, "packets_per_client_s": 31, "updates_per_client_s": 29,
 		"inputs_sent_per_client_s": 30, "inputs_per_client_s": 27, "inputs_applied_pct": 90,
@@ -57,6 +57,18 @@ func TestFiguresAreOfTheWindow(t *testing.T) {
 	for _, want := range []string{"20.00 ms per match-second", "10 input_late, 20 replayed", "not pinned: pinning needs Linux", "may have limited the run"} {
 		assert.Contains(t, r.String(), want)
 	}
+}
+
+func TestASlowMatchFailsARunWithFaults(t *testing.T) {
+	config, last := Config{Workload: "arena", Matches: 2, Faults: true}, totalsAt(15)
+	last.server.Server.Panicked, last.server.Server.Blocked = 1, 1
+	assert.ErrorContains(t, summarise(config, totalsAt(0), totalsAt(5), last).Err(), "the slowest match ran 29.699 ticks a second, and must hold 29.7")
+
+	last.server.Server.SlowestTicksPerS = 29.7
+	r := summarise(config, totalsAt(0), totalsAt(5), last)
+	assert.NoError(t, r.Err())
+	assert.Contains(t, r.String(), "29.70 in the slowest match")
+	assert.Contains(t, r.String(), "1 actor panicked and 1 is blocked")
 }
 
 func TestAnEmptyWindowIsStillJSON(t *testing.T) {

@@ -99,7 +99,13 @@ func (r *run) measure(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	r.say("measuring for %v s", r.config.Seconds)
-	last, err := r.after(ctx, seconds(r.config.Seconds), opClose)
+	closes := time.Now().Add(seconds(r.config.Seconds))
+	if r.config.Faults {
+		if err := r.injectFaults(ctx); err != nil {
+			return Result{}, err
+		}
+	}
+	last, err := r.after(ctx, time.Until(closes), opClose)
 	if err != nil {
 		return Result{}, err
 	}
@@ -111,6 +117,15 @@ func (r *run) measure(ctx context.Context) (Result, error) {
 	result := summarise(r.config, idle, first, last)
 	result.judge(final, diffs)
 	return result, nil
+}
+
+func (r *run) injectFaults(ctx context.Context) error {
+	if err := sleep(ctx, seconds(r.config.Seconds/4)); err != nil {
+		return err
+	}
+	r.say("making one actor panic and one block, which the server will log")
+	_, err := r.server.call(ctx, request{Op: opFault})
+	return err
 }
 
 func (r *run) both(ctx context.Context, q request) (samples, error) {

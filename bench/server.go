@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/bench/internal/workload"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
@@ -26,9 +27,11 @@ type server struct {
 
 	mu         sync.Mutex
 	late, took histogram
+	paces      []*pace
+	sampled    time.Time
 }
 
-func (s *server) handle(_ context.Context, r request) (out reply, err error) {
+func (s *server) handle(ctx context.Context, r request) (out reply, err error) {
 	switch r.Op {
 	case opBegin:
 		err = s.begin(r.Config)
@@ -48,6 +51,8 @@ func (s *server) handle(_ context.Context, r request) (out reply, err error) {
 			pprof.StopCPUProfile()
 			err = errors.Join(err, s.profile.Close())
 		}
+	case opFault:
+		err = s.injectFaults(ctx)
 	case opFreeze:
 		s.game.Freeze()
 	case opDiff:
@@ -77,11 +82,14 @@ func (s *server) begin(config Config) (err error) {
 }
 
 func (s *server) start() ([][]byte, error) {
-	match, err := s.host.Start(world.Config{Game: s.game.Game, TickRate: workload.TickRate, OnTick: s.record})
+	p := &pace{}
+	match, err := s.host.Start(world.Config{Game: s.game.Game, TickRate: workload.TickRate, OnTick: func(tick world.TickReport) { s.record(p, tick) }})
 	if err != nil {
 		return nil, err
 	}
-	s.matches = append(s.matches, match)
+	s.mu.Lock()
+	s.matches, s.paces = append(s.matches, match), append(s.paces, p)
+	s.mu.Unlock()
 	tokens := make([][]byte, s.clients)
 	for i := range tokens {
 		if tokens[i], err = match.Token("player-" + strconv.Itoa(i)); err != nil {
@@ -91,9 +99,23 @@ func (s *server) start() ([][]byte, error) {
 	return tokens, nil
 }
 
-func (s *server) record(tick world.TickReport) {
+// injectFaults returns once both have happened. The blocked actor is let go only as the process ends.
+func (s *server) injectFaults(ctx context.Context) error {
+	for s.game.InjectFaults(ctx.Done()); ; {
+		if panicked, blocked := s.game.Faults(); panicked > 0 && blocked > 0 && s.host.Stats().Drops[actors.ActorPanicked] > 0 {
+			return nil
+		}
+		if err := sleep(ctx, tickPeriod); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *server) record(p *pace, tick world.TickReport) {
+	due := time.Now().Add(-tick.Took - tick.Late)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	p.tick(due)
 	s.late.add(tick.Late)
 	s.took.add(tick.Took)
 }
@@ -105,6 +127,13 @@ func (s *server) sample() (sample, error) {
 	defer s.mu.Unlock()
 	out.Server.Ticks, out.Server.LateP99 = s.late.total, s.late.percentile(99)
 	out.Server.TookP50, out.Server.TookP99 = s.took.percentile(50), s.took.percentile(99)
-	s.late, s.took = histogram{}, histogram{}
+	out.Server.Panicked, out.Server.Blocked = s.game.Faults()
+	now := time.Now()
+	for i, p := range s.paces {
+		if rate := p.lap(now) / now.Sub(s.sampled).Seconds(); i == 0 || rate < out.Server.SlowestTicksPerS {
+			out.Server.SlowestTicksPerS = rate
+		}
+	}
+	s.late, s.took, s.sampled = histogram{}, histogram{}, now
 	return out, err
 }

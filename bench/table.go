@@ -26,7 +26,10 @@ func (r Result) String() string {
 	}
 	row("Server CPU", "%.2f ms per match-second (%.1f%% of a core, %.0f%% of that in the kernel)", r.CPUMsPerMatchS, r.ServerCorePct, 100*r.CPUSysShare)
 	row("Server memory", "%.0f KiB per match, above %d KiB when idle", r.RSSKiBPerMatch, r.RSSIdleKiB)
-	row("Ticks", "%.2f a second", r.TicksPerS)
+	row("Ticks", "%.2f a second, %.2f in the slowest match", r.TicksPerS, r.SlowestTicksPerS)
+	if r.ActorsPanicked+r.ActorsBlocked > 0 {
+		row("Faults", "%d actor panicked and %d is blocked; every match must hold %v ticks a second", r.ActorsPanicked, r.ActorsBlocked, minTicksPerS)
+	}
 	row("Tick duration", "%.3f ms at p50, %.3f ms at p99", r.TickMsP50, r.TickMsP99)
 	row("Tick lateness", "%.2f ms at p99", r.TickLateP99Ms)
 	row("Bytes to a client", "%.0f a second, %.0f with framing", r.DownBytesPerClientS, r.WireBytesPerClientS)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/bench"
+	"github.com/troupe-net/troupe/bench/soak"
 )
 
 // crashVariable names the role of a benchmark's child that is to crash at once.
@@ -53,6 +54,14 @@ func TestBenchRefusesBadArguments(t *testing.T) {
 		"arena --latency -1ms": "--latency is -1ms",
 		"arena --latency 1h":   "--latency is 1h0m0s; make it from 0 to 2s",
 		"arena --latency 100":  `invalid value "100" for flag -latency`,
+		"royale --faults":      "--faults needs a match for each fault; make --matches 2 or more",
+		"--json soak":          "soak has flags of its own; put them after it",
+		"soak arena":           `soak takes only flags, and "arena" is none`,
+		"soak --seconds 0":     "--seconds is 0",
+		"soak --warmup NaN":    "--warmup is NaN",
+		"soak --rate 1000":     "--rate is 1000; make it from 1 to 100",
+		"soak --loss 90":       "--loss is 90",
+		"soak --latency 1s":    "--latency is 1s",
 		"arena --fast":         "flag provided but not defined: -fast",
 	} {
 		code, stdout, stderr := benchWith(t.Context(), strings.Fields(args)...)
@@ -78,6 +87,8 @@ func TestBenchRunsInTwoProcesses(t *testing.T) {
 	assert.Positive(t, r.MulticastsOwed)
 	assert.Equal(t, r.MulticastsOwed, r.MulticastsReceived)
 	assert.Positive(t, r.TicksPerS)
+	assert.Positive(t, r.SlowestTicksPerS)
+	assert.Zero(t, r.ActorsPanicked+r.ActorsBlocked)
 	assert.Positive(t, r.InputsAppliedPct)
 	assert.Positive(t, r.UpdatesPerClientS)
 	assert.Positive(t, r.RSSIdleKiB)
@@ -88,6 +99,57 @@ func TestBenchRunsInTwoProcesses(t *testing.T) {
 	written, err := os.Stat(profile)
 	require.NoError(t, err)
 	assert.Positive(t, written.Size())
+}
+
+// Rule D4. The machine decides whether the rate is held, so only the verdict's agreement with it is checked.
+func TestBenchGoesOnPastAPanicAndABlockedActor(t *testing.T) {
+	code, stdout, stderr := benchWith(t.Context(), "arena", "--matches", "3", "--warmup", "0.5", "--seconds", "1", "--faults", "--json")
+	var r bench.Result
+	require.NoError(t, json.Unmarshal([]byte(stdout), &r), stderr)
+	assert.EqualValues(t, 1, r.ActorsPanicked)
+	assert.EqualValues(t, 1, r.ActorsBlocked)
+	assert.EqualValues(t, 1, r.Drops["actor_panicked"])
+	assert.True(t, r.ClientTracksServer, stderr)
+	assert.Zero(t, r.Disconnects)
+	assert.Equal(t, r.MulticastsOwed, r.MulticastsReceived)
+	assert.Equal(t, r.SlowestTicksPerS >= 29.7, code == 0, stderr)
+}
+
+func TestSoakEndsMatchesInEveryWay(t *testing.T) {
+	profiles := filepath.Join(t.TempDir(), "profiles")
+	code, stdout, stderr := benchWith(t.Context(), "soak", "--warmup", "1", "--seconds", "1", "--rate", "8", "--heapprofiles", profiles, "--json")
+	require.Equal(t, 0, code, stderr)
+	assert.Contains(t, stderr, "8 matches started")
+
+	var r soak.Result
+	require.NoError(t, json.Unmarshal([]byte(stdout), &r))
+	assert.Equal(t, 10, r.Matches)
+	assert.Equal(t, map[string]int{"match_ended": 6, "match_empty": 2, "actor_panicked": 1, "match_stalled": 1}, r.Outcomes)
+	assert.Positive(t, r.Clients)
+	assert.Positive(t, r.UnusedTokens)
+	assert.Positive(t, r.Bots)
+	assert.Positive(t, r.Travels)
+	assert.Positive(t, r.Saves)
+	assert.Equal(t, 1, r.FailedSaves)
+	assert.Equal(t, 1, r.Scrapes)
+	assert.Positive(t, r.HeapKiB.Before)
+	require.Len(t, r.LongMatches, 2)
+	for _, m := range r.LongMatches {
+		assert.Equal(t, 4, m.Visitors)
+		assert.Positive(t, m.HeapKiB.After)
+	}
+	assert.FileExists(t, filepath.Join(profiles, "before.pprof"))
+	assert.FileExists(t, filepath.Join(profiles, "after.pprof"))
+}
+
+func TestSoakStopsWhenInterrupted(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var stdout bytes.Buffer
+	log := &tripwire{text: "warming up", trip: cancel}
+	assert.Equal(t, 1, run(ctx, []string{"bench", "soak", "--warmup", "600"}, &stdout, log))
+	assert.Empty(t, stdout.String())
+	assert.Contains(t, log.String(), "the soak test was stopped")
 }
 
 func TestBenchGivesAChildsError(t *testing.T) {

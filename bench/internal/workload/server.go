@@ -18,6 +18,7 @@ type Server struct {
 
 	workload Workload
 	frozen   atomic.Bool
+	faults   atomic.Pointer[faults]
 
 	filled, inputs, owed atomic.Int64
 }
@@ -61,6 +62,7 @@ type rules struct {
 	bodies  []actors.Ref
 	claimed int
 	hit     benchpb.Hit
+	faulted bool
 }
 
 func (r *rules) BeginPlay(ctx *actors.Context) {
@@ -90,6 +92,9 @@ func (r *rules) Tick(ctx *actors.Context) {
 	}
 	if r.server.frozen.Load() {
 		return
+	}
+	if f := r.server.faults.Load(); f != nil && !r.faulted {
+		r.takeFault(ctx, f)
 	}
 	victim := ctx.Rand().IntN(len(r.bodies))
 	ctx.Send(r.bodies[victim], &r.hit)

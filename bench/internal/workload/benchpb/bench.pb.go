@@ -325,6 +325,51 @@ func (*Hit) Descriptor() ([]byte, []int) {
 	return file_bench_proto_rawDescGZIP(), []int{6}
 }
 
+// Fault makes a body block for good, or else panic.
+type Fault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Blocks        bool                   `protobuf:"varint,1,opt,name=blocks,proto3" json:"blocks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Fault) Reset() {
+	*x = Fault{}
+	mi := &file_bench_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Fault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Fault) ProtoMessage() {}
+
+func (x *Fault) ProtoReflect() protoreflect.Message {
+	mi := &file_bench_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Fault.ProtoReflect.Descriptor instead.
+func (*Fault) Descriptor() ([]byte, []int) {
+	return file_bench_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Fault) GetBlocks() bool {
+	if x != nil {
+		return x.Blocks
+	}
+	return false
+}
+
 // Herald is relevant everywhere, so that its multicast reaches every client.
 type Herald struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -334,7 +379,7 @@ type Herald struct {
 
 func (x *Herald) Reset() {
 	*x = Herald{}
-	mi := &file_bench_proto_msgTypes[7]
+	mi := &file_bench_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -346,7 +391,7 @@ func (x *Herald) String() string {
 func (*Herald) ProtoMessage() {}
 
 func (x *Herald) ProtoReflect() protoreflect.Message {
-	mi := &file_bench_proto_msgTypes[7]
+	mi := &file_bench_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -359,7 +404,7 @@ func (x *Herald) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Herald.ProtoReflect.Descriptor instead.
 func (*Herald) Descriptor() ([]byte, []int) {
-	return file_bench_proto_rawDescGZIP(), []int{7}
+	return file_bench_proto_rawDescGZIP(), []int{8}
 }
 
 // Event is the two integers of the multicast.
@@ -373,7 +418,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_bench_proto_msgTypes[8]
+	mi := &file_bench_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -385,7 +430,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_bench_proto_msgTypes[8]
+	mi := &file_bench_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -398,7 +443,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_bench_proto_rawDescGZIP(), []int{8}
+	return file_bench_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Event) GetTick() int32 {
@@ -422,16 +467,18 @@ const file_bench_proto_rawDesc = "" +
 	"\vbench.proto\x12\ftroupe.bench\x1a\x13troupe/troupe.proto\"\x16\n" +
 	"\x05Rules:\r\xaa\x9f\x19\t\b\x03r\x05Claim\"\a\n" +
 	"\x05Claim\"\x0e\n" +
-	"\x04Seat:\x06\xaa\x9f\x19\x02\b\x02\"b\n" +
+	"\x04Seat:\x06\xaa\x9f\x19\x02\b\x02\"i\n" +
 	"\x04Body\x12!\n" +
 	"\x06health\x18\x01 \x01(\x05B\t\xaa\x9f\x19\x05*\x03100R\x06health\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name:#\xaa\x9f\x19\x1f\b\x01\x18\x01Y\x00\x00\x00\x00\x00\x80\xf6?j\x04Axesr\x03Hit\x82\x01\x04Gait\"\x1c\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name:*\xaa\x9f\x19&\b\x01\x18\x01Y\x00\x00\x00\x00\x00\x80\xf6?j\x04Axesr\x03Hitr\x05Fault\x82\x01\x04Gait\"\x1c\n" +
 	"\x04Gait\x12\x14\n" +
 	"\x05moves\x18\x01 \x01(\bR\x05moves\"\"\n" +
 	"\x04Axes\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x11R\x01x\x12\f\n" +
 	"\x01y\x18\x02 \x01(\x11R\x01y\"\x05\n" +
-	"\x03Hit\"\x10\n" +
+	"\x03Hit\"\x1f\n" +
+	"\x05Fault\x12\x16\n" +
+	"\x06blocks\x18\x01 \x01(\bR\x06blocks\"\x10\n" +
 	"\x06Herald:\x06\xaa\x9f\x19\x02 \x01\"3\n" +
 	"\x05Event\x12\x12\n" +
 	"\x04tick\x18\x01 \x01(\x05R\x04tick\x12\x16\n" +
@@ -452,7 +499,7 @@ func file_bench_proto_rawDescGZIP() []byte {
 	return file_bench_proto_rawDescData
 }
 
-var file_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_bench_proto_goTypes = []any{
 	(*Rules)(nil),         // 0: troupe.bench.Rules
 	(*Claim)(nil),         // 1: troupe.bench.Claim
@@ -461,18 +508,19 @@ var file_bench_proto_goTypes = []any{
 	(*Gait)(nil),          // 4: troupe.bench.Gait
 	(*Axes)(nil),          // 5: troupe.bench.Axes
 	(*Hit)(nil),           // 6: troupe.bench.Hit
-	(*Herald)(nil),        // 7: troupe.bench.Herald
-	(*Event)(nil),         // 8: troupe.bench.Event
-	(*troupepb.None)(nil), // 9: troupe.None
+	(*Fault)(nil),         // 7: troupe.bench.Fault
+	(*Herald)(nil),        // 8: troupe.bench.Herald
+	(*Event)(nil),         // 9: troupe.bench.Event
+	(*troupepb.None)(nil), // 10: troupe.None
 }
 var file_bench_proto_depIdxs = []int32{
-	8, // 0: troupe.bench.HeraldCalls.Announce:input_type -> troupe.bench.Event
-	9, // 1: troupe.bench.HeraldCalls.Announce:output_type -> troupe.None
-	1, // [1:2] is the sub-list for method output_type
-	0, // [0:1] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	9,  // 0: troupe.bench.HeraldCalls.Announce:input_type -> troupe.bench.Event
+	10, // 1: troupe.bench.HeraldCalls.Announce:output_type -> troupe.None
+	1,  // [1:2] is the sub-list for method output_type
+	0,  // [0:1] is the sub-list for method input_type
+	0,  // [0:0] is the sub-list for extension type_name
+	0,  // [0:0] is the sub-list for extension extendee
+	0,  // [0:0] is the sub-list for field type_name
 }
 
 func init() { file_bench_proto_init() }
@@ -486,7 +534,7 @@ func file_bench_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bench_proto_rawDesc), len(file_bench_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -249,6 +249,11 @@ type BodyOnHitHandler interface {
 	OnHit(ctx *actors.Context, message *Hit)
 }
 
+// BodyOnFaultHandler is a behaviour that takes the message Fault.
+type BodyOnFaultHandler interface {
+	OnFault(ctx *actors.Context, message *Fault)
+}
+
 // BodyOnInputHandler is a behaviour that takes its player's input for a tick, before Tick. It must not keep the message.
 type BodyOnInputHandler interface {
 	OnInput(ctx *actors.Context, input *Axes)
@@ -264,6 +269,7 @@ var troupe_bench_proto_Body = impl.Binding{
 	},
 	Handlers: []impl.Handler{
 		{Interface: (*BodyOnHitHandler)(nil), Source: "bench.proto:27", Required: true},
+		{Interface: (*BodyOnFaultHandler)(nil), Source: "bench.proto:27", Required: true},
 		{Interface: (*BodyOnInputHandler)(nil), Source: "bench.proto:27", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
@@ -304,6 +310,11 @@ var troupe_bench_proto_Body = impl.Binding{
 		case *Hit:
 			if h, ok := b.(BodyOnHitHandler); ok {
 				h.OnHit(ctx, m.(*Hit))
+				return true
+			}
+		case *Fault:
+			if h, ok := b.(BodyOnFaultHandler); ok {
+				h.OnFault(ctx, m.(*Fault))
 				return true
 			}
 		}
@@ -399,7 +410,7 @@ var troupe_bench_proto_Herald = impl.Binding{
 		(*Event)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*HeraldOnAnnounceHandler)(nil), Source: "bench.proto:67", Required: false},
+		{Interface: (*HeraldOnAnnounceHandler)(nil), Source: "bench.proto:72", Required: false},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Encode: func(m actors.Message, e *impl.Encoder) {

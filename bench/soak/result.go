@@ -1,0 +1,135 @@
+package soak
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+// By how much the heap may grow. Go's maps, slices and goroutine records keep the
+// size of their busiest moment, and a longer run has a busier one. The allowances do
+// not grow with the run, so a longer run finds a smaller leak. Goroutines have none.
+const (
+	hostAllowanceKiB = 512
+	longAllowanceKiB = 128
+)
+
+// Result is what a run measured. Its Tally leaves out the warm-up.
+type Result struct {
+	// Seconds is for how long matches were started, and CorePct the CPU time of host and clients meanwhile.
+	Seconds float64 `json:"seconds"`
+	CorePct float64 `json:"core_pct"`
+	// LossPct and LatencyMs repeat the Config.
+	LossPct   float64 `json:"loss_pct"`
+	LatencyMs int64   `json:"latency_ms"`
+	Tally
+	// HeapKiB and Goroutines are of the process, with the host open and no match running.
+	HeapKiB     Change      `json:"heap_kib"`
+	Goroutines  Change      `json:"goroutines"`
+	LongMatches []LongMatch `json:"long_matches"`
+	Samples     []Sample    `json:"samples"`
+	// Faults says why the run failed. It includes those of the warm-up.
+	Faults []string `json:"faults"`
+}
+
+// Change is a figure after the warm-up and after the run, and by how much it may grow.
+type Change struct {
+	Before    int64 `json:"before"`
+	After     int64 `json:"after"`
+	Allowance int64 `json:"allowance"`
+}
+
+// LongMatch is a match that lived through the whole run, while visitors came and went.
+type LongMatch struct {
+	Name     string `json:"name"`
+	Visitors int    `json:"visitors"`
+	// HeapKiB is what ending it freed, once its visitors had gone. Before is of
+	// a like match that lived through the warm-up.
+	HeapKiB Change `json:"heap_kib"`
+}
+
+func summarise(c Config, before, after round) Result {
+	r := Result{
+		Seconds: after.took.Round(time.Second / 10).Seconds(), CorePct: math.Round(100 * float64(after.cpu) / float64(max(after.took, 1))),
+		LossPct: c.Loss, LatencyMs: c.Latency.Milliseconds(), Tally: after.tally, Samples: after.samples,
+		HeapKiB:    Change{kib(before.idle.heap), kib(after.idle.heap), hostAllowanceKiB},
+		Goroutines: Change{Before: int64(before.idle.goroutines), After: int64(after.idle.goroutines)},
+	}
+	for i, m := range after.long {
+		r.LongMatches = append(r.LongMatches, LongMatch{m.name, m.visitors, Change{kib(before.long[i].bytes), kib(m.bytes), longAllowanceKiB}})
+	}
+	return r
+}
+
+// judge lists the ledger's faults, and what has not returned to where it began.
+func (r *Result) judge(faults []error) {
+	r.Faults = []string{}
+	for _, err := range faults {
+		r.Faults = append(r.Faults, err.Error())
+	}
+	check := func(c Change, what, advice string) {
+		if c.After-c.Before > c.Allowance {
+			r.Faults = append(r.Faults, fmt.Sprintf("%s grew from %d to %d, and may grow by %d; %s", what, c.Before, c.After, c.Allowance, advice))
+		}
+	}
+	const profile = "--heapprofiles shows where"
+	check(r.HeapKiB, "the idle host's live heap in KiB", profile)
+	check(r.Goroutines, "the idle host's goroutines", "a SIGQUIT late in a run prints their stacks")
+	for _, m := range r.LongMatches {
+		check(m.HeapKiB, "the heap in KiB of the long match "+m.Name, profile)
+	}
+	if r.Clients == 0 {
+		r.Faults = append(r.Faults, "no client logged in, so the run shows nothing; try a better link or a longer run")
+	}
+}
+
+// Err says why the run failed, or is nil.
+func (r Result) Err() error {
+	if len(r.Faults) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(r.Faults, "\n"))
+}
+
+// String returns the result as a table.
+func (r Result) String() string {
+	var b strings.Builder
+	row := func(label, format string, args ...any) {
+		fmt.Fprintf(&b, "%-24s %s\n", label, fmt.Sprintf(format, args...))
+	}
+	change := func(c Change, unit string) string {
+		return fmt.Sprintf("%d%s before, %d%s after (%+d, of %d allowed)", c.Before, unit, c.After, unit, c.After-c.Before, c.Allowance)
+	}
+	row("Matches", "%d in %.1f s, on %.0f%% of a core with their clients", r.Matches, r.Seconds, r.CorePct)
+	row("Network", "encrypted UDP on loopback, %v%% loss each way, %d ms added to a round trip, jitter, duplicates, reordering", r.LossPct, r.LatencyMs)
+	row("Outcomes", "%s; %d missing, %d doubled", byReason(r.Outcomes), r.OutcomesMissing, r.OutcomesDoubled)
+	row("Clients", "%d logged in, %d reconnects, %d tokens never used", r.Clients, r.Reconnects, r.UnusedTokens)
+	row("Not admitted", "%s", byReason(r.NotAdmitted))
+	row("Joins", "%d, with %d bots", r.Joins, r.Bots)
+	row("Leaves", "%s", byReason(r.Leaves))
+	row("Also", "%d travels, %d predicted ticks, %d saves and %d that failed, %d scrapes", r.Travels, r.PredictedTicks, r.Saves, r.FailedSaves, r.Scrapes)
+	if n := len(r.Samples); n > 0 {
+		peak := slices.MaxFunc(r.Samples, func(a, b Sample) int { return cmp.Compare(a.HeapKiB, b.HeapKiB) })
+		row("Live heap under churn", "%d KiB at first, %d KiB at most, %d KiB at last", r.Samples[0].HeapKiB, peak.HeapKiB, r.Samples[n-1].HeapKiB)
+	}
+	row("Live heap when idle", "%s", change(r.HeapKiB, " KiB"))
+	row("Goroutines when idle", "%s", change(r.Goroutines, ""))
+	for _, m := range r.LongMatches {
+		row("Long match "+m.Name, "%s, with %d visitors", change(m.HeapKiB, " KiB"), m.Visitors)
+	}
+	row("Passed", "%t", r.Err() == nil)
+	return b.String()
+}
+
+func byReason(counts map[string]int) string {
+	var parts []string
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[reason], reason))
+	}
+	return cmp.Or(strings.Join(parts, ", "), "none")
+}
