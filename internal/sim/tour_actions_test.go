@@ -47,6 +47,9 @@ func (s *journey) setOut(ctx *actors.Context) {
 		s.count(travelledTwice)
 		s.travel(ctx, pick(s.dice, levelNames()...), "")
 	}
+	if s.chance(0.1) {
+		s.kick(ctx) // The stay ends between two levels.
+	}
 }
 
 func (s *journey) addBot(ctx *actors.Context) {

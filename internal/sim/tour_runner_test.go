@@ -94,7 +94,7 @@ func (r *runner) Step(ctx *actors.Context, in *tour.Stride) {
 	r.State.Fuel -= float64(in.Darts)
 	r.State.Throws = append(r.State.Throws[max(len(r.State.Throws)-2, 0):], ctx.Tick())
 	for nth := range in.Darts {
-		tour.SpawnDart(ctx, func(d *tour.Dart) { d.Thrower, d.Tick, d.Nth = uint64(r.id), ctx.Tick(), nth }, actors.At(at))
+		tour.SpawnDart(ctx, func(d *tour.Dart) { d.Player, d.Thrower, d.Tick, d.Nth = in.Player, uint64(r.id), ctx.Tick(), nth }, actors.At(at))
 	}
 	_ = r.Bang(ctx, mark)
 }
@@ -165,10 +165,11 @@ func (r *runner) OnEnquire(ctx *actors.Context, m *tour.Mark, reply actors.Reply
 	r.serve(ctx, m, reply)
 }
 
-// throw names one spawn of one step, on any side.
+// throw names one spawn of one step, on any side. A client that has yet to hear
+// that its pawn is another's may throw in the same tick as that player.
 type throw struct {
-	thrower, tick uint64
-	nth           uint32
+	player, thrower, tick uint64
+	nth                   uint32
 }
 
 type dart struct {
@@ -180,7 +181,7 @@ type dart struct {
 func (d *dart) BeginPlay(ctx *actors.Context) {
 	s, v := d.sim, d.visitor
 	d.life.BeginPlay(ctx)
-	d.throw = throw{d.State.Thrower, d.State.Tick, d.State.Nth}
+	d.throw = throw{d.State.Player, d.State.Thrower, d.State.Tick, d.State.Nth}
 	if s.tell("%v is the throw %+v", &d.life, d.throw); ctx.IsServer() || ctx.IsPredicted() && s.plan.ownEnd {
 		ctx.After(s.plan.dartTicks, func(ctx *actors.Context) { s.must(ctx.Destroy(d.id)) })
 	}

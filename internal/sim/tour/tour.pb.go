@@ -324,6 +324,7 @@ type Dart struct {
 	Thrower       uint64                 `protobuf:"varint,1,opt,name=thrower,proto3" json:"thrower,omitempty"`
 	Tick          uint64                 `protobuf:"varint,2,opt,name=tick,proto3" json:"tick,omitempty"`
 	Nth           uint32                 `protobuf:"varint,3,opt,name=nth,proto3" json:"nth,omitempty"`
+	Player        uint64                 `protobuf:"varint,4,opt,name=player,proto3" json:"player,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -375,6 +376,13 @@ func (x *Dart) GetTick() uint64 {
 func (x *Dart) GetNth() uint32 {
 	if x != nil {
 		return x.Nth
+	}
+	return 0
+}
+
+func (x *Dart) GetPlayer() uint64 {
+	if x != nil {
+		return x.Player
 	}
 	return 0
 }
@@ -686,11 +694,12 @@ const file_tour_proto_rawDesc = "" +
 	"\x06Runner\x12(\n" +
 	"\x04fuel\x18\x01 \x01(\x01B\x14\xaa\x9f\x19\x10\x10\x01*\x0141\x9a\x99\x99\x99\x99\x99\xa9?P\x01R\x04fuel\x12 \n" +
 	"\x06throws\x18\x02 \x03(\x04B\b\xaa\x9f\x19\x04\b\x01P\x01R\x06throws\x12\x18\n" +
-	"\abruises\x18\x03 \x01(\x03R\abruises:#\xaa\x9f\x19\x1f\b\x01)\x00\x00\x00\x00\x00\x00>@1\x9a\x99\x99\x99\x99\x99\xc9?j\x06Stride\x88\x01\x01\"Z\n" +
+	"\abruises\x18\x03 \x01(\x03R\abruises:#\xaa\x9f\x19\x1f\b\x01)\x00\x00\x00\x00\x00\x00>@1\x9a\x99\x99\x99\x99\x99\xc9?j\x06Stride\x88\x01\x01\"r\n" +
 	"\x04Dart\x12\x18\n" +
 	"\athrower\x18\x01 \x01(\x04R\athrower\x12\x12\n" +
 	"\x04tick\x18\x02 \x01(\x04R\x04tick\x12\x10\n" +
-	"\x03nth\x18\x03 \x01(\rR\x03nth:\x12\xaa\x9f\x19\x0e\x18\x01)\x00\x00\x00\x00\x00\x00>@\x90\x01\x01\"\xae\x01\n" +
+	"\x03nth\x18\x03 \x01(\rR\x03nth\x12\x16\n" +
+	"\x06player\x18\x04 \x01(\x04R\x06player:\x12\xaa\x9f\x19\x0e\x18\x01)\x00\x00\x00\x00\x00\x00>@\x90\x01\x01\"\xae\x01\n" +
 	"\x06Stride\x12\x16\n" +
 	"\x06player\x18\x01 \x01(\x04R\x06player\x12\x12\n" +
 	"\x04pawn\x18\x02 \x01(\x04R\x04pawn\x12\x12\n" +

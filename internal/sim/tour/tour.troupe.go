@@ -239,8 +239,8 @@ var troupe_tour_proto_Board = impl.Binding{
 		(*Mark)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*BoardOnAnnounceHandler)(nil), Source: "tour.proto:87", Required: false},
-		{Interface: (*BoardOnEnquireHandler)(nil), Source: "tour.proto:88", Required: true},
+		{Interface: (*BoardOnAnnounceHandler)(nil), Source: "tour.proto:88", Required: false},
+		{Interface: (*BoardOnEnquireHandler)(nil), Source: "tour.proto:89", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Board)
@@ -369,7 +369,7 @@ var troupe_tour_proto_Chair = impl.Binding{
 		(*Pass)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*ChairOnEnquireHandler)(nil), Source: "tour.proto:93", Required: true},
+		{Interface: (*ChairOnEnquireHandler)(nil), Source: "tour.proto:94", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Encode: func(m actors.Message, e *impl.Encoder) {
@@ -746,12 +746,12 @@ var troupe_tour_proto_Runner = impl.Binding{
 		(*Stride)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*RunnerOnEnquireHandler)(nil), Source: "tour.proto:99", Required: true},
-		{Interface: (*RunnerOnBangHandler)(nil), Source: "tour.proto:100", Required: false},
-		{Interface: (*RunnerOnPuffHandler)(nil), Source: "tour.proto:101", Required: false},
-		{Interface: (*RunnerOnShoutHandler)(nil), Source: "tour.proto:102", Required: true},
-		{Interface: (*RunnerOnThudHandler)(nil), Source: "tour.proto:103", Required: false},
-		{Interface: (*RunnerOnEchoHandler)(nil), Source: "tour.proto:104", Required: false},
+		{Interface: (*RunnerOnEnquireHandler)(nil), Source: "tour.proto:100", Required: true},
+		{Interface: (*RunnerOnBangHandler)(nil), Source: "tour.proto:101", Required: false},
+		{Interface: (*RunnerOnPuffHandler)(nil), Source: "tour.proto:102", Required: false},
+		{Interface: (*RunnerOnShoutHandler)(nil), Source: "tour.proto:103", Required: true},
+		{Interface: (*RunnerOnThudHandler)(nil), Source: "tour.proto:104", Required: false},
+		{Interface: (*RunnerOnEchoHandler)(nil), Source: "tour.proto:105", Required: false},
 		{Interface: (*RunnerOnRepFuelHandler)(nil), Source: "tour.proto:37", Required: false},
 		{Interface: (*RunnerStepHandler)(nil), Source: "tour.proto:35", Required: true},
 	},
@@ -893,7 +893,7 @@ func NearbyDart(ctx *actors.Context, point actors.Vec3, radius float64) []DartRe
 // DartView is a read-only copy of a Dart.
 type DartView struct {
 	actors.View
-	nums  [3]int64
+	nums  [4]int64
 	blobs impl.Blobs
 }
 
@@ -920,6 +920,11 @@ func (v DartView) GetNth() uint32 {
 	return uint32(v.nums[2])
 }
 
+// GetPlayer returns the property player.
+func (v DartView) GetPlayer() uint64 {
+	return uint64(v.nums[3])
+}
+
 var troupe_tour_proto_Dart = impl.Binding{
 	Name: "troupe.tour.Dart",
 	Base: (*DartActor)(nil),
@@ -932,6 +937,7 @@ var troupe_tour_proto_Dart = impl.Binding{
 		out[0] = int64(m.Thrower)
 		out[1] = int64(m.Tick)
 		out[2] = int64(m.Nth)
+		out[3] = int64(m.Player)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Dart); number {
@@ -941,6 +947,8 @@ var troupe_tour_proto_Dart = impl.Binding{
 			m.Tick = uint64(v)
 		case 3:
 			m.Nth = uint32(v)
+		case 4:
+			m.Player = uint64(v)
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -952,6 +960,8 @@ var troupe_tour_proto_Dart = impl.Binding{
 			t.Tick, f.Tick = f.Tick, zero.Tick
 		case 3:
 			t.Nth, f.Nth = f.Nth, zero.Nth
+		case 4:
+			t.Player, f.Player = f.Player, zero.Player
 		}
 	},
 }
