@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -78,18 +79,28 @@ func (l *rigLine) FirstPacket() uint64 { return l.first }
 func (l *rigLine) cut()  { l.Set(emulate.Conditions{Loss: 1}) }
 func (l *rigLine) mend() { l.Set(emulate.Conditions{}) }
 
+// rigTable is built once, as that would take most of each run of a fuzz target.
+var rigTable = sync.OnceValues(func() (*schema.Table, error) {
+	classes, err := schema.File(conformancepb.File_conformance_proto)
+	if err != nil {
+		return nil, err
+	}
+	return schema.NewTable(classes)
+})
+
 // newRig returns a rig whose handshake is over.
 func newRig(t require.TestingT, config rigConfig) *rig {
-	classes, err := schema.File(conformancepb.File_conformance_proto)
-	require.NoError(t, err)
-	table, err := schema.NewTable(classes)
+	table, err := rigTable()
 	require.NoError(t, err)
 	lim, err := config.limits.Resolve()
 	require.NoError(t, err)
 
 	first := cmp.Or(config.first, 1)
-	r := &rig{t: t, now: time.Unix(1_700_000_000, 0), tick: first, walker: classes[0], channels: map[uint64]*Channel{}}
-	r.runner = classes[slices.IndexFunc(classes, func(c *schema.Class) bool { return c.Predicted })]
+	r := &rig{t: t, now: time.Unix(1_700_000_000, 0), tick: first, channels: map[uint64]*Channel{}}
+	class := func(name string) *schema.Class {
+		return table.Classes[slices.IndexFunc(table.Classes, func(c *schema.Class) bool { return c.Name == "conformance."+name })]
+	}
+	r.walker, r.runner = class("Walker"), class("Runner")
 	r.up = &rigLine{Line: emulate.NewLine(emulate.Conditions{}, 1), rig: r, first: first}
 	r.down = &rigLine{Line: emulate.NewLine(emulate.Conditions{}, 2), rig: r, first: first}
 	r.server = NewServer(&ServerConfig{Table: table, Limits: lim, TickRate: rigRate, Report: report.New(zap.NewNop())}, r.down, 1, []uint64{rigPlayer, rigGuest}, r.now)
