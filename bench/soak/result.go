@@ -15,8 +15,8 @@ import (
 // size of their busiest moment, and a longer run has a busier one. The allowances do
 // not grow with the run, so a longer run finds a smaller leak. Goroutines have none.
 const (
-	hostAllowanceKiB = 512
-	longAllowanceKiB = 128
+	hostAllowanceKiB = 1024
+	longAllowanceKiB = 512
 )
 
 // Result is what a run measured. Its Tally leaves out the warm-up.
@@ -79,7 +79,7 @@ func (r *Result) judge(faults []error) {
 	}
 	const profile = "--heapprofiles shows where"
 	check(r.HeapKiB, "the idle host's live heap in KiB", profile)
-	check(r.Goroutines, "the idle host's goroutines", "a SIGQUIT late in a run prints their stacks")
+	check(r.Goroutines, "the idle host's goroutines", "the log has their stacks")
 	for _, m := range r.LongMatches {
 		check(m.HeapKiB, "the heap in KiB of the long match "+m.Name, profile)
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"runtime/pprof"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -123,7 +124,10 @@ func (s *soak) compare(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return summarise(c, before, after), nil
+	if after.idle.goroutines > before.idle.goroutines {
+		err = pprof.Lookup("goroutine").WriteTo(s.log, 1)
+	}
+	return summarise(c, before, after), err
 }
 
 // round is what a spell of churn did, and left behind.

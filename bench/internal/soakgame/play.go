@@ -21,6 +21,16 @@ const (
 
 type stick struct{ pb.StickActor }
 
+// BeginPlay leaves what the match must forget when the player goes: a group, a
+// watch on an actor that outlives it, and a timer that is never due.
+func (*stick) BeginPlay(ctx *actors.Context) {
+	if player, ok := ctx.OwningPlayer(); ok && ctx.IsServer() {
+		_ = ctx.SetGroups(player.ID, actors.Group(player.ID))
+		ctx.Watch(ctx.GameInstance(), func(*actors.Context, actors.Reason) {})
+		ctx.After(math.MaxInt32, func(*actors.Context) {})
+	}
+}
+
 // Tick runs in circles, throws darts and makes calls, for a client and a bot alike.
 func (s *stick) Tick(ctx *actors.Context) {
 	player, _ := ctx.OwningPlayer()
