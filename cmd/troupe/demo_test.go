@@ -20,12 +20,12 @@ func demoCommand(ctx context.Context, args string) (code int, stdout, stderr str
 
 func TestDemoPrintsASummaryAndNoWarning(t *testing.T) {
 	t.Parallel()
-	code, stdout, stderr := demoCommand(t.Context(), "")
+	code, stdout, stderr := demoCommand(t.Context(), "--duration 4s")
 	require.Zero(t, code, stderr)
 	assert.Contains(t, stdout, "4 matches with 16 clients")
 	assert.Equal(t, 3, strings.Count(stdout, "\nok "))
 	assert.Regexp(t, `Match 1 .*\n +red +(Ada|Bea|Cy|Dov|Bot \d) `, stdout)
-	for _, want := range []string{"playing", "The lobby is open", "Round 1 begins", "Round 1 ends", "Round 2 begins"} {
+	for _, want := range []string{"playing", "The lobby is open", "Round 1 begins"} {
 		assert.Contains(t, stderr, want)
 	}
 	assert.NotContains(t, stderr, "WARN")

@@ -1,8 +1,9 @@
 // Package arena is a top-down team shooter, written on Troupe's public API.
 // "troupe demo" plays it, and it is meant to be copied.
 //
-//	config, err := arena.Server(&arenapb.Params{TeamSize: 3}, arena.Unobserved{})
-//	match, err := h.Start(config) // h is a host.Host.
+//	server, err := arena.Server(&arenapb.Params{TeamSize: 3}, arena.Unobserved{})
+//	match, err := h.Start(server) // h is a host.Host.
+//	token, err := match.Token("ann's account")
 //
 //	config, err := arena.Client(arena.Autopilot("Ann"), arena.Unobserved{})
 //	c, err := client.Dial(ctx, token, config)

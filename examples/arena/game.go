@@ -21,7 +21,7 @@ const (
 // Server returns the configuration of a match, or what is wrong with params, which
 // may be nil. Any number of matches can share it, and so its observer.
 func Server(params *pb.Params, observer Observer) (world.Config, error) {
-	if err := checkParams(params); err != nil {
+	if err := CheckParams(params); err != nil {
 		return world.Config{}, err
 	}
 	game, services, err := newGame(nil, observer)

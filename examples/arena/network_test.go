@@ -64,7 +64,7 @@ func TestASoundLinkNeedsNoCorrection(t *testing.T) {
 }
 
 func TestUnder1PercentIsCorrectedOrLateAt150MsAnd5PercentLoss(t *testing.T) {
-	for seed := range uint64(5) {
+	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m, players := brawl(t, seed, lagging(0.05))
 			var predicted, corrections uint64

@@ -15,8 +15,8 @@ const (
 	mostSeconds = 24 * 60 * 60
 )
 
-// checkParams reports every value that is out of range.
-func checkParams(p *pb.Params) error {
+// CheckParams reports every value that is out of range.
+func CheckParams(p *pb.Params) error {
 	within := func(name string, value, most float64) error {
 		if value >= 0 && value <= most { // NaN fails both.
 			return nil

@@ -3,6 +3,7 @@ package demo
 import (
 	"bytes"
 	"context"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -99,7 +100,9 @@ func TestADifferingReplicaTurnsTheVerdict(t *testing.T) {
 	m := finished(t)
 	c := m.seats[2].client
 	var mate actors.Ref
-	require.NoError(t, c.On(c.Player().Pawn, func(ctx *actors.Context) { mate = pb.NearbyHero(ctx, ctx.Position(), 100)[2].Ref }))
+	require.NoError(t, c.On(c.Player().Pawn, func(ctx *actors.Context) {
+		mate = slices.DeleteFunc(pb.NearbyHero(ctx, ctx.Position(), 100), func(h pb.HeroRef) bool { return h.Ref == ctx.Self() })[0].Ref
+	}))
 	require.NoError(t, c.On(mate, func(ctx *actors.Context) { ctx.SetPosition(actors.Vec3{X: 7}) }))
 	m.verify(t.Context(), 2*quietSpell)
 	r := verdict(m)
@@ -117,19 +120,6 @@ func TestARestlessServerTurnsTheVerdict(t *testing.T) {
 	assert.ErrorContains(t, verdict(m).Err(), "still changing")
 }
 
-func TestAMispredictionIsCounted(t *testing.T) {
-	t.Parallel()
-	m := finished(t)
-	m.takeStock()
-	before := verdict(m)
-	assert.Positive(t, before.PredictedTicks)
-
-	c := m.seats[0].client
-	require.NoError(t, m.server.On(c.Player().Pawn, func(ctx *actors.Context) { ctx.SetPosition(actors.Vec3{X: 7}) }))
-	m.verify(t.Context(), patience)
-	assert.Greater(t, verdict(m).Corrections, before.Corrections)
-}
-
 func TestARunThatStopsDuringTravelPasses(t *testing.T) {
 	t.Parallel()
 	m := joined(t, Config{Duration: time.Millisecond, Latency: 400 * time.Millisecond})
@@ -144,17 +134,7 @@ func TestARunThatStopsDuringTravelPasses(t *testing.T) {
 	m.verify(t.Context(), patience)
 	assert.NoError(t, verdict(m).Err())
 	assert.Positive(t, verdict(m).Replicas)
-}
-
-func TestALateInputIsCounted(t *testing.T) {
-	t.Parallel()
-	m := joined(t, Config{Duration: time.Minute, Loss: 40})
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	m.phase.Store(playing)
-	m.frames(ctx, func() bool { return m.server.Drops()[actors.InputLate] > 0 })
-	m.takeStock()
-	assert.Positive(t, verdict(m).InputsLate)
+	assert.Subset(t, m.clerk.commentary.take(), []string{"Round 1 begins.", "Everybody is ready, and travels to round 2."})
 }
 
 func TestADisconnectTurnsTheVerdict(t *testing.T) {

@@ -1342,10 +1342,11 @@ func (x *Kill) GetWeapon() Weapon {
 
 // Fighter is all that the kill feed needs of a player, who may have left by then.
 type Fighter struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Player        uint64                 `protobuf:"varint,1,opt,name=player,proto3" json:"player,omitempty"`
-	Nickname      string                 `protobuf:"bytes,2,opt,name=nickname,proto3" json:"nickname,omitempty"`
-	Team          Team                   `protobuf:"varint,3,opt,name=team,proto3,enum=arena.Team" json:"team,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Player uint64                 `protobuf:"varint,1,opt,name=player,proto3" json:"player,omitempty"`
+	// Empty for a killer who left while its rocket flew.
+	Nickname      string `protobuf:"bytes,2,opt,name=nickname,proto3" json:"nickname,omitempty"`
+	Team          Team   `protobuf:"varint,3,opt,name=team,proto3,enum=arena.Team" json:"team,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }

@@ -1147,7 +1147,7 @@ var troupe_arena_proto_Lobby = impl.Binding{
 		(*Params)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*LobbyOnHaltHandler)(nil), Source: "arena.proto:268", Required: true},
+		{Interface: (*LobbyOnHaltHandler)(nil), Source: "arena.proto:269", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
@@ -1238,8 +1238,8 @@ var troupe_arena_proto_Referee = impl.Binding{
 		(*Series)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*RefereeOnKillHandler)(nil), Source: "arena.proto:277", Required: true},
-		{Interface: (*RefereeOnHaltHandler)(nil), Source: "arena.proto:277", Required: true},
+		{Interface: (*RefereeOnKillHandler)(nil), Source: "arena.proto:278", Required: true},
+		{Interface: (*RefereeOnHaltHandler)(nil), Source: "arena.proto:278", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
