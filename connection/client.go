@@ -55,6 +55,8 @@ type Client struct {
 	piloted []*Channel
 	// repeatedAt is the last tick in which input was sent.
 	repeatedAt uint64
+	// inputAt is when input was last sent, with or without frames.
+	inputAt time.Time
 }
 
 // Channel is one arrival of an actor.

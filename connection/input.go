@@ -89,12 +89,12 @@ func (c *Client) notePilot(ch *Channel, autonomous bool) {
 	}
 }
 
-// askForTick sends input with no frames if the server has been quiet, for the
-// tick in its acknowledgement. Stamps cannot run far past the last tick heard,
-// so the first input after a quiet spell would otherwise be late.
+// askForTick sends input with no frames if there has been none for a while, for
+// the tick in its acknowledgement. Stamps cannot run far past the last tick heard,
+// so the first input after a quiet spell would otherwise be late. It does not wait
+// for the last answer, as that would add a round trip to the silence.
 func (c *Client) askForTick() {
-	quiet := c.now.Sub(c.heardAt) > c.limits.Lead/3
-	if quiet && len(c.piloted) > 0 && c.ledger.flying == 0 && c.filling == nil && c.budget.packets.open() {
+	if c.now.Sub(c.inputAt) >= c.limits.Lead/3 && len(c.piloted) > 0 && c.budget.packets.open() {
 		c.putInput(c.piloted[0], nil)
 	}
 }
@@ -121,7 +121,7 @@ func (c *Client) putInput(ch *Channel, frames []inputFrame) {
 	c.out.endBunch()
 	c.out.buf = appendBytes(c.out.buf, packetInputs, b)
 	c.budget.spend(framing + len(b))
-	c.filling.inputs, c.loaded = true, true
+	c.filling.inputs, c.loaded, c.inputAt = true, true, c.now
 	for i := range frames {
 		if frames[i].last = c.seq; frames[i].first == 0 {
 			frames[i].first = c.seq

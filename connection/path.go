@@ -29,7 +29,7 @@ type path struct {
 	floorSince time.Time
 
 	// latest holds the last few round trips, newest first.
-	latest [4]time.Duration
+	latest [16]time.Duration
 
 	// loss is the running share of packets that are lost.
 	loss float64
@@ -50,7 +50,9 @@ func (p *path) measure(rtt time.Duration, now time.Time) {
 	if !p.measured {
 		p.measured, p.smooth, p.variance = true, rtt, rtt/4
 		p.floors, p.floorSince = [2]time.Duration{rtt, rtt}, now
-		p.latest = [...]time.Duration{rtt, rtt, rtt, rtt}
+		for i := range p.latest {
+			p.latest[i] = rtt
+		}
 	}
 	copy(p.latest[1:], p.latest[:])
 	p.latest[0] = rtt
@@ -71,8 +73,8 @@ func (p *path) floor() time.Duration { return min(p.floors[0], p.floors[1]) }
 // usual returns a round trip that most packets beat. It follows a lasting
 // change within a few packets, and ignores one that was held up.
 func (p *path) usual() time.Duration {
-	best := slices.Min(p.latest[:])
-	return min(max(p.smooth+2*p.variance, best), best+best/2+20*time.Millisecond)
+	best := slices.Min(p.latest[:4])
+	return min(max(p.smooth+2*p.variance, best), slices.Max(p.latest[:]), best+best/2+20*time.Millisecond)
 }
 
 func (p *path) count(lost bool) {

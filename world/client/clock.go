@@ -111,17 +111,21 @@ func (s *server) hear(tick uint64, at time.Time, rate float64) {
 	}
 }
 
-// spare returns how many ticks early input is sent, so that the next packets
-// can make up for lost ones and about one input in 200 is late at worst.
-func spare(loss float64) float64 {
+// margin returns how many ticks early input is due. It may leave a frame late, and
+// each further tick lets another packet make up for a lost one, so that about one
+// input in 200 is late at worst. With no loss it is as much as still brings a
+// correction within a round trip and two ticks.
+func margin(frame, loss float64) float64 {
 	const rounding = 0.25
 	switch {
+	case loss < 0.0001: // None of the last few hundred packets was lost.
+		return max(frame, 1) + rounding
 	case loss < 0.07:
-		return 1 + rounding
+		return frame + 1 + rounding
 	case loss < 0.17:
-		return 2 + rounding
+		return frame + 2 + rounding
 	}
-	return 3 + rounding
+	return frame + 3 + rounding
 }
 
 // advance returns the newest tick whose time has come, and whether the clock jumped to it.
@@ -136,7 +140,9 @@ func (c *clock) advance(now time.Time, r reading) (tick uint64, jumped bool) {
 		c.frame = max(frame, c.frame-(c.frame-frame)*forgetting*elapsed)
 	}
 	arriving := c.arriving(now, c.rate)
-	lead := (r.roundTrip.Seconds()*c.rate+c.frame)*pace + spare(r.loss)
+	// A slow server may recover at any time. It then runs at its full rate for a
+	// round trip before the client can answer, and the hand lags until the pace is known.
+	lead := r.roundTrip.Seconds()*c.rate + margin(c.frame, r.loss) + (1-pace)/hurry
 	was := c.ahead
 	c.ahead, jumped = steer(c.ahead, arriving.plus(lead), elapsed, pace, stalled)
 	if r.limit != 0 && c.ahead.whole > r.limit {

@@ -21,6 +21,8 @@ type GameType struct {
 	Name string
 	// Match is what each match starts from. Its Params are the defaults.
 	Match world.Config
+	// CheckParams, if not nil, refuses a match for its Params, which may be nil.
+	CheckParams func(params actors.Message) error
 	// MaxPlayers is for how many people, spectators apart, a match gives tokens at
 	// a time. Zero means no limit.
 	MaxPlayers int
@@ -105,6 +107,9 @@ func (g *GameType) configure(o MatchOptions) (world.Config, terms, error) {
 	c.Params, c.Level = cmp.Or(o.Params, c.Params), cmp.Or(o.Level, c.Level)
 	c.Limits.Grace, c.Limits.Empty = cmp.Or(o.Grace, c.Limits.Grace), cmp.Or(o.Empty, c.Limits.Empty)
 	err := c.Validate()
+	if err == nil && g.CheckParams != nil {
+		err = g.CheckParams(c.Params)
+	}
 	if len(o.Pool) > maxName {
 		err = errors.Join(err, fmt.Errorf("the pool's name has %d bytes; make it at most %d", len(o.Pool), maxName))
 	}
