@@ -1,4 +1,4 @@
-// Command troupe generates a game's code, and runs the demo and the benchmarks.
+// Command troupe starts a game, generates its code, and runs the demo, a server and the benchmarks.
 package main
 
 import (
@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/troupe-net/troupe/internal/gen"
+	"github.com/troupe-net/troupe/world/host/serve"
 )
 
 // command is one of the program's verbs.
@@ -27,6 +28,7 @@ func commands() []command {
 	return []command{
 		{"demo", "host matches of the arena game, play them over UDP, and check the result", runDemo},
 		{"new", "write a small game to start from", runNew},
+		{"serve", "host the arena game, with admin routes and metrics", runServe},
 		{"gen", "turn a game's .proto files into Go", runGen},
 		{"scenario", "run scripts of a match over emulated links", runScenario},
 		{"bench", "measure the server under a standard load", runBench},
@@ -68,7 +70,7 @@ func exitCode(err error, stderr io.Writer) int {
 	switch {
 	case err == nil, errors.Is(err, flag.ErrHelp):
 		return 0
-	case errors.Is(err, errUsage):
+	case errors.Is(err, errUsage), errors.Is(err, serve.ErrUsage):
 		return 2
 	case errors.Is(err, errFailed):
 		return 1

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/examples/arena"
+	"github.com/troupe-net/troupe/examples/arena/arenapb"
+	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/host/serve"
+)
+
+// arenaSeats is how many people an arena takes unless its Params say otherwise.
+const arenaSeats = 16
+
+func runServe(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	match, err := arena.Server(&arenapb.Params{MaxPlayers: arenaSeats}, arena.Unobserved{})
+	if err != nil {
+		return err
+	}
+	game := host.GameType{
+		Name: "arena", Match: match, MaxPlayers: arenaSeats,
+		CheckParams: func(params actors.Message) error { return arena.CheckParams(params.(*arenapb.Params)) },
+	}
+	return serve.Run(ctx, host.Config{Games: []host.GameType{game}}, serve.Command{Name: "troupe serve", Args: args, Stdout: stdout, Stderr: stderr})
+}
