@@ -77,7 +77,7 @@ func planOf(number int) plan {
 		life: shortestLife + time.Duration(random.Int64N(int64(shortestLife))),
 	}
 	ticks := uint32(p.life.Seconds() * tickRate)
-	script := &pb.Script{Blocks: p.fate == blocked, SaveFails: number%7 == 0}
+	script := &pb.Script{Blocks: p.fate == blocked, SaveFails: number%9 == 1}
 	if p.options.Params = script; number%5 == 0 {
 		p.game = parallelGame
 	}
