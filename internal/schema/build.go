@@ -133,7 +133,11 @@ func (b *builder) builtins(o *troupepb.ActorOptions) {
 		}
 		return s
 	}
-	position := step("position_step", o.PositionStep, 0.01, false)
+	fine := 0.01
+	if o.Predicted { // Each step is rounded, so this times the tick rate is the grain of its speed.
+		fine = 0.001
+	}
+	position := step("position_step", o.PositionStep, fine, false)
 	rotation := step("rotation_step", o.RotationStep, 360.0/4096, true)
 	velocity := step("velocity_step", o.VelocityStep, 0.01, false)
 	for i, f := range [Builtins]Field{

@@ -590,7 +590,7 @@ type ActorOptions struct {
 	Priority *float64 `protobuf:"fixed64,8,opt,name=priority,proto3,oneof" json:"priority,omitempty"`
 	// Most updates a second. Default: one every tick.
 	UpdateFrequency *float64 `protobuf:"fixed64,9,opt,name=update_frequency,json=updateFrequency,proto3,oneof" json:"update_frequency,omitempty"`
-	// In metres. Default 0.01.
+	// In metres. Default 0.01, and 0.001 if predicted, as each step is rounded to it.
 	PositionStep *float64 `protobuf:"fixed64,10,opt,name=position_step,json=positionStep,proto3,oneof" json:"position_step,omitempty"`
 	// In degrees; it must divide 360. Default 360/4096.
 	RotationStep *float64 `protobuf:"fixed64,11,opt,name=rotation_step,json=rotationStep,proto3,oneof" json:"rotation_step,omitempty"`

@@ -50,6 +50,8 @@ type cast struct {
 	// that wait for the interpolated timeline.
 	foreseen []*foresight
 	delayed  []connection.Event
+	// switched holds the pawns that this update has begun or ceased to predict, with where each was shown.
+	switched map[*actor]pose
 	// active holds those that tick or have timers, in the order that they began to.
 	active []*actor
 	// attached holds those with a parent.
@@ -68,7 +70,7 @@ type cast struct {
 
 func (c *cast) init() {
 	c.actors, c.attached, c.referrers = map[uint64]*actor{}, map[uint64]*actor{}, map[uint64]map[uint64]int{}
-	c.firstTurn.First = true
+	c.switched, c.firstTurn.First = map[*actor]pose{}, true
 }
 
 func (c *cast) newID() uint64 {

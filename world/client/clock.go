@@ -52,7 +52,8 @@ type reading struct {
 
 // clock follows the server's ticks with two hands. One runs ahead, so that what
 // the client stamps with a tick arrives just before it. The other runs behind,
-// so that it lies between states that have arrived. Neither goes back.
+// so that it lies between states that have arrived. Neither goes back, except
+// from beyond the newest state, which changes nothing that is shown.
 type clock struct {
 	// rate is the match's ticks per second, and delay how many ticks view is behind what arrives.
 	rate, delay float64
@@ -153,7 +154,12 @@ func (c *clock) advance(now time.Time, r reading) (tick uint64, jumped bool) {
 	if c.ahead.whole < r.heard {
 		c.ahead = moment{whole: r.heard}
 	}
-	if c.nextView, _ = steer(c.view, arriving.plus(-c.delay), elapsed, pace, stalled); stalled {
+	behind := arriving.plus(-c.delay)
+	if c.view.whole > r.heard && c.view.minus(behind) > c.delay+maxCatchUp {
+		// The server has stood still while the view ran on, showing the same states.
+		c.view = moment{whole: r.heard}
+	}
+	if c.nextView, _ = steer(c.view, behind, elapsed, pace, stalled); stalled {
 		c.view = c.nextView
 	}
 	c.last = now

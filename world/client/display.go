@@ -31,8 +31,9 @@ type motion struct {
 	// actor first moves, and last is the newest either way.
 	poses []pose
 	last  pose
-	// since is the tick from which it is shown.
-	since uint64
+	// since is the tick from which it is shown. Until doubtUntil that also takes a
+	// state from then, as its end may be on its way.
+	since, doubtUntil uint64
 	// before is where it was ahead of the last tick in which this side ran it.
 	before pose
 	blend  *blend
@@ -83,7 +84,7 @@ func (c *Client) locate(a *actor, when moment, drawn bool, depth int) (_ geom.Tr
 	switch {
 	case !a.runsHere() && (drawn || !a.LocallyControlled()):
 		when = when.plus(-a.Class().Lag(c.env.TickRate))
-		if p = a.at(when, p); when.whole < a.since {
+		if p = a.at(when, p); when.whole < a.since || when.whole < a.doubtUntil && a.last.tick < a.since {
 			return geom.Transform{}, false
 		}
 	case drawn && a.before.tick+1 == c.tick && a.before.leadsTo(p):
@@ -156,4 +157,15 @@ func (c *Client) smooth(a *actor, was pose) {
 		a.before.transform.Position = a.before.transform.Position.Add(jump)
 		a.blend = &blend{start: c.clock.last, length: c.config.Smoothing, offset: a.blend.apply(geom.Vec3{}, c.clock.last).Sub(jump)}
 	}
+}
+
+// smoothSwitches hides the jump between the predicted timeline and the interpolated one.
+func (c *Client) smoothSwitches() {
+	for a, was := range c.switched {
+		a.blend, a.before = nil, pose{}
+		if at, shown := c.locate(a, c.clock.view, true, 0); shown && a.Parent() == 0 && was.teleports == a.Teleports() {
+			a.blend = &blend{start: c.clock.last, length: c.config.Smoothing, offset: was.transform.Position.Sub(at.Position)}
+		}
+	}
+	clear(c.switched)
 }

@@ -42,6 +42,11 @@ func (c *Client) handle(e *connection.Event) {
 		}
 		c.track(a, e.State.Tick)
 	case wirepb.Kind_AMEND:
+		if a.Class().Predicted && a.Predicting() != d.Standing.Autonomous {
+			if at, shown := c.locate(a, c.clock.view, true, 0); shown && a.Parent() == 0 {
+				c.switched[a] = pose{transform: at, teleports: a.Teleports()}
+			}
+		}
 		c.noteStanding(a, d.Standing)
 		c.run(a, func(in *cell.Instance) { in.Amend(d.Standing, e.State, d.Removed) })
 	case wirepb.Kind_CALL:

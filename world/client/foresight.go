@@ -11,7 +11,8 @@ import (
 	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
-// foresight is a spawn by a step of one of the client's pawns.
+// foresight is a spawn by a step of one of the client's pawns. Its Number is 0
+// if the server has made fewer, and has yet to say which.
 type foresight struct {
 	frame.Origin
 	class *cell.Class
@@ -101,7 +102,7 @@ func (c *cast) findForeseen(pawn uint64, wanted func(*foresight) bool) *foresigh
 
 func (u *uplink) Reconciled(pawn *cell.Instance, spawns uint64, replayed bool) {
 	c := (*Client)(u)
-	c.foreseen = slices.DeleteFunc(c.foreseen, func(f *foresight) bool {
+	for _, f := range c.foreseen {
 		switch {
 		case f.Pawn != pawn.ID() || f.expires != 0:
 		case f.claimed:
@@ -109,10 +110,24 @@ func (u *uplink) Reconciled(pawn *cell.Instance, spawns uint64, replayed bool) {
 		case f.Number <= spawns:
 			f.expires = c.expiry()
 		case replayed:
-			c.dismiss(f)
-			return true
+			f.Number, f.expires = 0, c.expiry()
 		}
-		return false
+	}
+	c.dismissSurplus(pawn.ID())
+}
+
+// dismissSurplus removes the stand-ins of a pawn that have no number, once no
+// actor is awaited that could be theirs.
+func (c *Client) dismissSurplus(pawn uint64) {
+	if c.findForeseen(pawn, func(f *foresight) bool { return !f.arrived && f.expires != 0 && f.Number != 0 }) != nil {
+		return
+	}
+	c.foreseen = slices.DeleteFunc(c.foreseen, func(f *foresight) bool {
+		surplus := f.Pawn == pawn && f.Number == 0
+		if surplus {
+			c.dismiss(f)
+		}
+		return surplus
 	})
 }
 
@@ -128,7 +143,9 @@ func (c *Client) replace(a *actor, origin frame.Origin) {
 	f := c.findForeseen(origin.Pawn, func(f *foresight) bool { return !f.arrived && f.Number == origin.Number })
 	if f == nil || f.Tick != origin.Tick || f.class != a.Class() {
 		timely := c.findForeseen(origin.Pawn, func(f *foresight) bool { return !f.arrived && f.Tick == origin.Tick && f.class == a.Class() })
-		if f != nil && (timely != nil || f.class != a.Class()) {
+		if f != nil && timely != nil {
+			f.Number, f.expires = timely.Number, timely.expires // It may yet be that of another.
+		} else if f != nil && f.class != a.Class() {
 			c.endNow(f.id, report.Mispredicted)
 			c.foreseen = slices.DeleteFunc(c.foreseen, func(other *foresight) bool { return other == f })
 			f = nil
@@ -144,6 +161,7 @@ func (c *Client) replace(a *actor, origin frame.Origin) {
 		c.handOver(f, a)
 	}
 	*f = foresight{Origin: origin, class: a.Class(), id: a.ID(), arrived: true, expires: c.expiry()}
+	c.dismissSurplus(origin.Pawn)
 }
 
 // handOver makes the server's actor go on from where its stand-in is shown. It
@@ -152,7 +170,7 @@ func (c *Client) handOver(f *foresight, a *actor) {
 	standIn := c.actors[f.id]
 	if a.foreseen = true; standIn == nil {
 		const slack = 3 // Its end was shown already, and the server's may come a little later.
-		a.since = f.ended + slack
+		a.since, a.doubtUntil = f.ended+slack, c.expiry()
 		return
 	}
 	now, course := standIn.pose(0), standIn.Velocity()

@@ -54,6 +54,7 @@ func (c *Client) Update() error {
 		c.releaseDue()
 		c.settle()
 	}
+	c.smoothSwitches()
 	if failure != nil {
 		c.lose(c.wire.close(failure, true))
 	}

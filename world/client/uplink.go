@@ -76,7 +76,9 @@ func (u *uplink) Input(target *cell.Instance, data []byte) error {
 
 // view returns by how many parts of a tick what the player last saw is behind a tick.
 func (u *uplink) view(tick uint64) uint32 {
-	return uint32(min(max(math.Round(moment{whole: tick}.minus(u.clock.view)*limits.ViewParts), 0), math.MaxUint32))
+	// It is never rounded into the next tick, in which an actor may have teleported or appeared.
+	seen := moment{u.clock.view.whole, min(math.Round(u.clock.view.part*limits.ViewParts), limits.ViewParts-1) / limits.ViewParts}
+	return uint32(min(max(moment{whole: tick}.minus(seen)*limits.ViewParts, 0), math.MaxUint32))
 }
 
 func (u *uplink) View() float64 { return float64(u.view(u.tick)) / limits.ViewParts }

@@ -2,9 +2,10 @@ package gameplay
 
 import "github.com/troupe-net/troupe/actors"
 
-// skin is how far inside a surface a character may be found and still be stopped
-// by it. It is more than the default position step can round it in by.
-const skin = 0.011
+// skin is how far inside a surface a character may be and still slide along it.
+// It is more than a position step of 0.01 can round it in by. Rounding can add to
+// that once more, so up to catch the surface still stops it.
+const skin, catch = 0.011, 0.022
 
 // Box is a solid whose faces are parallel to the world's axes.
 type Box struct{ Min, Max actors.Vec3 }
@@ -43,10 +44,10 @@ func (b Boxes) reach(at [3]float64, axis int, goal float64) float64 {
 		}
 		switch {
 		case !ahead:
-		case goal > at[axis] && at[axis] <= low[axis]+skin:
-			goal = min(goal, low[axis])
-		case goal < at[axis] && at[axis] >= high[axis]-skin:
-			goal = max(goal, high[axis])
+		case goal > at[axis] && at[axis] <= low[axis]+catch:
+			goal = min(goal, max(low[axis], at[axis]))
+		case goal < at[axis] && at[axis] >= high[axis]-catch:
+			goal = max(goal, min(high[axis], at[axis]))
 		}
 	}
 	return goal
