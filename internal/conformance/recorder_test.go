@@ -109,9 +109,10 @@ func (m moment) String() string {
 
 // asClient runs fn on the client and then a tick, and returns when fn ran.
 func (r *recorder) asClient(fn func(ctx *actors.Context)) (m moment) {
-	shown := r.client.Stats().ViewTick
+	whole, part := math.Modf(r.client.Stats().ViewTick)
+	shown := whole + min(math.Round(8*part), 7)/8
 	r.must(r.client.Do(func(ctx *actors.Context) {
-		m = moment{ctx.Tick(), math.Round(8*(float64(ctx.Tick())-shown)) / 8}
+		m = moment{ctx.Tick(), float64(ctx.Tick()) - shown}
 		fn(ctx)
 	}))
 	r.Tick(1)

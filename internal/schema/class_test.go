@@ -57,6 +57,7 @@ message Hero {
 	}, names(hero, hero.Predicts))
 	assert.Equal(t, []string{"stamina", "deep", "timers"}, names(hero, hero.Snaps))
 	assert.True(t, hero.Defaults.ReplicateMovement)
+	assert.Equal(t, 0.001, hero.Fields[schema.X].Step.Size)
 	assert.True(t, built.Wire.Classes[1].Predicted)
 }
 

@@ -85,7 +85,8 @@ func TestP12_MatchLinksClassesAndCallsByNameAndFieldsByNumber(t *testing.T) {
 	assert.Equal(t, "health", hero.Local.Fields[hero.Fields[hero.FieldIndex(2)].Local].Name)
 	assert.Nil(t, hero.Calls[0].Local)
 	assert.Same(t, hero.Local.Calls[0], hero.Calls[1].Local)
-	assert.Equal(t, []schema.Member{{Class: "Hero.path", Name: "extra"}}, unknown)
+	require.Len(t, unknown, 1)
+	assert.Equal(t, []string{"Hero.path", "extra", "extra"}, []string{unknown[0].Class, unknown[0].Name, unknown[0].Remote.GetName()})
 	assert.NotEqual(t, client.Fingerprint, server.Fingerprint)
 }
 
@@ -116,7 +117,7 @@ func TestP12_MatchSaysWhatDiffers(t *testing.T) {
 }
 
 func TestP12_APredictingClientRefusesAServerThatDoesNotPredict(t *testing.T) {
-	client, server := changed(t, "kind: PAWN", "kind: PAWN, predicted: true"), table(t, released)
+	client, server := changed(t, "kind: PAWN", "kind: PAWN, predicted: true, position_step: 0.01"), table(t, released)
 	assert.NotEqual(t, client.Fingerprint, server.Fingerprint)
 	_, _, err := client.Match(server.Wire)
 	assert.EqualError(t, err, "Hero is not predicted on the server and predicted on the client")
