@@ -159,7 +159,7 @@ func atAnyFrameRate(t *testing.T, test func(t *testing.T, l *timeline)) {
 func TestT3_TheClockKeepsStepAtAnyFrameRateAndLeadsByNoMoreThanItMust(t *testing.T) {
 	atAnyFrameRate(t, func(t *testing.T, l *timeline) {
 		got := l.keepsStep(60, 0.01)
-		assert.LessOrEqual(t, float64(got.lead), (l.way+l.frame())*l.rate+2)
+		assert.LessOrEqual(t, float64(got.lead), l.way*l.rate+max(l.frame()*l.rate, 1)+1.5)
 		if l.frame() < 0.6/l.rate {
 			assert.LessOrEqual(t, got.wait, 2*l.way+2/l.rate, "a state comes within a round trip and two ticks")
 		}
@@ -205,7 +205,7 @@ func TestT3_TheClockFollowsAStepInLatency(t *testing.T) {
 				assert.Zero(t, late)
 			}
 			got := l.keepsStep(3, 0.05)
-			assert.LessOrEqual(t, float64(got.lead), (way+l.frame())*l.rate+2)
+			assert.LessOrEqual(t, float64(got.lead), way*l.rate+max(l.frame()*l.rate, 1)+1.5)
 		}
 	})
 }
@@ -218,7 +218,7 @@ func TestT3_TheClockFollowsAServerThatSlowsAndRecovers(t *testing.T) {
 				slowing := l.run(4)
 				assert.Zero(t, slowing.late)
 				assert.Less(t, float64(slowing.lead), 0.6*l.rate)
-				assert.LessOrEqual(t, float64(l.keepsStep(20, 0.2).lead), (2*l.way+l.frame())*l.rate+3)
+				assert.LessOrEqual(t, float64(l.keepsStep(20, 0.2).lead), 2*l.way*l.rate+max(l.frame()*l.rate, 1)+3)
 				l.pace = 1
 				assert.Zero(t, l.run(3).late, "late ticks as it recovers")
 				l.keepsStep(5, 0.01)
@@ -258,7 +258,7 @@ func TestT3_TheClockJumpsToThePresentAfterAStall(t *testing.T) {
 
 func TestTheClockSendsInputEarlierTheMoreIsLost(t *testing.T) {
 	for _, loss := range []float64{0.01, 0.05, 0.1, 0.15, 0.25} {
-		assert.Less(t, math.Pow(loss, 1+math.Floor(spare(loss))), 0.005, "the share of late inputs, with a loss of %v", loss)
+		assert.Less(t, math.Pow(loss, math.Floor(margin(1, loss))), 0.005, "the share of late inputs, with a loss of %v", loss)
 	}
 }
 

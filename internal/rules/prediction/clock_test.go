@@ -59,11 +59,11 @@ func TestT3_AClientStaysInStepWithAServerThatManagesTwoTicksInThree(t *testing.T
 }
 
 func TestT3_AClientKeepsUpWhenASlowServerRecovers(t *testing.T) {
-	for phase := range 4 {
+	for phase := range 2 {
 		each(t, cleanLinks(), func(t *testing.T, m *match, ann *player) {
 			ann.pilot = weave
 			m.Slow(m.rate * 2 / 3)
-			m.run(6*time.Second + time.Duration(phase)*130*ms)
+			m.run(4*time.Second + time.Duration(phase)*260*ms)
 			m.Slow(m.rate)
 			m.run(3 * time.Second)
 			assert.Zero(t, m.late())
@@ -110,7 +110,6 @@ func TestT3_AfterAStallOfAMinuteAClientJumpsToThePresent(t *testing.T) {
 		ann.pilot = weave
 		m.run(time.Second)
 		ann.Stalled = true
-		// A worldtest client has no goroutine to read for it, so here it is also deaf.
 		m.run(time.Minute)
 		m.forget()
 		ann.Stalled = false

@@ -228,19 +228,24 @@ func TestT5_CorrectionsThatOverlapAreSmoothedTogether(t *testing.T) {
 }
 
 func TestA8_TeleportSuppressesInterpolation(t *testing.T) {
-	between := func(at actors.Vec3) bool { return at.Y > 0 && at.Y < 100 }
 	each(t, anyLinks(), func(t *testing.T, m *match, ann *player) {
 		bob := m.join("bob")
 		ann.pilot, bob.pilot = forward, forward
-		for name, actor := range map[string]actors.Ref{
+		cast := map[string]actors.Ref{
 			"a target": m.launch(aTarget, 6), "a still target": m.launch(aTarget, 0), "a slow target": m.launch(aSlowTarget, 6),
 			"its own pawn": ann.pawn, "another's pawn": bob.pawn,
-		} {
-			m.run(2 * time.Second)
+		}
+		m.run(2 * time.Second)
+		for _, actor := range cast {
 			m.On(actor, func(ctx *actors.Context) { ctx.Teleport(ctx.Position().Add(actors.Vec3{Y: 100})) })
-			frames := m.film(ann, actor, 2*time.Second)
-			assert.False(t, slices.ContainsFunc(frames, between), name)
-			assert.EqualValues(t, 100, frames[len(frames)-1].Y, name)
+		}
+		m.frames(2*time.Second, func() {
+			for name, actor := range cast {
+				require.Contains(t, []float64{0, 100}, ann.display(t, actor).Y, name)
+			}
+		})
+		for name, actor := range cast {
+			assert.EqualValues(t, 100, ann.display(t, actor).Y, name)
 		}
 	})
 }

@@ -12,8 +12,9 @@ import (
 const (
 	// runSpeed and rocketSpeed are in metres a second.
 	runSpeed, rocketSpeed = 6, 30
-	// hitRadius is how near to its aim a shot finds a target. It is far less than a target moves in a tick.
-	hitRadius = 0.03
+	// hitRadius is how near to its aim a shot finds a target. It allows for a view being sent
+	// in eighths of a tick, and is less than half of what any target moves in a tick.
+	hitRadius = 0.04
 )
 
 // side is the game on the server or on a client. It records its callbacks, and a test can add to them.

@@ -138,7 +138,7 @@ func TestT4_ABotsInputTakesEffectInItsOwnTick(t *testing.T) {
 }
 
 func TestT5_ACleanLinkBringsNoCorrections(t *testing.T) {
-	var setups []setup
+	setups := []setup{clean(600 * ms), clean(600 * ms).at(60)}
 	for _, rate := range []int{10, 30, 60, 128} {
 		for _, roundTrip := range []time.Duration{0, 20 * ms, 150 * ms, 300 * ms, 450 * ms} {
 			setups = append(setups, clean(roundTrip).at(rate))
