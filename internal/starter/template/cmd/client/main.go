@@ -36,11 +36,12 @@ func run(server, name string, limit time.Duration) error {
 	if err != nil {
 		return err
 	}
-	token, err := fetchToken(ctx, server, name)
+	tokens := func(ctx context.Context) ([]byte, error) { return fetchToken(ctx, server, name) }
+	token, err := tokens(ctx)
 	if err != nil {
 		return err
 	}
-	c, err := client.Dial(ctx, token, client.Config{Game: g})
+	c, err := client.Dial(ctx, token, client.Config{Game: g, TokenSource: tokens}) // With those it can reconnect.
 	if err != nil {
 		return err
 	}
