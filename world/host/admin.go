@@ -27,6 +27,7 @@ func (h *Host) Handler(token string) http.Handler {
 	open("GET /healthz", route(h.health))
 	open("GET /readyz", route(h.readiness))
 	guarded("GET /metrics", promhttp.HandlerFor(h.metrics.registry, promhttp.HandlerOpts{}))
+	guarded("GET /debug/pprof", http.HandlerFunc(serveProfile))
 	guarded("GET /debug/pprof/{name...}", http.HandlerFunc(serveProfile))
 	guarded("POST /v1/matches", route(h.createMatch))
 	guarded("GET /v1/matches", route(h.listMatches))

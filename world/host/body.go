@@ -37,9 +37,9 @@ func decode(r *http.Request, into any) error {
 	err = decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		field := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
-		return badRequest("%q is a JSON %s; make it %s", field, wrong.Value, jsonKind(wrong.Type))
+		return badRequest("%q is a JSON %.40s; make it %s", field, wrong.Value, jsonKind(wrong.Type))
 	} else if ok {
-		return badRequest("the body is a JSON %s; make it an object, such as {}", wrong.Value)
+		return badRequest("the body is a JSON %.40s; make it an object, such as {}", wrong.Value)
 	} else if err != nil {
 		return badRequest("the body is not what this route takes: %.300s; send one JSON object with any of the route's fields: %s",
 			strings.TrimPrefix(err.Error(), "json: "), jsonFields(into))

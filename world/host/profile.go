@@ -44,7 +44,8 @@ func record(w http.ResponseWriter, r *http.Request, usual uint64, start func(io.
 	}
 	length := time.Duration(seconds) * time.Second
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(length + time.Minute)) // Not every server has one.
-	if err := start(w); err != nil {
+	// The tracer compares its writers, and not every ResponseWriter can be compared.
+	if err := start(&struct{ io.Writer }{w}); err != nil {
 		return problem{http.StatusConflict, "busy", err.Error() + "; wait for it to finish"}
 	}
 	defer stop()
