@@ -61,7 +61,7 @@ func Run(ctx context.Context, config Config, status io.Writer) (Result, error) {
 	}
 	screen := newScreen(status)
 	log := screen.logger()
-	h, err := host.New(host.Config{Logger: log})
+	h, err := host.New(host.Config{Logger: log, MaxLoad: -1})
 	if err != nil {
 		return Result{}, fmt.Errorf("cannot host on the loopback interface: %w", err)
 	}
