@@ -84,6 +84,8 @@ func (v *visitor) visit(ctx context.Context) {
 	}
 	// The match may end at any moment, so what is asked of it may fail.
 	switch v.habit {
+	case leaves:
+		return
 	case vanishes:
 		_ = sleep(ctx, outage)
 		return
