@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/netip"
@@ -38,8 +39,9 @@ func eventually(t *testing.T, what string, done func() bool) {
 	}
 }
 
+// listen starts a host that is quiet and, however busy the machine is, not overloaded.
 func listen(t *testing.T, config host.Config) *host.Host {
-	config.Logger = zap.NewNop()
+	config.Logger, config.MaxLoad = cmp.Or(config.Logger, zap.NewNop()), cmp.Or(config.MaxLoad, -1)
 	h, err := host.New(config)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, h.Close()) })
