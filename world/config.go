@@ -119,7 +119,7 @@ func (c *Config) resolve() (err error) {
 	if c.Level == "" {
 		c.Level = game.FirstLevel().Name
 	} else if game.Level(c.Level) == nil {
-		err = errors.Join(err, fmt.Errorf("Level is %.200q, which the game lacks; add it with WithLevels, or leave Level empty for the first", c.Level))
+		err = errors.Join(err, fmt.Errorf("the game has no level %.200q; add it with WithLevels, or leave Level empty for the first", c.Level))
 	}
 	if c.Params != nil {
 		if name := proto.MessageName(c.Params); !game.TakesForMatch(c.Params) {

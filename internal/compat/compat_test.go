@@ -62,7 +62,7 @@ func TestEachLockOutHasItsLineAndFix(t *testing.T) {
 		"reply":     {"string text", "bytes text", "11:19", "game.Hero.Buy.reply.text was string and is now bytes", number},
 		"call":      {"{to: SERVER}", "{to: CLIENT}", "15:1", "game.Hero.Fire was unreliable SERVER and is now unreliable CLIENT", call},
 		"component": {"(troupe.component)", "(troupe.actor)", "12:1", "game.Bag was a component and is now an actor", class},
-		"predicted": {"PAWN", "PAWN, predicted: true", "2:1", "game.Hero was not predicted and is now predicted", class},
+		"predicted": {"PAWN", "PAWN, predicted: true, position_step: 0.01", "2:1", "game.Hero was not predicted and is now predicted", class},
 		"position":  {"PAWN", "PAWN, position_step: 0.1", "2:1", "the position_step of game.Hero was 0.01 and is now 0.1", ""},
 		"rotation":  {"PAWN", "PAWN, rotation_step: 1", "2:1", "the rotation_step of game.Hero was 0.087890625 and is now 1", ""},
 		"velocity":  {"PAWN", "PAWN, velocity_step: 2", "2:1", "the velocity_step of game.Hero was 0.01 and is now 2", ""},

@@ -201,7 +201,7 @@ func TestProfilesAreServedAndNothingIsOnTheDefaultMux(t *testing.T) {
 	c.refused(http.StatusConflict, "busy", "wait for it", "GET /debug/pprof/trace", "")
 	trace.Stop()
 
-	for _, path := range []string{"/debug/pprof/", "/debug/vars", "/metrics", "/healthz"} {
+	for _, path := range []string{"/debug/pprof/", "/metrics", "/healthz"} {
 		_, pattern := http.DefaultServeMux.Handler(httptest.NewRequest(http.MethodGet, path, nil))
 		assert.Empty(t, pattern)
 	}

@@ -54,7 +54,7 @@ func TestCreateRefusesBadOptionsWithTheirFix(t *testing.T) {
 	for want, options := range map[string]host.MatchOptions{
 		"a race needs a stride":    {Params: &racepb.Rules{}},
 		"which no game mode takes": {Params: &frameworkpb.Rules{}},
-		"which the game lacks":     {Level: "moon"},
+		"the game has no level":    {Level: "moon"},
 		"make it at most 128":      {Pool: strings.Repeat("x", 129)},
 		"MaxPlayers is -1":         {MaxPlayers: -1},
 	} {

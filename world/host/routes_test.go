@@ -106,7 +106,7 @@ func TestABadFieldIsRefusedWithItsFix(t *testing.T) {
 	m, path := c.post("")
 	for body, want := range map[string]string{
 		`{"game": "golf"}`: "race, chat", `{"game": "` + long + `"}`: "race, chat", `{"game": 1}`: `"game"`,
-		`{"level": "moon"}`: "the game lacks", `{"level": "` + long + `"}`: "the game lacks", `{"pool": "` + long + `"}`: "at most 128",
+		`{"level": "moon"}`: "the game has no level", `{"level": "` + long + `"}`: "the game has no level", `{"pool": "` + long + `"}`: "at most 128",
 		`{"max_players": -1}`: "positive", `{"max_players": 1.5}`: `"max_players"`, `{"max_players": "4"}`: `"max_players"`,
 		`{"max_players": 1` + strings.Repeat("0", 1e5) + `}`: `"max_players"`,
 		`{"empty_timeout": "30"}`:                            `"30s", or "never"`, `{"empty_timeout": "0s"}`: "positive", `{"empty_timeout": 30}`: `"empty_timeout"`,

@@ -171,6 +171,10 @@ func TestT4_InputIsRepeatedAndAppliedOnceAtItsTick(t *testing.T) {
 		}
 		return false
 	})
+	// On a clean link the lead leaves no time for a repeat, so the first losses cost input.
+	r.server.Forget()
+	r.Tick(second / 2)
+	assert.GreaterOrEqual(t, len(r.server.Events(g.pawn, "input")), second/2-5)
 	r.server.Forget()
 	r.Tick(3 * second)
 	events := r.server.Events(g.pawn)
