@@ -1,6 +1,6 @@
 package actors
 
-import "github.com/troupe-net/troupe/actors/cell"
+import "github.com/troupe-net/troupe/internal/cell"
 
 // Class is a class of the schema, joined to a behaviour. The generator writes a
 // function that returns one for each class, such as HeroClass.

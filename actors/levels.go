@@ -1,6 +1,6 @@
 package actors
 
-import "github.com/troupe-net/troupe/actors/cell"
+import "github.com/troupe-net/troupe/internal/cell"
 
 // Level is a map, a lobby or a round: what a match can travel to. Only the
 // server needs it, as clients are told just its name.

@@ -1,7 +1,7 @@
 package actors
 
 import (
-	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/cell"
 )
 
 // SpawnOption is an option of a generated function such as SpawnHero.

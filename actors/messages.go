@@ -3,7 +3,7 @@ package actors
 import (
 	"google.golang.org/protobuf/proto"
 
-	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/cell"
 )
 
 // Message is a message of the schema.

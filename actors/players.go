@@ -3,7 +3,7 @@ package actors
 import (
 	"slices"
 
-	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
 )
 

@@ -1,6 +1,6 @@
 package actors
 
-import "github.com/troupe-net/troupe/actors/cell"
+import "github.com/troupe-net/troupe/internal/cell"
 
 // Correction says that the server's state for a tick differed from the prediction.
 type Correction struct {

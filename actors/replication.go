@@ -3,7 +3,7 @@ package actors
 import (
 	"time"
 
-	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )

@@ -3,7 +3,7 @@ package actors
 import (
 	"reflect"
 
-	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/cell"
 )
 
 // Service is something that a match's actors share, such as a navmesh or a

@@ -2,9 +2,10 @@ package world
 
 import (
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/cell"
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
@@ -15,8 +16,8 @@ import (
 // The name says who the player is, so make it an account's id. If the match has a
 // player of that name, this is a reconnect. A player with no name cannot reconnect.
 func (w *World) Connect(conn transport.Conn, name string, options ...JoinOption) (actors.PlayerID, error) {
-	t, why := newTicket(name, options)
-	a := arrival{ticket: t, conn: conn}
+	p, why := drive.NewParty(name, options)
+	a := arrival{ticket: ticket{names: p.Names, spectator: p.Spectator, data: p.Data}, conn: conn}
 	if why == nil {
 		why = w.desk.admit(&a)
 	}

@@ -10,20 +10,16 @@
 package world
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
 
-	"github.com/asynkron/protoactor-go/actor"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/connection"
-	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/report"
 )
 
 // Limits holds the bounds of a match. A zero field means its default.
@@ -78,22 +74,6 @@ type TickReport struct {
 	// Late is how long after its time the tick began, and Took how long it ran,
 	// from intake to the last send.
 	Late, Took time.Duration
-}
-
-// Runtime is what packages host and worldtest give to a world. Games have no
-// use for it, and it is not promised to stay.
-type Runtime struct {
-	// Context, if not nil, lends its values to slow work.
-	Context context.Context
-	System  *actor.ActorSystem
-	Report  *report.Reporter
-	Now     func() time.Time
-	// Middleware sees the mail of the world, its actors and its connections.
-	Middleware []actor.ReceiverMiddleware
-	// FirstTick is the number of the first tick, if not 1.
-	FirstTick uint64
-	// OnClose, if not nil, hears why each connection that the match took over has ended.
-	OnClose func(conn transport.Conn, why error)
 }
 
 // Validate returns all that would keep a match from starting, short of its services.

@@ -10,9 +10,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/cell"
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/sched"
 	"github.com/troupe-net/troupe/proto/mailpb"
@@ -78,7 +79,7 @@ type desk struct {
 	// expected is the tick until which somebody may yet connect, and closing that
 	// at which a draining host ends the match. Either may be 0.
 	expected, closing uint64
-	gauges            Gauges
+	gauges            drive.Gauges
 	result            proto.Message
 
 	// outcome is set when done is closed.

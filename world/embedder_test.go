@@ -12,6 +12,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/examples/embed/racepb"
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
@@ -63,10 +64,11 @@ func (s *stage) openOffice() *office {
 	require.NoError(s.t, err)
 	game, err = game.WithLevels(actors.Level{Name: "heat"}, actors.Level{Name: "final"})
 	require.NoError(s.t, err)
-	o.World, err = world.New(world.Config{Game: game, TickRate: rate, Scheduler: s.scheduler, Limits: world.Limits{Reply: time.Second}},
-		world.Runtime{System: s.system, Report: report.New(s.log), Now: time.Now})
+	var driver drive.Driver
+	o.World, driver, err = world.New(world.Config{Game: game, TickRate: rate, Scheduler: s.scheduler, Limits: world.Limits{Reply: time.Second}},
+		drive.Runtime{System: s.system, Report: report.New(s.log), Now: time.Now})
 	require.NoError(s.t, err)
-	s.matches = append(s.matches, &match{World: o.World, stage: s})
+	s.matches = append(s.matches, &match{World: o.World, stage: s, driver: driver})
 	return o
 }
 

@@ -6,7 +6,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/grid"
 	"github.com/troupe-net/troupe/internal/sched"

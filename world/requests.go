@@ -3,7 +3,7 @@ package world
 import (
 	"sync/atomic"
 
-	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
 )
 

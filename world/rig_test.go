@@ -12,6 +12,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
 	"github.com/troupe-net/troupe/internal/sched"
@@ -42,7 +43,8 @@ type stage struct {
 type match struct {
 	*world.World
 	*delivery.Side
-	stage *stage
+	stage  *stage
+	driver drive.Driver
 }
 
 // guest is a client on a pipe, with its background goroutine.
@@ -88,7 +90,7 @@ func (s *stage) start(config world.Config) *match {
 	m := &match{Side: &delivery.Side{}, stage: s}
 	config.Game, config.TickRate, config.Scheduler = m.Game(), rate, s.scheduler
 	var err error
-	m.World, err = world.New(config, world.Runtime{System: s.system, Report: report.New(s.log), Now: time.Now, Middleware: s.middleware})
+	m.World, m.driver, err = world.New(config, drive.Runtime{System: s.system, Report: report.New(s.log), Now: time.Now, Middleware: s.middleware})
 	require.NoError(s.t, err)
 	s.matches = append(s.matches, m)
 	return m
@@ -105,13 +107,13 @@ func (s *stage) tick(n int) {
 func (s *stage) pulse() {
 	end := time.Now().Add(period)
 	for _, m := range s.matches {
-		(*world.Driver)(m.World).Pulse(time.Now())
+		m.driver.Pulse(time.Now())
 	}
 	for busy := true; busy && time.Now().Before(end); {
 		time.Sleep(watchInterval)
 		busy = false
 		for _, m := range s.matches {
-			busy = (*world.Driver)(m.World).Watch(time.Now()) || busy
+			busy = m.driver.Watch(time.Now()) || busy
 		}
 	}
 	time.Sleep(time.Until(end))

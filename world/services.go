@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
 )
 

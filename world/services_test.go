@@ -11,6 +11,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
@@ -89,14 +90,14 @@ func servicesGame(t *testing.T) *actors.Game {
 	return game
 }
 
-func (s *stage) runtime() world.Runtime {
-	return world.Runtime{System: s.system, Report: report.New(s.log), Now: time.Now}
+func (s *stage) runtime() drive.Runtime {
+	return drive.Runtime{System: s.system, Report: report.New(s.log), Now: time.Now}
 }
 
 func (s *stage) startLab() *lab {
 	l := &lab{match: &match{stage: s}, game: servicesGame(s.t), physics: &physics{}, tally: &tally{}}
 	var err error
-	l.World, err = world.New(world.Config{Game: l.game, TickRate: rate, Scheduler: s.scheduler, Services: []actors.Service{
+	l.World, l.driver, err = world.New(world.Config{Game: l.game, TickRate: rate, Scheduler: s.scheduler, Services: []actors.Service{
 		actors.Shared(atlas{"server's"}),
 		actors.Mutable(func() *physics { return l.physics }),
 		actors.Mutable(func() *tally { return l.tally }),
@@ -261,7 +262,7 @@ func TestServices_WhatCannotWorkKeepsTheMatchFromStarting(t *testing.T) {
 			"the log has its stack":                append(needed, actors.Mutable(func() int { panic("no map") })),
 			"join some into one":                   make([]actors.Service, 65),
 		} {
-			_, err := world.New(world.Config{Game: servicesGame(t), Services: services}, s.runtime())
+			_, _, err := world.New(world.Config{Game: servicesGame(t), Services: services}, s.runtime())
 			assert.ErrorContains(t, err, fix)
 		}
 		_, err := actors.NewGame(actors.Uses[*physics](pb.LidClass(actors.New[pb.LidComponent])))

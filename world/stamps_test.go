@@ -43,7 +43,7 @@ func TestT2_AnEarlyCallIsHeldWithWhatFollowsItOnItsChannelUpToTheLead(t *testing
 		s.tick(2)
 		// call sends a call stamped some ticks after the one in which the server reads it.
 		call := func(thing actors.Ref, label string, ahead uint64) (stamp uint64) {
-			stamp = (*world.Driver)(m.World).Wait() + 2 + ahead
+			stamp = m.driver.Wait() + 2 + ahead
 			require.NoError(t, g.On(thing, func(ctx *actors.Context) {
 				assert.NoError(t, delivery.Self(ctx).Up(ctx, &delivery.Note{Label: label}))
 			}))

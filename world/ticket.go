@@ -1,27 +1,26 @@
 package world
 
 import (
-	"fmt"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/cell"
-	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/cell"
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
 // JoinOption says more about who connects. The host chooses it, never the client.
-type JoinOption struct{ apply func(*ticket) }
+type JoinOption func(*drive.Party)
 
 // AsSpectator marks the connection's players as spectators, to whom the game gives no pawn.
-func AsSpectator() JoinOption { return JoinOption{func(t *ticket) { t.spectator = true }} }
+func AsSpectator() JoinOption { return func(p *drive.Party) { p.Spectator = true } }
 
 // WithGuests adds further players to the connection, for a split screen.
 func WithGuests(names ...string) JoinOption {
 	names = slices.Clone(names)
-	return JoinOption{func(t *ticket) { t.names = append(t.names, names...) }}
+	return func(p *drive.Party) { p.Names = append(p.Names, names...) }
 }
 
 // WithData gives a copy of a message to the game mode's PreLogin. It also becomes
@@ -31,7 +30,7 @@ func WithData(data actors.Message) JoinOption {
 	if data != nil {
 		data = cell.Clone(data)
 	}
-	return JoinOption{func(t *ticket) { t.data = data }}
+	return func(p *drive.Party) { p.Data = data }
 }
 
 // ticket says who is behind a connection.
@@ -41,37 +40,6 @@ type ticket struct {
 	ids       []uint64
 	spectator bool
 	data      proto.Message
-}
-
-func newTicket(name string, options []JoinOption) (ticket, *report.Error) {
-	t := ticket{names: []string{name}}
-	for _, o := range options {
-		if o.apply != nil {
-			o.apply(&t)
-		}
-	}
-	if len(t.names) > limits.Seats {
-		return t, report.Because(report.Refused, fmt.Sprintf("the connection has %d players; give it at most %d", len(t.names), limits.Seats))
-	}
-	for i, name := range t.names {
-		if name != "" && slices.Contains(t.names[:i], name) {
-			return t, report.Because(report.Refused, fmt.Sprintf("two players of the connection are named %.200q; give each its own name", name))
-		}
-	}
-	return t, nil
-}
-
-// Party returns the names of those who would play on a connection, or none if they
-// spectate. The error is what Connect would find wrong with it.
-func Party(name string, options ...JoinOption) ([]string, error) {
-	t, why := newTicket(name, options)
-	if why != nil {
-		return nil, why
-	}
-	if t.spectator {
-		return nil, nil
-	}
-	return t.names, nil
 }
 
 // identity is a name that is in use. A player holds it, and so does each

@@ -12,8 +12,9 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/internal/cell"
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/grid"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/sched"
@@ -30,7 +31,7 @@ const (
 // World is one match. Its methods are safe for concurrent use.
 type World struct {
 	config  Config
-	runtime Runtime
+	runtime drive.Runtime
 	env     cell.Env
 	links   connection.ServerConfig
 	workers *cell.Workers
@@ -72,10 +73,11 @@ type World struct {
 	measuredAt uint64
 }
 
-// New starts a world, which ticks when its Driver is pulsed.
-func New(config Config, rt Runtime) (*World, error) {
+// New starts a world, which ticks when its driver is pulsed. It is for packages
+// host and worldtest, which alone can make a Runtime.
+func New(config Config, rt drive.Runtime) (*World, drive.Driver, error) {
 	if err := config.resolve(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	w := &World{config: config, runtime: rt, entities: map[uint64]*entity{}, players: map[uint64]*player{}}
 	game := (*cell.Game)(config.Game)
@@ -84,7 +86,7 @@ func New(config Config, rt Runtime) (*World, error) {
 		_, _ = rand.Read(w.env.Seed[:]) // It never fails.
 	}
 	if err := w.startServices(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	w.past.init(&w.env)
 	salt := sha256.Sum256(w.env.Seed[:])
@@ -100,7 +102,7 @@ func New(config Config, rt Runtime) (*World, error) {
 	w.desk.init(w, max(rt.FirstTick, 1)-1)
 	w.desk.main = w.addLane()
 	w.pid = w.spawnActor((*shell)(w), 0, sched.NewMailbox(2*config.Limits.Connections+16, w.overflow))
-	return w, nil
+	return w, (*driver)(w), nil
 }
 
 // addLane adds a dispatcher, and the props of the actors that run on it. The

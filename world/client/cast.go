@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/proto/mailpb"

@@ -22,11 +22,11 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
 )
 

@@ -1,8 +1,8 @@
 package client
 
 import (
-	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/proto/troupepb"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/actors/impl"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/proto/mailpb"
 	"github.com/troupe-net/troupe/proto/troupepb"

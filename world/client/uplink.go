@@ -7,8 +7,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/cell"
 	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"

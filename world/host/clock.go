@@ -107,7 +107,7 @@ func (c *clock) takeAdded() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, m := range c.added {
-		p := c.phaseFor(m.driver().TickRate())
+		p := c.phaseFor(m.driver.TickRate())
 		if len(p.matches) == 0 {
 			p.skipTo(time.Now())
 		}
@@ -167,7 +167,7 @@ func (c *clock) pulse(m *Match, due, now time.Time) bool {
 		c.remove(m)
 		return false
 	}
-	if m.driver().Pulse(due) && !m.watched {
+	if m.driver.Pulse(due) && !m.watched {
 		if len(c.watched) == 0 {
 			c.watchAt = now.Add(watchInterval)
 		}
@@ -182,7 +182,7 @@ func (c *clock) watch(now time.Time) {
 	}
 	c.watchAt = now.Add(watchInterval)
 	c.watched = slices.DeleteFunc(c.watched, func(m *Match) bool {
-		m.watched = m.driver().Watch(now)
+		m.watched = m.driver.Watch(now)
 		return !m.watched
 	})
 }

@@ -35,7 +35,7 @@ func (h *Host) Drain(ctx context.Context) error {
 	matches := h.Matches()
 	h.config.Logger.Info("the host is draining", zap.Int("matches", len(matches)), zap.Duration("deadline", left.Round(time.Millisecond)))
 	for _, m := range matches {
-		m.driver().Drain(left)
+		m.driver.Drain(left)
 	}
 	poll := time.NewTicker(drainPoll)
 	defer poll.Stop()
@@ -47,7 +47,7 @@ func (h *Host) Drain(ctx context.Context) error {
 		matches = slices.DeleteFunc(matches, func(m *Match) bool { return m.Err() != nil })
 		for _, m := range matches {
 			if !m.awaited(time.Now()) {
-				m.driver().Stop(actors.HostStopped, "the host is stopping, and nobody was in the match")
+				m.driver.Stop(actors.HostStopped, "the host is stopping, and nobody was in the match")
 			}
 		}
 	}
@@ -66,7 +66,7 @@ func (h *Host) Close() error {
 		matches := slices.Collect(maps.Values(h.matches))
 		h.mu.Unlock()
 		for _, m := range matches {
-			m.driver().Stop(actors.HostStopped, "the host has stopped")
+			m.driver.Stop(actors.HostStopped, "the host has stopped")
 		}
 		for _, m := range matches {
 			<-m.Done()

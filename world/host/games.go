@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/cell"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/world"
 )

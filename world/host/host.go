@@ -24,6 +24,7 @@ import (
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/hugepage"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/sched"
@@ -113,18 +114,18 @@ func (h *Host) start(config world.Config, t terms) (*Match, error) {
 		return nil, h.refuse(err)
 	}
 	m.observe(&config)
-	w, err := world.New(config, world.Runtime{
+	w, driver, err := world.New(config, drive.Runtime{
 		Context: h.config.Context, System: h.system, Now: time.Now,
 		Report: h.reporter.Child(h.config.Logger.WithLazy(zap.String("match", m.ID()))),
 	})
 	if err != nil {
 		return nil, err
 	}
-	m.World = w
+	m.World, m.driver = w, driver
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if why := h.objection(); why != nil { // Others have started while this one's services were constructed.
-		m.driver().Discard(why)
+		m.driver.Discard(why)
 		return nil, h.refuse(why)
 	}
 	h.started++

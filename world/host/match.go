@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"time"
 
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/world"
 )
 
@@ -26,6 +27,7 @@ func parseMatchID(text string) (id matchID, ok bool) {
 type Match struct {
 	*world.World
 	terms
+	driver  drive.Driver
 	host    *Host
 	id      matchID
 	number  uint64
@@ -47,5 +49,3 @@ func (m *Match) Pool() string { return m.pool }
 
 // Started returns when the match started.
 func (m *Match) Started() time.Time { return m.started }
-
-func (m *Match) driver() *world.Driver { return (*world.Driver)(m.World) }

@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
-	"github.com/troupe-net/troupe/world"
+	"github.com/troupe-net/troupe/internal/drive"
 )
 
 // metrics is a host's prometheus.Collector. Its labels are the host's name, game
@@ -39,7 +39,7 @@ type scrape struct {
 }
 
 type gameTotals struct {
-	world.Gauges
+	drive.Gauges
 	matches int
 }
 
@@ -168,7 +168,7 @@ func (h *Host) scrape() *scrape {
 		if s.games[m.game] == nil {
 			s.games[m.game] = &gameTotals{}
 		}
-		sum, g := s.games[m.game], m.Gauges()
+		sum, g := s.games[m.game], m.driver.Gauges()
 		sum.matches++
 		sum.Actors += g.Actors
 		sum.Connections += g.Connections

@@ -105,7 +105,7 @@ func (m *Match) timeTicks(own func(world.TickReport)) func(world.TickReport) {
 		h.load.ticks.Add(1)
 		h.load.took.Add(int64(r.Took))
 		// A match whose own ticks are too long is late however idle the host is.
-		period := time.Second / time.Duration(m.driver().TickRate())
+		period := time.Second / time.Duration(m.driver.TickRate())
 		if overran = r.Took > period/2 || overran && r.Late > period/2; !overran && r.Late > period/2 {
 			h.load.late.Add(1)
 		}
@@ -167,7 +167,7 @@ func (m *Match) contain(ctx context.Context, name string, hook func(context.Cont
 
 // conclude delivers the outcome of a match that has ended, after its saves and its other news.
 func (m *Match) conclude() {
-	h, limit := m.host, m.driver().Limits().Save
+	h, limit := m.host, m.driver.Limits().Save
 	deadline := time.AfterFunc(limit, m.news.cancel)
 	outcome := m.Wait()
 	if idle := m.lastNews(); idle != nil {

@@ -30,8 +30,8 @@ type matchJSON struct {
 // summary does not wait for the match.
 func (m *Match) summary() matchJSON {
 	taken, joinable := m.seats(time.Now())
-	g := m.Gauges()
-	return matchJSON{m.ID(), m.game, m.pool, m.started.UTC(), m.driver().TickRate(), m.maxPlayers, len(taken), joinable, g.Connections, g.Actors}
+	g := m.driver.Gauges()
+	return matchJSON{m.ID(), m.game, m.pool, m.started.UTC(), m.driver.TickRate(), m.maxPlayers, len(taken), joinable, g.Connections, g.Actors}
 }
 
 func (h *Host) createMatch(r *http.Request) (any, error) {

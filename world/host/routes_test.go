@@ -16,7 +16,6 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
-	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
 )
 
@@ -46,7 +45,7 @@ func TestAMatchIsCreatedDescribedAndEndedOverHTTP(t *testing.T) {
 	c.enter(c.expect(http.StatusCreated, "POST "+path+"/tokens", `{"player": "cy", "spectator": true}`))
 	c.refused(http.StatusConflict, "match_full", "2 of its 3 seats", "POST "+path+"/tokens", `{"guests": ["dee"]}`)
 
-	eventually(t, "the gauges", func() bool { return m.Gauges().Connections == 2 })
+	eventually(t, "the gauges", func() bool { return m.Driver().Gauges().Connections == 2 })
 	got := c.expect(http.StatusOK, "GET "+path, "").fields
 	assert.Subset(t, got, map[string]any{
 		"id": m.ID(), "game": "race", "pool": "eu", "started": m.Started().UTC().Format(time.RFC3339Nano),
@@ -92,7 +91,7 @@ func TestTheTimeoutsAndTheLevelAreSetForEachMatch(t *testing.T) {
 		`{"reconnect_grace": "none", "empty_timeout": "never"}`: {-1, -1}, `{"reconnect_grace": "0s"}`: {-1, time.Minute},
 	} {
 		m, _ := c.post(body)
-		limits := (*world.Driver)(m.World).Limits()
+		limits := m.Driver().Limits()
 		assert.Equal(t, want, [2]time.Duration{limits.Grace, limits.Empty}, body)
 	}
 	m, _ := c.post(`{"level": "final", "reconnect_grace": "2562047h", "empty_timeout": "2562047h"}`)

@@ -11,6 +11,7 @@ import (
 	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/world"
 )
@@ -43,16 +44,22 @@ func (m *Match) Token(name string, options ...world.JoinOption) ([]byte, error) 
 
 // checkParty returns the names of those who need a seat.
 func checkParty(name string, options []world.JoinOption, counted bool) ([]string, error) {
-	party, err := world.Party(name, options...)
-	for _, name := range append([]string{name}, party...) {
+	party, why := drive.NewParty(name, options)
+	if why != nil {
+		return nil, why
+	}
+	for _, name := range party.Names {
 		if len(name) > maxName || !utf8.ValidString(name) {
 			return nil, fmt.Errorf("the player's name has %d bytes; make it UTF-8 of at most %d", len(name), maxName)
 		}
 	}
-	if counted && slices.Contains(party, "") {
+	if party.Spectator {
+		return nil, nil
+	}
+	if counted && slices.Contains(party.Names, "") {
 		return nil, errors.New("a player has no name, and seats are counted by name; give each its account's id")
 	}
-	return party, err
+	return party.Names, nil
 }
 
 func (m *Match) token(name string, party []string, options []world.JoinOption) ([]byte, error) {
@@ -63,12 +70,12 @@ func (m *Match) token(name string, party []string, options []world.JoinOption) (
 	if why := m.room(party, now); why != nil {
 		return nil, why
 	}
-	if err := m.driver().Expect(lifetime); err != nil {
+	if err := m.driver.Expect(lifetime); err != nil {
 		return nil, err
 	}
 	data := binary.LittleEndian.AppendUint64(slices.Clone(m.id[:]), v.add(voucher{party: party, options: slices.Clone(options), expires: now.Add(lifetime)}, now))
 	return netcode.NewToken(netcode.TokenConfig{
-		Key: h.config.Key, ProtocolID: protocolID, Addrs: h.config.PublicAddrs, ExpiresIn: h.config.TokenLifetime, Timeout: m.driver().Limits().Timeout,
+		Key: h.config.Key, ProtocolID: protocolID, Addrs: h.config.PublicAddrs, ExpiresIn: h.config.TokenLifetime, Timeout: m.driver.Limits().Timeout,
 		UserData: append(append(data, byte(len(name))), name...),
 	})
 }
@@ -88,7 +95,7 @@ func (m *Match) redeem(conn transport.Conn, name string, number uint64) {
 	if n := len(v.list); n > 0 {
 		left = time.Until(v.list[n-1].expires)
 	}
-	_ = m.driver().Expect(left) // A match that is ending expects nobody.
+	_ = m.driver.Expect(left) // A match that is ending expects nobody.
 }
 
 // room returns why a party cannot have seats, or nil. The caller holds the vouchers' mu.
@@ -110,7 +117,7 @@ func (m *Match) room(party []string, now time.Time) *report.Error {
 // taken returns who plays or has a token to, and whether the game takes further
 // players. The caller holds the vouchers' mu.
 func (m *Match) taken(now time.Time) (names map[string]bool, joinable bool) {
-	attendance := m.driver().Attendance()
+	attendance := m.driver.Attendance()
 	names = map[string]bool{}
 	for _, name := range attendance.Playing {
 		names[name] = true
@@ -135,5 +142,5 @@ func (m *Match) awaited(now time.Time) bool {
 	m.vouchers.mu.Lock()
 	defer m.vouchers.mu.Unlock()
 	m.vouchers.expire(now)
-	return len(m.vouchers.list) > 0 || m.driver().Attendance().Anybody
+	return len(m.vouchers.list) > 0 || m.driver.Attendance().Anybody
 }

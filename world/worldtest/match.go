@@ -25,6 +25,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/sched"
 	"github.com/troupe-net/troupe/world"
@@ -64,7 +65,7 @@ type Match struct {
 
 	t       T
 	config  Config
-	driver  *world.Driver
+	driver  drive.Driver
 	period  time.Duration
 	elapsed atomic.Int64
 	tick    uint64
@@ -102,11 +103,11 @@ func New(t T, config Config) *Match {
 		}
 	}
 	system := sched.NewSystem(config.Logger)
-	w, err := world.New(wc, world.Runtime{System: system, Report: report.New(config.Logger), Now: m.Now, FirstTick: config.FirstTick, OnClose: closed})
+	w, driver, err := world.New(wc, drive.Runtime{System: system, Report: report.New(config.Logger), Now: m.Now, FirstTick: config.FirstTick, OnClose: closed})
 	if err != nil {
 		t.Fatalf("the match cannot start: %v", err)
 	}
-	m.World, m.driver = w, (*world.Driver)(w)
+	m.World, m.driver = w, driver
 	m.period = time.Second / time.Duration(m.driver.TickRate())
 	// A finished test can keep its cleanups, so this one lets go of the match.
 	finish := func() {

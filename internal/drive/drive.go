@@ -1,0 +1,81 @@
+// Package drive is what passes between a world and whatever runs it, which is a
+// host or a test. Games see none of it.
+package drive
+
+import (
+	"context"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/report"
+)
+
+// Runtime is what a world runs on.
+type Runtime struct {
+	// Context, if not nil, lends its values to slow work.
+	Context context.Context
+	System  *actor.ActorSystem
+	Report  *report.Reporter
+	Now     func() time.Time
+	// Middleware sees the mail of the world, its actors and its connections.
+	Middleware []actor.ReceiverMiddleware
+	// FirstTick is the number of the first tick, if not 1.
+	FirstTick uint64
+	// OnClose, if not nil, hears why each connection that the match took over has ended.
+	OnClose func(conn transport.Conn, why error)
+}
+
+// Driver is a world as its clock sees it.
+type Driver interface {
+	// TickRate returns how often a second the world is to be pulsed.
+	TickRate() int
+	// Limits returns the match's limits, with their defaults.
+	Limits() limits.Limits
+	// Pulse says that the time of the next tick has come, and reports whether the
+	// world is now running. One with nothing due just counts the tick.
+	Pulse(due time.Time) (busy bool)
+	// Watch is called every few milliseconds while the world is running, and
+	// reports whether it still is. It lets the tick go on past a blocked actor.
+	Watch(now time.Time) (busy bool)
+	// Wait returns once the world is idle or has ended, with the number of the last tick.
+	Wait() uint64
+	// Settled reports whether no mail waits, and every client is in the level and
+	// has acknowledged all that it was sent.
+	Settled() bool
+	// Attendance and Gauges do not wait for the match.
+	Attendance() Attendance
+	Gauges() Gauges
+	// Expect keeps a match from ending as empty for a while from now, or returns why it is ending.
+	Expect(within time.Duration) error
+	// Drain tells the game that the match will be closed after a while.
+	Drain(left time.Duration)
+	// Stop ends the match, as its End does, with another reason.
+	Stop(reason report.Reason, text string)
+	// Discard ends a world that was never pulsed, and so has run no game code.
+	Discard(why *report.Error)
+}
+
+// Attendance is who is in a match or connecting to it, apart from bots.
+type Attendance struct {
+	// Playing holds the names of those who are no spectators, if they have names.
+	Playing []string
+	Anybody bool
+	// Joinable says that the match goes on, and that the game takes further players.
+	Joinable bool
+}
+
+// Gauges is how much a match held at the end of a recent tick.
+type Gauges struct {
+	Actors, Connections int
+	// Mail counts what waits for actors beyond the tick, and Overrunning the actors
+	// that take no turns because a callback is past its deadline.
+	Mail, Overrunning int
+	// ReliableBytes counts what clients have yet to acknowledge, and WaitingUpdates
+	// the actors whose state waits for a client's byte budget or for its next update.
+	ReliableBytes, WaitingUpdates int
+	// Loss is the mean share of packets to clients that were recently lost.
+	Loss float64
+}

@@ -1,0 +1,38 @@
+package drive
+
+import (
+	"fmt"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/report"
+)
+
+// Party is who is behind a connection.
+type Party struct {
+	// Names holds the players, by seat.
+	Names     []string
+	Spectator bool
+	Data      proto.Message
+}
+
+// NewParty applies the options of a join, of which nil ones change nothing.
+func NewParty[Option ~func(*Party)](name string, options []Option) (Party, *report.Error) {
+	p := Party{Names: []string{name}}
+	for _, apply := range options {
+		if apply != nil {
+			apply(&p)
+		}
+	}
+	if len(p.Names) > limits.Seats {
+		return p, report.Because(report.Refused, fmt.Sprintf("the connection has %d players; give it at most %d", len(p.Names), limits.Seats))
+	}
+	for i, name := range p.Names {
+		if name != "" && slices.Contains(p.Names[:i], name) {
+			return p, report.Because(report.Refused, fmt.Sprintf("two players of the connection are named %.200q; give each its own name", name))
+		}
+	}
+	return p, nil
+}
