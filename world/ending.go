@@ -16,8 +16,9 @@ type ending struct {
 	why *report.Error
 	// dismissed says that every actor has been told to end.
 	dismissed bool
-	// deadline is the tick after which nobody is waited for.
-	deadline uint64
+	// patience is the tick at which actors that take no turns are given up, and
+	// deadline that after which no client is waited for.
+	patience, deadline uint64
 	// vacantUntil is the tick at which a match with nobody in it ends, or 0.
 	vacantUntil uint64
 	// closing is the tick at which a draining host ends the match, or 0.
@@ -64,7 +65,8 @@ func (w *World) watchVacancy() {
 // endMatch ends the match once the mail of this tick has been handled.
 func (w *World) endMatch(why *report.Error) {
 	if w.ending.why == nil {
-		w.ending.why, w.ending.deadline = why, w.tick+uint64(w.config.TickRate)
+		second := uint64(w.config.TickRate)
+		w.ending.why, w.ending.patience, w.ending.deadline = why, w.tick+(second+1)/2, w.tick+second
 		w.desk.end(why)
 	}
 }
@@ -93,7 +95,7 @@ func (w *World) drained() bool {
 		w.dismiss()
 		return false
 	}
-	if len(w.woken) > 0 {
+	if len(w.woken)+len(w.overrun)+len(w.starved) > 0 {
 		return false
 	}
 	return w.tick >= w.ending.deadline || !slices.ContainsFunc(w.connected, func(p *peer) bool { return p.stage == present && !p.link.Settled() })

@@ -86,13 +86,16 @@ func (w *World) commitLate(late []uint64) {
 
 // pastHelp reports whether an actor that takes no turns can be waited for no longer.
 func (w *World) pastHelp(e *entity) bool {
-	return len(e.inbox) >= w.config.Limits.Mailbox || w.ending.why != nil || e.ending && w.tick >= e.kin.endBy
+	return len(e.inbox) >= w.config.Limits.Mailbox || w.ending.why != nil && w.tick >= w.ending.patience || e.ending && w.tick >= e.kin.endBy
 }
 
 // giveUp ends an actor without its help. If it holds a service, nobody could
 // ever use that again, so the match ends. The caller holds mu.
 func (w *World) giveUp(e *entity) {
 	w.env.Report.Drop(report.ActorStuck, e.Class.Name, "")
+	if w.ending.why != nil && e.code().EndPlay != nil {
+		w.workers.Missed(e.Class.Name, report.Because(report.ActorStuck, "its EndPlay did not finish, and so has saved nothing"))
+	}
 	if w.bury(e, report.ActorStuck); w.holders[e.ID] != 0 {
 		w.endMatch(&report.Error{Reason: report.ActorStuck, Class: e.Class.Name, Detail: "it holds a mutable service"})
 	}

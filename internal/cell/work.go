@@ -77,6 +77,13 @@ func (w *Workers) Save(class string, job Save) {
 	})
 }
 
+// Missed notes that an actor has lost its chance of a final save.
+func (w *Workers) Missed(class string, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.fail(class, err)
+}
+
 // fail notes a save that has failed. The caller holds mu.
 func (w *Workers) fail(class string, err error) {
 	why := w.env.Report.Refuse(report.SaveFailed, class, "Save", err.Error())
