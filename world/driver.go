@@ -74,6 +74,8 @@ func (v *driver) Attendance() drive.Attendance {
 	for name, who := range d.names {
 		if who.playing {
 			a.Playing = append(a.Playing, name)
+		} else {
+			a.Watching = append(a.Watching, name)
 		}
 	}
 	return a

@@ -60,9 +60,9 @@ type Driver interface {
 
 // Attendance is who is in a match or connecting to it, apart from bots.
 type Attendance struct {
-	// Playing holds the names of those who are no spectators, if they have names.
-	Playing []string
-	Anybody bool
+	// Playing holds the names of those who are no spectators, and Watching of those who are.
+	Playing, Watching []string
+	Anybody           bool
 	// Joinable says that the match goes on, and that the game takes further players.
 	Joinable bool
 }

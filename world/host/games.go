@@ -169,7 +169,7 @@ func (h *Host) candidates(t terms, name string) []*Match {
 		if m.game != t.game || m.pool != t.pool {
 			continue
 		}
-		if taken, joinable := m.seats(now); taken[name] {
+		if known, joinable := m.knows(name, now); known {
 			own = append(own, m)
 		} else if joinable && !draining {
 			open = append(open, m)

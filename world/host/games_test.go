@@ -195,6 +195,18 @@ func TestJoinOrCreatePassesOverAMatchThatIsNotJoinable(t *testing.T) {
 	assert.Same(t, m, seatIn(v, host.MatchOptions{}, "cy"))
 }
 
+func TestJoinOrCreateSendsASpectatorBackToItsOwnMatch(t *testing.T) {
+	t.Parallel()
+	v := openVenue(t, host.Config{TokenLifetime: time.Hour})
+	m, token, err := v.JoinOrCreate("", host.MatchOptions{}, "eve", world.AsSpectator())
+	require.NoError(t, err)
+	enter(t, m, "fay", world.AsSpectator())
+	require.NoError(t, m.Do(func(ctx *actors.Context) { assert.NoError(t, ctx.SetJoinable(false)) }))
+	assert.Same(t, m, seatIn(v, host.MatchOptions{}, "eve", world.AsSpectator()), "she has a token")
+	assert.Same(t, m, seatIn(v, host.MatchOptions{}, "fay", world.AsSpectator()), "she is in the match")
+	enterWith(t, token)
+}
+
 func TestASeatIsHeldFromTheTokenUntilThePlayerLeaves(t *testing.T) {
 	t.Parallel()
 	v := openVenue(t, host.Config{})

@@ -73,7 +73,7 @@ func (m *Match) token(name string, party []string, options []world.JoinOption) (
 	if err := m.driver.Expect(lifetime); err != nil {
 		return nil, err
 	}
-	data := binary.LittleEndian.AppendUint64(slices.Clone(m.id[:]), v.add(voucher{party: party, options: slices.Clone(options), expires: now.Add(lifetime)}, now))
+	data := binary.LittleEndian.AppendUint64(slices.Clone(m.id[:]), v.add(voucher{name: name, party: party, options: slices.Clone(options), expires: now.Add(lifetime)}, now))
 	return netcode.NewToken(netcode.TokenConfig{
 		Key: h.config.Key, ProtocolID: protocolID, Addrs: h.config.PublicAddrs, ExpiresIn: h.config.TokenLifetime, Timeout: m.driver.Limits().Timeout,
 		UserData: append(append(data, byte(len(name))), name...),
@@ -135,6 +135,18 @@ func (m *Match) seats(now time.Time) (taken map[string]bool, joinable bool) {
 	m.vouchers.mu.Lock()
 	defer m.vouchers.mu.Unlock()
 	return m.taken(now)
+}
+
+// knows reports whether somebody is in the match or has a token for it, to play or
+// to watch, and whether the game takes further players.
+func (m *Match) knows(name string, now time.Time) (known, joinable bool) {
+	v := &m.vouchers
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.expire(now)
+	a := m.driver.Attendance()
+	issued := slices.ContainsFunc(v.list, func(held voucher) bool { return held.name == name || slices.Contains(held.party, name) })
+	return issued && name != "" || slices.Contains(a.Playing, name) || slices.Contains(a.Watching, name), a.Joinable
 }
 
 // awaited reports whether anybody is in the match, or has a token for it.

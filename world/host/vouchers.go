@@ -26,7 +26,8 @@ type vouchers struct {
 type voucher struct {
 	number  uint64
 	expires time.Time
-	// party holds the names that it keeps seats for.
+	// name is whom it was issued to, and party holds the names that it keeps seats for.
+	name    string
 	party   []string
 	options []world.JoinOption
 }
