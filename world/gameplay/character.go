@@ -105,7 +105,9 @@ func (c *Character) Move(ctx *actors.Context, wish actors.Vec3, jump bool) {
 // walk returns a velocity, turned towards the wished one. In the air, with no
 // wish, a character keeps its course.
 func (c *Character) walk(v, wish actors.Vec3, grounded bool, dt float64) actors.Vec3 {
-	wish.Z = 0
+	if wish.Z = 0; !(wish.Length() <= math.MaxFloat64) { // A float with no step can be NaN or infinite.
+		wish = actors.Vec3{}
+	}
 	grip := setting(c.Acceleration, 60) * dt
 	if !grounded {
 		grip *= setting(c.AirControl, 0.3) * min(wish.Length(), 1)

@@ -293,3 +293,26 @@ func TestTheServerCanLaunchACharacter(t *testing.T) {
 	assert.InDelta(t, 2.5, apex(poses), 0.05)
 	assert.InDelta(t, 10+20+20*20/(2*60.0), lastPose(poses).X, 1)
 }
+
+// glider is a character whose wish is any floats, as that of an input with no step is.
+type glider struct {
+	gameplay.DefaultCharacter
+	wish actors.Vec3
+}
+
+func (g *glider) Step(ctx *actors.Context, _ *stick) { g.Move(ctx, g.wish, false) }
+
+func TestNoWishKeepsACharacterFromFalling(t *testing.T) {
+	for _, x := range []float64{math.NaN(), math.Inf(-1), math.MaxFloat64} {
+		t.Run(fmt.Sprint(x), func(t *testing.T) {
+			game, err := gameplay.NewGame(gameplaypb.CharacterClass(func() *glider { return &glider{wish: actors.Vec3{X: x}} }))
+			require.NoError(t, err)
+			m := worldtest.New(t, worldtest.Config{World: world.Config{Game: game}})
+			var pawn actors.Ref
+			m.Do(func(ctx *actors.Context) { pawn = gameplaypb.SpawnCharacter(ctx, nil, actors.At(xyz(0, 0, 5))).Ref })
+			m.Tick(60)
+			m.On(pawn, func(ctx *actors.Context) { assert.Zero(t, ctx.Position()) })
+			assert.Empty(t, m.Drops())
+		})
+	}
+}
