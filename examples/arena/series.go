@@ -43,6 +43,7 @@ func (s *series) PreLogin(ctx *actors.Context, login actors.Login) error {
 func (s *series) PostLogin(ctx *actors.Context, player actors.Player) {
 	if !player.Spectator && !player.Bot {
 		s.teams.add(ctx, player.ID)
+		s.advertise(ctx)
 	}
 	if member := s.teams.member(player.ID); member != nil {
 		ctx.Send(player.State, member)
@@ -53,6 +54,12 @@ func (s *series) PostLogin(ctx *actors.Context, player actors.Player) {
 func (s *series) Logout(ctx *actors.Context, player actors.Player, why actors.Reason) {
 	s.Mode.Logout(ctx, player, why)
 	s.teams.remove(ctx, player.ID)
+	s.advertise(ctx)
+}
+
+// advertise keeps join-or-create from sending people to a match that would refuse them.
+func (s *series) advertise(ctx *actors.Context) {
+	_ = ctx.SetJoinable(len(s.teams.members)-s.teams.bots() < s.MaxPlayers)
 }
 
 func (s *series) OnHalt(ctx *actors.Context, _ *pb.Halt) { s.enter(ctx, pb.Phase_HALTED, 0) }
