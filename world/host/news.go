@@ -177,6 +177,7 @@ func (m *Match) conclude() {
 	deadline.Stop()
 	m.news.cancel()
 	h.metrics.ended.WithLabelValues(m.game, string(outcome.Reason)).Inc()
+	m.logEnd(outcome)
 	if hook := h.config.OnOutcome; hook != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(h.config.Context), limit)
 		defer cancel()
@@ -186,6 +187,14 @@ func (m *Match) conclude() {
 			m.contain(ctx, "OnOutcome", func(ctx context.Context) { hook(ctx, m, outcome) })
 		}()
 		m.await(ctx, "OnOutcome", returned)
+	}
+}
+
+// logEnd names each match that has failed or lost a save. The reporter logs only the first of a kind.
+func (m *Match) logEnd(o world.Outcome) {
+	if o.SaveErr != nil || o.Reason != report.MatchEnded && o.Reason != report.MatchEmpty && o.Reason != report.HostStopped {
+		m.host.config.Logger.Warn("a match ended badly", zap.String("match", m.ID()), zap.String("game", m.game),
+			zap.String("reason", string(o.Reason)), zap.String("detail", o.Text), zap.NamedError("save", o.SaveErr))
 	}
 }
 

@@ -324,3 +324,24 @@ func TestASaveThatFailsOrPassesItsDeadlineIsInTheOutcome(t *testing.T) {
 		})
 	}
 }
+
+func TestEachMatchThatEndsBadlyIsLoggedWithItsID(t *testing.T) {
+	t.Parallel()
+	core, logs := observer.New(zap.WarnLevel)
+	v := openVenue(t, host.Config{Logger: zap.New(core), Games: []host.GameType{
+		raceType(t, saveAtTheEnd(func(context.Context) error { return errors.New("the disk is full") })), chatType(t),
+	}})
+	for range 2 {
+		m := v.create(host.MatchOptions{})
+		rulesOf(t, m)
+		m.End("")
+		v.outcome(m)
+		lines := logs.FilterMessage("a match ended badly").FilterField(zap.String("match", m.ID())).All()
+		require.Len(t, lines, 1)
+		assert.Contains(t, lines[0].ContextMap()["save"], "the disk is full")
+	}
+	chat, err := v.Create("chat", host.MatchOptions{})
+	require.NoError(t, err)
+	require.NoError(t, v.Close())
+	assert.Zero(t, logs.FilterField(zap.String("match", chat.ID())).Len())
+}
