@@ -33,6 +33,8 @@ type request struct {
 	actor   uint64
 	run     func(*cell.Instance)
 	inspect func() error
+	// mail says that it runs in the courier instead.
+	mail bool
 	// result is nil if nobody waits.
 	result chan error
 }

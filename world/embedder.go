@@ -62,7 +62,7 @@ func (w *World) write(ctx context.Context, m proto.Message, question bool) (prot
 			answered <- answer{}
 		}
 	}
-	w.desk.submit(request{run: post})
+	w.desk.submit(request{run: post, mail: true})
 	return w.awaitAnswer(ctx, answered)
 }
 

@@ -213,3 +213,17 @@ func TestTheCallersContextBoundsAQuestionToABlockedGameMode(t *testing.T) {
 		assert.Equal(t, []string{"heat: queued"}, o.heard)
 	})
 }
+
+func TestAnotherCallersDoCostsAQuestionNothing(t *testing.T) {
+	bothSchedulers(t, func(t *testing.T, s *stage) {
+		o := s.openOffice()
+		o.answer = func(ctx *actors.Context, r standingsReply) {
+			ctx.After(5, func(ctx *actors.Context) { _ = r.Send(ctx, &racepb.Standings{Winner: "ann"}) })
+		}
+		result := o.ask(t.Context())
+		require.ErrorIs(t, o.Do(func(*actors.Context) { panic("oops") }), actors.ActorPanicked)
+		s.tick(2 * rate)
+		require.Len(t, result, 1)
+		assert.Equal(t, asked{winner: "ann"}, <-result)
+	})
+}

@@ -51,6 +51,8 @@ func (w *World) start(r request) {
 	s := &served{request: r, target: w.director}
 	if r.actor != 0 {
 		s.target = w.entities[r.actor]
+	} else if r.mail {
+		s.target = w.needCourier()
 	}
 	if s.target == nil || s.target.ending {
 		r.answer(w.env.Report.Refuse(report.NoActor, "", "Run", ""))
@@ -62,6 +64,18 @@ func (w *World) start(r request) {
 		r.run(in)
 		s.returned.Store(true)
 	})
+}
+
+// needCourier returns the courier, or nil if the match is ending without one.
+func (w *World) needCourier() *entity {
+	if (w.courier == nil || w.courier.ended) && w.ending.why == nil {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.courier = w.create(w.env.Game.Director())
+		w.courier.lasting = true
+		w.courier.grant(0)
+	}
+	return w.courier
 }
 
 func (s *served) outcome() error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/sched"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/mailpb"
 )
@@ -17,6 +18,9 @@ import (
 type cast struct {
 	// director runs the embedder's functions. It is nil until the match opens.
 	director *entity
+	// courier carries the embedder's messages and awaits their answers, so that no
+	// function that blocks or panics in the director can lose them. It is nil until the first.
+	courier *entity
 	// population counts the game's actors.
 	population         int
 	nextID, lastSerial uint64
@@ -129,6 +133,8 @@ func (w *World) launch(e *entity) {
 	case len(inbox) > n: // Vital mail has come on top.
 		inbox, e.inbox = inbox[:n], inbox[n:]
 		w.wake(e)
+	case cap(inbox) > 2*sched.Resting:
+		e.inbox = nil
 	default:
 		e.inbox = inbox[:0]
 	}

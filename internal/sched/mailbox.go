@@ -1,12 +1,17 @@
 package sched
 
 import (
+	"math"
 	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/troupe-net/troupe/internal/prefetch"
 )
+
+// Resting is for how much mail an actor keeps memory between turns. What a burst
+// took beyond that is given back, or a client could swell every actor that it sees.
+const Resting = 64
 
 // Mailbox is a bounded first-in, first-out mailbox that works with any
 // dispatcher. Unlike Proto.Actor's bounded ones it never spins, and system
@@ -19,6 +24,7 @@ type Mailbox struct {
 	first     [2]letter // The queue's memory until it grows.
 
 	limit      int
+	resting    int // The most room that it keeps while empty.
 	overflow   func(message any)
 	invoker    actor.MessageInvoker
 	dispatcher actor.Dispatcher
@@ -33,12 +39,16 @@ type letter struct {
 // NewMailbox returns a mailbox for up to limit messages. It drops a further
 // one, and passes it to overflow.
 func NewMailbox(limit int, overflow func(message any)) *Mailbox {
-	return new(Mailbox).Init(limit, overflow)
+	m := new(Mailbox).Init(limit, overflow)
+	m.resting = math.MaxInt
+	return m
 }
 
-// Init is NewMailbox, for one that lies within its actor's memory.
+// Init is NewMailbox, for one that lies within its actor's memory. It gives back
+// the memory of a burst.
 func (m *Mailbox) Init(limit int, overflow func(message any)) *Mailbox {
 	m.limit, m.overflow, m.drain, m.queue = limit, overflow, m.run, m.first[:0]
+	m.resting = 4 * Resting // Mail is up to two letters, and a queue grows by doubling.
 	return m
 }
 
@@ -98,6 +108,10 @@ func (m *Mailbox) take() (l letter, ok bool) {
 		m.next++
 	} else {
 		m.queue, m.next, m.scheduled = m.queue[:0], 0, false
+		if cap(m.queue) > m.resting {
+			m.first = [2]letter{}
+			m.queue = m.first[:0]
+		}
 	}
 	m.mu.Unlock()
 	return l, ok
