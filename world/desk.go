@@ -23,6 +23,8 @@ const (
 	// maxOwed is how many ticks a world makes up for after a hiccup. A longer
 	// one slows the match instead.
 	maxOwed = 4
+	// pause is a gap in the watchdog's own looks that means that the process stood still.
+	pause = 2 * time.Second
 	// never is the tick at which a world with nothing to do wants to run.
 	never = math.MaxUint64
 )
@@ -61,8 +63,9 @@ type desk struct {
 	mu   sync.Mutex
 	idle sync.Cond
 	busy bool
-	// since is when the present tick or batch was posted, and due its time.
-	since, due time.Time
+	// since is when the present tick or batch was posted, and due its time. watched
+	// is when the watchdog last looked.
+	since, due, watched time.Time
 	// clock is the last tick that ran or was passed over, and wakeAt the next that must run.
 	clock, wakeAt uint64
 	owed          []time.Time

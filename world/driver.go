@@ -34,6 +34,10 @@ func (v *driver) Watch(now time.Time) (busy bool) {
 	d := &v.desk
 	d.mu.Lock()
 	busy = d.busy && d.outcome == nil
+	if now.Sub(d.since) > pause && now.Sub(d.watched) > pause { // That time is not the tick's.
+		d.since = now
+	}
+	d.watched = now
 	stalled := busy && now.Sub(d.since) > v.config.Limits.Stall
 	if busy && d.checking.CompareAndSwap(false, true) {
 		d.w.send(v.pid, &mailpb.Check{})

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
 	"github.com/troupe-net/troupe/world"
@@ -101,4 +102,19 @@ func TestA6_AChainThatGrowsAtTheTopIsBoundedToo(t *testing.T) {
 		})
 	}
 	assert.Equal(t, map[actors.Reason]uint64{actors.Cycle: 1}, m.Drops())
+}
+
+func TestG4_AClientsTimersGoOnInAYoungerMatch(t *testing.T) {
+	perform(t, world.Batched, func(t *testing.T, s *stage) {
+		g := s.start(world.Config{}).join("ann")
+		s.tick(10 * rate)
+		fired := 0
+		require.NoError(t, g.Do(func(ctx *actors.Context) { ctx.Every(rate, func(*actors.Context) { fired++ }) }))
+		near, far := transport.Pipe()
+		_, err := s.start(world.Config{}).Connect(near, "ann") // As when join-or-create follows a restart.
+		require.NoError(t, err)
+		require.NoError(t, g.Reconnect(far))
+		s.tick(3*rate + rate/2)
+		assert.Equal(t, 3, fired)
+	})
 }

@@ -286,3 +286,17 @@ func TestD4_AWorldThatDoesNotAnswerEndsAsStalled(t *testing.T) {
 		assert.ErrorIs(t, <-left, actors.MatchStalled)
 	})
 }
+
+func TestD4_APauseOfTheWholeProcessStallsNoMatch(t *testing.T) {
+	bothSchedulers(t, func(t *testing.T, s *stage) {
+		m := s.start(world.Config{})
+		m.next(m.thing(), func(*actors.Context, *delivery.Puppet) { time.Sleep(time.Minute + watchInterval) })
+		for range 2 {
+			m.driver.Pulse(time.Now())
+		}
+		time.Sleep(time.Minute) // The watchdog stands still too, as at a debugger's breakpoint.
+		m.driver.Watch(time.Now())
+		s.tick(rate)
+		assert.NoError(t, m.Err())
+	})
+}

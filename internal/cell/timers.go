@@ -39,6 +39,16 @@ func (in *Instance) StopTimer(id uint64) bool {
 	return len(x.timers) < before
 }
 
+// Rewind brings the timers of an idle instance forward, as its clock goes back by some ticks.
+func (in *Instance) Rewind(ticks uint64) {
+	if x := in.extra; x != nil && len(x.timers) > 0 {
+		for i := range x.timers {
+			x.timers[i].due = max(x.timers[i].due, ticks+1) - ticks
+		}
+		in.out.NextTimer = x.timers[0].due
+	}
+}
+
 func (in *Instance) runTimers() {
 	for x := in.extra; x != nil && len(x.timers) > 0 && x.timers[0].due <= in.tick && in.doomed == ""; {
 		t := x.timers[0]

@@ -82,6 +82,9 @@ func (c *Client) receive(now time.Time) (events []connection.Event, through uint
 	first := c.clock.last.IsZero()
 	through, jumped := c.clock.advance(now, r)
 	if first {
+		for _, a := range c.actors { // A new connection may lead to a younger match.
+			a.Rewind(c.tick - min(c.tick, through))
+		}
 		c.tick = through
 	} else if jumped || through > c.tick+maxCatchUp {
 		c.tick = max(c.tick, through)

@@ -136,12 +136,22 @@ func (h *Host) JoinOrCreate(game string, options MatchOptions, name string, join
 	if err != nil {
 		return nil, nil, err
 	}
-	h.matching.Lock()
-	defer h.matching.Unlock()
-	for _, m := range h.candidates(t, name) {
-		if token, err := m.token(name, party, join); err == nil {
-			return m, token, nil
+	first := func(matches []*Match) (*Match, []byte) {
+		for _, m := range matches {
+			if token, err := m.token(name, party, join); err == nil {
+				return m, token
+			}
 		}
+		return nil, nil
+	}
+	own, _ := h.candidates(t, name)
+	if m, token := first(own); m != nil { // A reconnect does not wait for another match to start.
+		return m, token, nil
+	}
+	h.matching[g.Name].Lock()
+	defer h.matching[g.Name].Unlock()
+	if m, token := first(slices.Concat(h.candidates(t, name))); m != nil {
+		return m, token, nil
 	}
 	if t.maxPlayers > 0 && len(party) > t.maxPlayers {
 		return nil, nil, report.Because(report.MatchFull, fmt.Sprintf("the party has %d players, and a match takes %d", len(party), t.maxPlayers))
@@ -157,13 +167,12 @@ func (h *Host) JoinOrCreate(game string, options MatchOptions, name string, join
 	return m, token, nil
 }
 
-// candidates returns the matches that a player could be sent to, best first. A
-// draining host sends players only back to their own.
-func (h *Host) candidates(t terms, name string) []*Match {
+// candidates returns a player's own matches and the open ones, oldest first. A
+// draining host has no open ones.
+func (h *Host) candidates(t terms, name string) (own, open []*Match) {
 	h.mu.Lock()
 	draining := h.draining
 	h.mu.Unlock()
-	var own, open []*Match
 	now := time.Now()
 	for _, m := range h.Matches() {
 		if m.game != t.game || m.pool != t.pool {
@@ -175,5 +184,5 @@ func (h *Host) candidates(t terms, name string) []*Match {
 			open = append(open, m)
 		}
 	}
-	return append(own, open...)
+	return own, open
 }

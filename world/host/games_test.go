@@ -97,6 +97,36 @@ func TestAServiceThatCannotBeConstructedCostsOnlyItsMatch(t *testing.T) {
 	assert.Len(t, v.Matches(), 1)
 }
 
+func TestAMatchThatIsSlowToStartHoldsUpNoReconnectAndNoOtherGame(t *testing.T) {
+	t.Parallel()
+	slow, loading := chatType(t), make(chan struct{})
+	var disk chan struct{}
+	slow.Match.Services = []actors.Service{actors.Mutable(func() *strings.Builder {
+		if disk != nil {
+			close(loading)
+			<-disk
+		}
+		return new(strings.Builder)
+	})}
+	v := openVenue(t, host.Config{TokenLifetime: time.Hour, Games: []host.GameType{raceType(t, script{}), slow}})
+	join := func(game, name string) <-chan error {
+		done := make(chan error, 1)
+		go func() {
+			_, _, err := v.JoinOrCreate(game, host.MatchOptions{MaxPlayers: 1}, name)
+			done <- err
+		}()
+		return done
+	}
+	require.NoError(t, receive(t, join("chat", "ann")))
+	disk, finish := barrier(t)
+	bob := join("chat", "bob")
+	receive(t, loading)
+	assert.NoError(t, receive(t, join("chat", "ann")))
+	assert.NoError(t, receive(t, join("race", "cy")))
+	finish()
+	assert.NoError(t, receive(t, bob))
+}
+
 func TestATokenBindsAnAccountToDataThatTheServerHolds(t *testing.T) {
 	t.Parallel()
 	logins := make(chan actors.Login, 1)

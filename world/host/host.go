@@ -53,8 +53,8 @@ type Host struct {
 	closeErr  error
 	done      chan struct{}
 
-	// matching lets one JoinOrCreate at a time look for room. It comes before mu.
-	matching sync.Mutex
+	// matching lets one JoinOrCreate of each game type at a time look for room. It comes before mu.
+	matching map[string]*sync.Mutex
 	mu       sync.Mutex
 	matches  map[matchID]*Match
 	started  uint64
@@ -69,6 +69,10 @@ func New(config Config) (*Host, error) {
 		return nil, err
 	}
 	h := &Host{config: config, reporter: report.New(config.Logger), system: config.System, matches: map[matchID]*Match{}, done: make(chan struct{})}
+	h.matching = map[string]*sync.Mutex{}
+	for _, g := range config.Games {
+		h.matching[g.Name] = new(sync.Mutex)
+	}
 	server, err := netcode.Listen(netcode.ServerConfig{
 		Addr: config.Addr, PublicAddrs: config.PublicAddrs, Key: config.Key, ProtocolID: protocolID, Portable: config.PortableSocket,
 		Admit: h.admit, Accept: h.accept,

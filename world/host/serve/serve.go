@@ -88,8 +88,10 @@ func Run(ctx context.Context, config host.Config, command Command) error {
 		context.AfterFunc(ctx, cancel)
 	}
 	h, err := host.New(s.host)
-	if err != nil {
+	if _, socket := errors.AsType[net.Error](err); socket {
 		return fmt.Errorf("the host cannot start on --udp %s: %w", s.host.Addr, err)
+	} else if err != nil {
+		return fmt.Errorf("the host cannot start: %w", err)
 	}
 	server := s.server(h)
 	served := make(chan error, 1)
