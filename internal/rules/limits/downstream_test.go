@@ -52,7 +52,7 @@ func TestStateAndUnreliableCallsForAClientThatNeverAcknowledgesDoNotPileUp(t *te
 	r := s.intrude("eve")
 	r.channel(large)
 	r.deaf = true
-	s.flat(10, func() {
+	s.flat(20, func() {
 		r.stay(second, func() {
 			tick := s.match.LastTick()
 			s.on(small, func(_ *actors.Context, p *thing) { p.State.Blob = noise(500, tick) })

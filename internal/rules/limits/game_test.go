@@ -45,11 +45,14 @@ func (p *thing) OnNote(*actors.Context, *delivery.Note)                   {}
 func (p *thing) OnInput(*actors.Context, *delivery.Stick)                 {}
 func (p *thing) ValidateUpReliable(*actors.Context, *delivery.Note) error { return nil }
 
-// zoo counts its calls in its property Last.
-type zoo struct{ statepb.ZooActor }
+// zoo counts its calls in its property Last, and keeps the arguments of the last.
+type zoo struct {
+	statepb.ZooActor
+	got *statepb.Values
+}
 
-func (z *zoo) OnEcho(ctx *actors.Context, _ *statepb.Values, reply actors.Reply[*statepb.Values]) {
-	z.State.Last++
+func (z *zoo) OnEcho(ctx *actors.Context, args *statepb.Values, reply actors.Reply[*statepb.Values]) {
+	z.State.Last, z.got = z.State.Last+1, args
 	_ = reply.Send(ctx, &statepb.Values{}) // It is small, and sent once.
 }
 

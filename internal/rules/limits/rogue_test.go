@@ -183,8 +183,10 @@ func (r *rogue) call(name protoreflect.Name, args *delivery.Note) []byte {
 	return r.encode(&wirepb.Call{Index: uint32(index), Args: r.encode(args)})
 }
 
-func (r *rogue) encode(m proto.Message) []byte {
+func (r *rogue) encode(m proto.Message) []byte { return encode(r.stage.t, m) }
+
+func encode(t require.TestingT, m proto.Message) []byte {
 	data, err := proto.Marshal(m)
-	require.NoError(r.stage.t, err)
+	require.NoError(t, err)
 	return data
 }
