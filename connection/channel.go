@@ -111,7 +111,21 @@ func (c *channel) shed() {
 	}
 }
 
+// letGo leaves a closed channel only what names the targets of late calls. Its client
+// may never confirm the close, and must not keep an ended actor's memory alive by that.
+func (c *channel) letGo() {
+	a, outline := c.actor, &frame.Body{}
+	for _, p := range c.view.Components {
+		outline.Components = append(outline.Components, frame.Part{Class: p.Class, ID: p.ID})
+	}
+	c.actor, c.view = &frame.Actor{ID: a.ID, Class: a.Class, Player: a.Player, Pilot: a.Pilot}, outline
+	c.base.body, c.prev.body, c.rare.pinned.body = nil, nil, nil
+}
+
 func (c *channel) acknowledge(v version) {
+	if c.closed {
+		return
+	}
 	if v.tick > c.base.tick {
 		c.prev, c.base = c.base, v
 	} else if v.tick < c.base.tick && v.tick > c.prev.tick {

@@ -266,6 +266,7 @@ func (s *Server) closeChannel(c *channel, cause wirepb.Close_Cause) {
 	}
 	s.closing[c.actor.ID] = c
 	s.enqueue(c.messages(), &message{head: head{kind: wirepb.Kind_CLOSE}, body: marshal(&wirepb.Close{Cause: cause})}, true)
+	c.letGo()
 }
 
 // retire forgets a channel that the client has closed, and lets its successor open.
