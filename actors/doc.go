@@ -17,15 +17,15 @@
 // changes only its own state, reads other actors as they were at the end of
 // the last tick, and asks them to change by message.
 //
-// A behaviour may also have any of the hooks: see [BeginPlayer], [Ticker],
-// [PostTicker], [EndPlayer], [PostRepNotifier], [RoleWatcher],
-// [UndeliveredHandler] and [RelevancyJudge]. Some kinds of actor have more:
+// A behaviour may also have any of the hooks: see [BeginPlayHook], [TickHook],
+// [PostTickHook], [EndPlayHook], [PostRepNotifiesHook], [RoleChangedHook],
+// [UndeliveredHook] and [IsRelevantForHook]. Some kinds of actor have more:
 //
-//   - a game mode: [PreLoginHandler], [PostLoginHandler], [LogoutHandler], [DrainWatcher]
-//   - a controller: [PawnWatcher]
-//   - both of those, and a player state: [ConnectionWatcher], [SpectatorWatcher]
-//   - a predicted pawn: [CorrectionWatcher]
-//   - a client's game instance: [LevelLoader], [PlacedWatcher]
+//   - a game mode: [PreLoginHook], [PostLoginHook], [LogoutHook], [HostDrainingHook]
+//   - a controller: [PawnChangedHook]
+//   - both of those, and a player state: [ConnectionChangedHook], [SpectatorChangedHook]
+//   - a predicted pawn: [CorrectedHook]
+//   - a client's game instance: [LoadLevelHook], [PlacedDestroyedHook]
 //
 // Package gameplay has a default for each of those kinds.
 //

@@ -1,116 +1,116 @@
 package actors
 
-// BeginPlayer is a behaviour that wants to know when it starts. On a client its
+// BeginPlayHook is a behaviour that wants to know when it starts. On a client its
 // whole state is set by then.
-type BeginPlayer interface {
+type BeginPlayHook interface {
 	BeginPlay(ctx *Context)
 }
 
-// Ticker is a behaviour that runs every tick, after the tick's calls and
-// timers. An actor with no Ticker costs nothing while nothing happens to it.
-type Ticker interface {
+// TickHook is a behaviour that runs every tick, after the tick's calls and
+// timers. An actor with no TickHook costs nothing while nothing happens to it.
+type TickHook interface {
 	Tick(ctx *Context)
 }
 
-// PostTicker is a behaviour that runs at the end of every tick, once messages
+// PostTickHook is a behaviour that runs at the end of every tick, once messages
 // have settled and services have stepped. What it changes leaves with that tick.
-type PostTicker interface {
+type PostTickHook interface {
 	PostTick(ctx *Context)
 }
 
-// EndPlayer is a behaviour that wants to know when it ends, and why. It does
+// EndPlayHook is a behaviour that wants to know when it ends, and why. It does
 // not run after a panic.
-type EndPlayer interface {
+type EndPlayHook interface {
 	EndPlay(ctx *Context, why Reason)
 }
 
-// PostRepNotifier is a behaviour that runs on a client after each update to its
+// PostRepNotifiesHook is a behaviour that runs on a client after each update to its
 // state, once all OnRep handlers have.
-type PostRepNotifier interface {
+type PostRepNotifiesHook interface {
 	PostRepNotifies(ctx *Context)
 }
 
-// RoleWatcher is a behaviour that runs on a client when its role, its owner or
+// RoleChangedHook is a behaviour that runs on a client when its role, its owner or
 // its owning player changes. What the change reveals is readable by then.
-type RoleWatcher interface {
+type RoleChangedHook interface {
 	RoleChanged(ctx *Context)
 }
 
-// UndeliveredHandler is an actor that takes back its messages which could not
+// UndeliveredHook is an actor that takes back its messages which could not
 // be delivered.
-type UndeliveredHandler interface {
+type UndeliveredHook interface {
 	Undelivered(ctx *Context, to Ref, message Message, why Reason)
 }
 
-// RelevancyJudge is an actor that replaces the distance test with its own. It
+// IsRelevantForHook is an actor that replaces the distance test with its own. It
 // is asked when it or the view point changes, and about once a second.
-type RelevancyJudge interface {
+type IsRelevantForHook interface {
 	IsRelevantFor(ctx *Context, player Player, viewPoint Vec3) bool
 }
 
-// PawnWatcher is a controller that runs, on the server and on its client, when
+// PawnChangedHook is a controller that runs, on the server and on its client, when
 // it gets another pawn. The pawn is zero if it now has none.
-type PawnWatcher interface {
+type PawnChangedHook interface {
 	PawnChanged(ctx *Context, pawn Ref)
 }
 
-// CorrectionWatcher is a predicted pawn that runs on its client after each
+// CorrectedHook is a predicted pawn that runs on its client after each
 // correction, once the later steps have run again.
-type CorrectionWatcher interface {
+type CorrectedHook interface {
 	Corrected(ctx *Context, correction Correction)
 }
 
-// PreLoginHandler is a game mode that decides who may connect. An error refuses
+// PreLoginHook is a game mode that decides who may connect. An error refuses
 // the login, and the client gets its text with [Refused], or with [MatchFull] if
 // it wraps that. With [Context.Defer] the answer can wait for slow work.
-type PreLoginHandler interface {
+type PreLoginHook interface {
 	PreLogin(ctx *Context, login Login) error
 }
 
-// PostLoginHandler is a game mode that runs when a player enters its level, by
+// PostLoginHook is a game mode that runs when a player enters its level, by
 // login or by travel. The player's client has loaded the level, and the player
 // has a controller and a state. It does not run for a reconnect.
-type PostLoginHandler interface {
+type PostLoginHook interface {
 	PostLogin(ctx *Context, player Player)
 }
 
-// LogoutHandler is a game mode that runs when a player's stay ends. The player
+// LogoutHook is a game mode that runs when a player's stay ends. The player
 // is as it last stood, and has no Controller if it never entered this level.
-type LogoutHandler interface {
+type LogoutHook interface {
 	Logout(ctx *Context, player Player, why Reason)
 }
 
-// ConnectionWatcher is a game mode, a controller or a player state that runs on
+// ConnectionChangedHook is a game mode, a controller or a player state that runs on
 // the server when a player loses its connection, and when it is back on a new
 // one. The player's Away says which.
-type ConnectionWatcher interface {
+type ConnectionChangedHook interface {
 	ConnectionChanged(ctx *Context, player Player)
 }
 
-// SpectatorWatcher is a game mode, a controller or a player state that runs on the
+// SpectatorChangedHook is a game mode, a controller or a player state that runs on the
 // server when [Context.SetSpectator] has changed a player.
-type SpectatorWatcher interface {
+type SpectatorChangedHook interface {
 	SpectatorChanged(ctx *Context, player Player)
 }
 
-// LevelLoader is a client's game instance that loads a level. The client gets
+// LoadLevelHook is a client's game instance that loads a level. The client gets
 // that level's actors once it has returned, or with [Context.Defer] once it says
 // so. It may block, as the connection is kept alive meanwhile. An error ends the
 // client as [LoadFailed].
-type LevelLoader interface {
+type LoadLevelHook interface {
 	LoadLevel(ctx *Context, name string) error
 }
 
-// PlacedWatcher is a client's game instance that is told of each actor that the
+// PlacedDestroyedHook is a client's game instance that is told of each actor that the
 // level placed and that has been destroyed, whether or not the client had it. A
 // joiner hears of the earlier ones once it has loaded the level.
-type PlacedWatcher interface {
+type PlacedDestroyedHook interface {
 	PlacedDestroyed(ctx *Context, key string)
 }
 
-// DrainWatcher is a game mode or the server's game instance that is told when its
+// HostDrainingHook is a game mode or the server's game instance that is told when its
 // host is to stop, and after how many ticks the match will then be closed. The
 // game mode of each later level is told too.
-type DrainWatcher interface {
+type HostDrainingHook interface {
 	HostDraining(ctx *Context, ticksLeft int)
 }

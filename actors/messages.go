@@ -11,7 +11,7 @@ type Message = proto.Message
 
 // Send posts a copy of a message to an actor on this side, whose class lists it
 // under receives. It arrives in the next round of this tick. One that cannot be
-// delivered is reported, and returns to an [UndeliveredHandler].
+// delivered is reported, and returns to an [UndeliveredHook].
 func (c *Context) Send(to Ref, message Message) { c.in().Send(uint64(to), message, nil) }
 
 // Sender returns the actor whose message or call is being handled, or zero.

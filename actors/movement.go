@@ -24,7 +24,7 @@ func (c *Context) Rotation() Rotation { return c.in().Transform().Rotation }
 func (c *Context) Velocity() Vec3 { return c.in().Velocity() }
 
 // WorldTransform returns the actor's transform with those of its parents applied.
-func (c *Context) WorldTransform() Transform { return c.in().WorldTransform() }
+func (c *Context) Transform() Transform { return c.in().WorldTransform() }
 
 // SetPosition moves the actor. A value that is not finite is reported as
 // [BadValue], and changes nothing.

@@ -19,7 +19,7 @@ type Player struct {
 	Name string
 	// Controller and State are zero until the player has entered the level, State
 	// also if the game has no such class, and Pawn if the controller possesses none.
-	Controller, State, Pawn Ref
+	Controller, PlayerState, Pawn Ref
 	// Bot, Spectator and Away are false on a client. Away says that the player has
 	// lost its connection, and may still come back.
 	Bot, Spectator, Away bool
@@ -32,7 +32,7 @@ type Login struct {
 	Name   string
 	Guests []string
 	// Data is what the host gave with the token, or nil.
-	Data      Message
+	JoinData      Message
 	Spectator bool
 	// Reconnecting says that the first player is in the match already.
 	Reconnecting bool
@@ -104,7 +104,7 @@ func (c *Context) Kick(id PlayerID, text string) error {
 }
 
 // SetSpectator makes a player a spectator, or a spectator a player, for the rest
-// of its stay. What follows from that is up to each [SpectatorWatcher]. A player
+// of its stay. What follows from that is up to each [SpectatorChangedHook]. A player
 // keeps its seat at the host.
 func (c *Context) SetSpectator(id PlayerID, on bool) error {
 	return c.onServer("SetSpectator", cell.SetSpectator{Player: uint64(id), On: on})

@@ -19,10 +19,10 @@ type Correction struct {
 // happened already. A game guards its own sounds and sparks with it.
 func (c *Context) IsReplaying() bool { return c.in().Replaying() }
 
-// IsPredicted reports whether the running actor is a client's stand-in for one
+// IsStandIn reports whether the running actor is a client's stand-in for one
 // that a Step spawned. It ends as [Replaced] when the server's actor arrives, or
 // as [Mispredicted] if the server spawned none.
-func (c *Context) IsPredicted() bool { return !c.IsServer() && c.in().Provenance().Origin.Number != 0 }
+func (c *Context) IsStandIn() bool { return !c.IsServer() && c.in().Provenance().Origin.Number != 0 }
 
 // AsSeen runs fn with the world as a player saw it. Within it, Read and Nearby
 // find other actors where that player's screen had them, and not those that it

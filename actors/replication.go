@@ -16,13 +16,13 @@ type Relevancy int32
 
 const (
 	// ByDistance is the clients whose view point is within the cull distance.
-	ByDistance = Relevancy(troupepb.ActorOptions_BY_DISTANCE)
+	RelevancyByDistance = Relevancy(troupepb.ActorOptions_BY_DISTANCE)
 	// Always is every client.
-	Always = Relevancy(troupepb.ActorOptions_ALWAYS)
+	RelevancyAlways = Relevancy(troupepb.ActorOptions_ALWAYS)
 	// OwnerOnly is no other client.
-	OwnerOnly = Relevancy(troupepb.ActorOptions_OWNER_ONLY)
+	RelevancyOwnerOnly = Relevancy(troupepb.ActorOptions_OWNER_ONLY)
 	// UseOwner is the clients to which the actor's owner is relevant.
-	UseOwner = Relevancy(troupepb.ActorOptions_USE_OWNER)
+	RelevancyUseOwner = Relevancy(troupepb.ActorOptions_USE_OWNER)
 )
 
 // SetReplicates switches the actor's replication. Turned off, it leaves the clients.

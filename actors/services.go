@@ -10,9 +10,9 @@ import (
 // physics world. They find it by its type. A match and a client each list their own.
 type Service cell.ServiceDef
 
-// Stepper is a mutable service that advances once each tick, after messages have
+// StepHook is a mutable service that advances once each tick, after messages have
 // settled and before PostTick. It runs in an actor of its own, whose panic ends the match.
-type Stepper interface {
+type StepHook interface {
 	Step(ctx *Context)
 }
 
@@ -29,7 +29,7 @@ func Mutable[T any](construct func() T) Service {
 	}
 	return Service(cell.DefineService(reflect.TypeFor[T](), true, func() (any, func(*cell.Instance)) {
 		value := any(construct())
-		if s, ok := value.(Stepper); ok {
+		if s, ok := value.(StepHook); ok {
 			return value, func(in *cell.Instance) { s.Step((*Context)(in)) }
 		}
 		return value, nil

@@ -16,12 +16,12 @@ func (c *Context) Ticks(d time.Duration) int { return int(limits.Ticks(d, c.Tick
 
 // After runs fn once, after the given number of ticks but at least one. An
 // actor's timers end with it.
-func (c *Context) After(ticks int, fn func(ctx *Context)) Timer {
+func (c *Context) AfterTicks(ticks int, fn func(ctx *Context)) Timer {
 	return Timer(c.in().StartTimer(uint64(max(ticks, 1)), 0, func(in *cell.Instance) { fn((*Context)(in)) }))
 }
 
 // Every is [Context.After], again and again.
-func (c *Context) Every(ticks int, fn func(ctx *Context)) Timer {
+func (c *Context) EveryTicks(ticks int, fn func(ctx *Context)) Timer {
 	interval := uint64(max(ticks, 1))
 	return Timer(c.in().StartTimer(interval, interval, func(in *cell.Instance) { fn((*Context)(in)) }))
 }

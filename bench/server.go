@@ -77,7 +77,7 @@ func (s *server) begin(config Config) (err error) {
 	if s.game, err = workload.NewServer(w); err != nil {
 		return err
 	}
-	s.host, err = host.New(host.Config{Addr: "127.0.0.1:0", TokenLifetime: joinLimit, MaxLoad: -1})
+	s.host, err = host.New(host.Config{UDP: "127.0.0.1:0", TokenLifetime: joinLimit, MaxLoad: -1})
 	return err
 }
 

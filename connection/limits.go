@@ -15,7 +15,7 @@ func limitsToWire(l limits.Limits) *wirepb.Limits {
 		UpBytesPerSecond: uint64(l.UpBytesPerSecond), UpBurstBytes: uint64(l.UpBurstBytes),
 		UpPacketsPerSecond: uint64(l.UpPacketsPerSecond), UpCallsPerSecond: uint64(l.UpCallsPerSecond),
 		LeadMs: uint64(l.Lead.Milliseconds()), ReplyMs: uint64(l.Reply.Milliseconds()),
-		GraceMs: uint64(max(l.Grace, 0).Milliseconds()), Actors: uint64(l.Actors),
+		GraceMs: uint64(max(l.ReconnectGrace, 0).Milliseconds()), Actors: uint64(l.Actors),
 	}
 }
 
@@ -28,7 +28,7 @@ func limitsFromWire(w *wirepb.Limits) (limits.Limits, error) {
 		ReliableCalls: bounded(w.GetReliableCalls()), ReliableBytes: bounded(w.GetReliableBytes()),
 		UpBytesPerSecond: bounded(w.GetUpBytesPerSecond()), UpBurstBytes: bounded(w.GetUpBurstBytes()),
 		UpPacketsPerSecond: bounded(w.GetUpPacketsPerSecond()), UpCallsPerSecond: bounded(w.GetUpCallsPerSecond()),
-		Lead: duration(w.GetLeadMs()), Reply: duration(w.GetReplyMs()), Grace: cmp.Or(duration(w.GetGraceMs()), -1),
+		Lead: duration(w.GetLeadMs()), Reply: duration(w.GetReplyMs()), ReconnectGrace: cmp.Or(duration(w.GetGraceMs()), -1),
 		// A client also holds actors whose close is on its way, and its own.
 		Actors: max(bounded(w.GetActors()), defaults.Actors),
 	}.Resolve()

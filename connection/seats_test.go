@@ -30,9 +30,9 @@ func (r *rig) welcomed(m *wirepb.Welcome) *Client {
 
 func TestG2_TheWelcomeNamesEachSeatAndTheLimits(t *testing.T) {
 	for _, grace := range []time.Duration{-1, 5 * time.Second} {
-		players, _, lim := newRig(t, rigConfig{limits: limits.Limits{Grace: grace, Actors: 2_000_000}}).client.Terms()
+		players, _, lim := newRig(t, rigConfig{limits: limits.Limits{ReconnectGrace: grace, Actors: 2_000_000}}).client.Terms()
 		assert.Equal(t, []uint64{rigPlayer, rigGuest}, players)
-		assert.Equal(t, grace, lim.Grace)
+		assert.Equal(t, grace, lim.ReconnectGrace)
 		assert.Equal(t, 2_000_000, lim.Actors)
 	}
 }

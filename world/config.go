@@ -61,7 +61,7 @@ type Config struct {
 	// OnJoin, OnLeave and OnTick run on the match's own actor, so they must not
 	// block or wait for the match. OnJoin runs when a player or a bot first enters
 	// a level, and OnLeave when its stay ends, which a lost connection does only
-	// after the limit Grace. OnLeave also hears of logins that came to nothing;
+	// after the limit ReconnectGrace. OnLeave also hears of logins that came to nothing;
 	// their Player has no Controller.
 	OnJoin  func(player actors.Player)
 	OnLeave func(player actors.Player, why error)

@@ -79,7 +79,7 @@ func TestV1_ARiderOnAHorseThatUsesItsOwnersRelevancyGoesByDistance(t *testing.T)
 		rider = delivery.SpawnThing(ctx, nil).Ref
 		horse = delivery.SpawnThing(ctx, nil, actors.OwnedBy(rider)).Ref
 	})
-	m.On(horse, func(ctx *actors.Context) { assert.NoError(t, ctx.SetRelevancy(actors.UseOwner)) })
+	m.On(horse, func(ctx *actors.Context) { assert.NoError(t, ctx.SetRelevancy(actors.RelevancyUseOwner)) })
 	m.On(rider, func(ctx *actors.Context) { assert.NoError(t, ctx.Attach(horse, actors.Transform{})) })
 	m.Converge()
 	assert.Subset(t, bob.Actors(), []actors.Ref{rider, horse})
@@ -109,7 +109,7 @@ func TestG4_AClientsTimersGoOnInAYoungerMatch(t *testing.T) {
 		g := s.start(world.Config{}).join("ann")
 		s.tick(10 * rate)
 		fired := 0
-		require.NoError(t, g.Do(func(ctx *actors.Context) { ctx.Every(rate, func(*actors.Context) { fired++ }) }))
+		require.NoError(t, g.Do(func(ctx *actors.Context) { ctx.EveryTicks(rate, func(*actors.Context) { fired++ }) }))
 		near, far := transport.Pipe()
 		_, err := s.start(world.Config{}).Connect(near, "ann") // As when join-or-create follows a restart.
 		require.NoError(t, err)

@@ -119,7 +119,7 @@ type Outcome struct {
 	// Result is the last message that the game gave to SetResult, or nil.
 	Result actors.Message
 	// Ticks is the number of the last tick.
-	Ticks uint64
+	LastTick uint64
 	// SaveErr holds why any of the game's saves failed.
 	SaveErr error
 }
@@ -132,7 +132,7 @@ func (w *World) Wait() Outcome {
 	d := &w.desk
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	o := Outcome{Reason: d.outcome.Reason, Text: d.outcome.Detail, Ticks: d.clock, SaveErr: saveErr}
+	o := Outcome{Reason: d.outcome.Reason, Text: d.outcome.Detail, LastTick: d.clock, SaveErr: saveErr}
 	if d.outcome.Class != "" {
 		o.Text = d.outcome.Error()
 	}

@@ -121,7 +121,7 @@ func TestAskGetsExactlyOneReplyOrError(t *testing.T) {
 		want   error
 	}{
 		"later": {func(ctx *actors.Context, r standingsReply) {
-			ctx.After(5, func(ctx *actors.Context) { _ = r.Send(ctx, won) })
+			ctx.AfterTicks(5, func(ctx *actors.Context) { _ = r.Send(ctx, won) })
 		}, nil},
 		"as it ends the match": {func(ctx *actors.Context, r standingsReply) { _, _ = r.Send(ctx, won), ctx.EndMatch("") }, nil},
 		"as it travels":        {func(ctx *actors.Context, r standingsReply) { _, _ = r.Send(ctx, won), ctx.Travel("final", nil) }, nil},
@@ -218,7 +218,7 @@ func TestAnotherCallersDoCostsAQuestionNothing(t *testing.T) {
 	bothSchedulers(t, func(t *testing.T, s *stage) {
 		o := s.openOffice()
 		o.answer = func(ctx *actors.Context, r standingsReply) {
-			ctx.After(5, func(ctx *actors.Context) { _ = r.Send(ctx, &racepb.Standings{Winner: "ann"}) })
+			ctx.AfterTicks(5, func(ctx *actors.Context) { _ = r.Send(ctx, &racepb.Standings{Winner: "ann"}) })
 		}
 		result := o.ask(t.Context())
 		require.ErrorIs(t, o.Do(func(*actors.Context) { panic("oops") }), actors.ActorPanicked)

@@ -40,7 +40,7 @@ func (w *World) heed(n news) {
 	case n.expected > w.tick:
 		x.vacantUntil = n.expected
 	default:
-		w.endMatch(report.Because(report.MatchEmpty, "nobody was in it for the limit Empty"))
+		w.endMatch(report.Because(report.MatchEmpty, "nobody was in it for the limit EmptyTimeout"))
 	}
 }
 
@@ -55,10 +55,10 @@ func (w *World) warn(e *entity) {
 
 // watchVacancy starts or stops the time that a match may go on with nobody in it.
 func (w *World) watchVacancy() {
-	if len(w.connected)+len(w.away) > 0 || w.config.Limits.Empty < 0 {
+	if len(w.connected)+len(w.away) > 0 || w.config.Limits.EmptyTimeout < 0 {
 		w.ending.vacantUntil = 0
 	} else if w.ending.vacantUntil == 0 {
-		w.ending.vacantUntil = w.after(w.config.Limits.Empty)
+		w.ending.vacantUntil = w.after(w.config.Limits.EmptyTimeout)
 	}
 }
 

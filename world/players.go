@@ -153,7 +153,7 @@ func (w *World) partLeavers() {
 
 // lose takes its connection from a player, who may come back if it was by accident.
 func (w *World) lose(p *player, why *report.Error) {
-	grace := w.config.Limits.Grace
+	grace := w.config.Limits.ReconnectGrace
 	if !why.Reason.Accidental() && why.Reason != report.Replaced || grace < 0 || p.name == "" || p.leaving != nil || w.ending.why != nil {
 		w.part(p, cmp.Or(p.leaving, why))
 		return

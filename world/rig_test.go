@@ -170,7 +170,7 @@ func (m *match) on(thing actors.Ref, fn func(ctx *actors.Context, p *delivery.Pu
 // next runs fn in a Thing in the next tick but one at the latest.
 func (m *match) next(thing actors.Ref, fn func(ctx *actors.Context, p *delivery.Puppet)) {
 	m.on(thing, func(ctx *actors.Context, _ *delivery.Puppet) {
-		ctx.After(1, func(ctx *actors.Context) { fn(ctx, delivery.Self(ctx)) })
+		ctx.AfterTicks(1, func(ctx *actors.Context) { fn(ctx, delivery.Self(ctx)) })
 	})
 }
 

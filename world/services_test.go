@@ -124,7 +124,7 @@ func (l *lab) bodies(n int) (refs []actors.Ref) {
 
 // soon makes fn run in an actor in the coming tick, and empties the log.
 func (l *lab) soon(actor actors.Ref, fn func(ctx *actors.Context)) {
-	require.NoError(l.stage.t, l.On(actor, func(ctx *actors.Context) { ctx.After(1, fn) }))
+	require.NoError(l.stage.t, l.On(actor, func(ctx *actors.Context) { ctx.AfterTicks(1, fn) }))
 	l.stage.tick(1) // On belongs to this tick, so the timer is for the next.
 	l.physics.log = nil
 }
@@ -384,7 +384,7 @@ func TestG3_TravelDoesNotWaitForABlockedActorAndKeepsItsPlayer(t *testing.T) {
 		g, blocker := m.join("ann"), newGate(t)
 		before := g.Player()
 		require.NoError(t, m.On(before.Controller, func(ctx *actors.Context) {
-			ctx.After(1, func(ctx *actors.Context) {
+			ctx.AfterTicks(1, func(ctx *actors.Context) {
 				<-blocker
 				delivery.SpawnBeacon(ctx, nil)
 			})

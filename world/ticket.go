@@ -23,10 +23,10 @@ func WithGuests(names ...string) JoinOption {
 	return func(p *drive.Party) { p.Names = append(p.Names, names...) }
 }
 
-// WithData gives a copy of a message to the game mode's PreLogin. It also becomes
+// WithJoinData gives a copy of a message to the game mode's PreLogin. It also becomes
 // the Args of each controller and player state of the connection that has its
 // type as spawn_args. It never crosses the network.
-func WithData(data actors.Message) JoinOption {
+func WithJoinData(data actors.Message) JoinOption {
 	if data != nil {
 		data = cell.Clone(data)
 	}

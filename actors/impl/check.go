@@ -40,20 +40,20 @@ func hooks(class *schema.Class) []Handler {
 	mode, instance := class.Kind == troupepb.ActorOptions_GAME_MODE, class.Kind == troupepb.ActorOptions_GAME_INSTANCE
 	controller, state := class.Kind == troupepb.ActorOptions_CONTROLLER, class.Kind == troupepb.ActorOptions_PLAYER_STATE
 	return []Handler{
-		{Interface: (*actors.BeginPlayer)(nil)}, {Interface: (*actors.Ticker)(nil)}, {Interface: (*actors.PostTicker)(nil)},
-		{Interface: (*actors.EndPlayer)(nil)}, {Interface: (*actors.PostRepNotifier)(nil)}, {Interface: (*actors.RoleWatcher)(nil)},
-		only(true, "actors", (*actors.UndeliveredHandler)(nil)),
-		only(true, "actors", (*actors.RelevancyJudge)(nil)),
-		only(controller, "a CONTROLLER", (*actors.PawnWatcher)(nil)),
-		only(class.Predicted, "a predicted PAWN", (*actors.CorrectionWatcher)(nil)),
-		only(mode, "a GAME_MODE", (*actors.PreLoginHandler)(nil)),
-		only(mode, "a GAME_MODE", (*actors.PostLoginHandler)(nil)),
-		only(mode, "a GAME_MODE", (*actors.LogoutHandler)(nil)),
-		only(mode || controller || state, "a GAME_MODE, CONTROLLER or PLAYER_STATE", (*actors.ConnectionWatcher)(nil)),
-		only(mode || controller || state, "a GAME_MODE, CONTROLLER or PLAYER_STATE", (*actors.SpectatorWatcher)(nil)),
-		only(mode || instance, "a GAME_MODE or GAME_INSTANCE", (*actors.DrainWatcher)(nil)),
-		only(instance, "a GAME_INSTANCE", (*actors.LevelLoader)(nil)),
-		only(instance, "a GAME_INSTANCE", (*actors.PlacedWatcher)(nil)),
+		{Interface: (*actors.BeginPlayHook)(nil)}, {Interface: (*actors.TickHook)(nil)}, {Interface: (*actors.PostTickHook)(nil)},
+		{Interface: (*actors.EndPlayHook)(nil)}, {Interface: (*actors.PostRepNotifiesHook)(nil)}, {Interface: (*actors.RoleChangedHook)(nil)},
+		only(true, "actors", (*actors.UndeliveredHook)(nil)),
+		only(true, "actors", (*actors.IsRelevantForHook)(nil)),
+		only(controller, "a CONTROLLER", (*actors.PawnChangedHook)(nil)),
+		only(class.Predicted, "a predicted PAWN", (*actors.CorrectedHook)(nil)),
+		only(mode, "a GAME_MODE", (*actors.PreLoginHook)(nil)),
+		only(mode, "a GAME_MODE", (*actors.PostLoginHook)(nil)),
+		only(mode, "a GAME_MODE", (*actors.LogoutHook)(nil)),
+		only(mode || controller || state, "a GAME_MODE, CONTROLLER or PLAYER_STATE", (*actors.ConnectionChangedHook)(nil)),
+		only(mode || controller || state, "a GAME_MODE, CONTROLLER or PLAYER_STATE", (*actors.SpectatorChangedHook)(nil)),
+		only(mode || instance, "a GAME_MODE or GAME_INSTANCE", (*actors.HostDrainingHook)(nil)),
+		only(instance, "a GAME_INSTANCE", (*actors.LoadLevelHook)(nil)),
+		only(instance, "a GAME_INSTANCE", (*actors.PlacedDestroyedHook)(nil)),
 	}
 }
 

@@ -90,9 +90,9 @@ func planOf(number int) plan {
 	case panicked:
 		script.PanicAfter = ticks
 	case deserted:
-		p.options.Empty, p.options.Pool = emptyLimit, "party-"+strconv.Itoa(number)
+		p.options.EmptyTimeout, p.options.Pool = emptyLimit, "party-"+strconv.Itoa(number)
 	case neverVisited:
-		p.options.Empty, p.visitors = emptyLimit, 0
+		p.options.EmptyTimeout, p.visitors = emptyLimit, 0
 	}
 	return p
 }
@@ -156,7 +156,7 @@ func (s *soak) start(p plan) (*host.Match, error) {
 func (s *soak) matchConfig(scheduler world.Scheduler) world.Config {
 	return world.Config{
 		Game: s.game, TickRate: tickRate, Scheduler: scheduler,
-		Limits: world.Limits{Timeout: silenceLimit, Grace: graceLimit},
+		Limits: world.Limits{Timeout: silenceLimit, ReconnectGrace: graceLimit},
 	}
 }
 

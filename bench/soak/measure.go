@@ -62,7 +62,7 @@ func rest(ctx context.Context, baseline *reading) reading {
 func (s *soak) sample(began time.Time, started int) Sample {
 	stats := s.host.Stats()
 	x := Sample{
-		Seconds: time.Since(began).Round(time.Second / 10).Seconds(), Started: started, Matches: stats.Matches, Clients: stats.Clients,
+		Seconds: time.Since(began).Round(time.Second / 10).Seconds(), Started: started, Matches: stats.Matches, Clients: stats.Connections,
 		HeapKiB: kib(liveHeap()), Goroutines: runtime.NumGoroutine(),
 	}
 	s.say("%6.0f s: %d matches started, %d running with %d clients, %d KiB of live heap, %d goroutines",

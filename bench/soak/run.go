@@ -96,10 +96,10 @@ func (s *soak) open() (err error) {
 		return err
 	}
 	s.host, err = host.New(host.Config{
-		Addr: "127.0.0.1:0", TokenLifetime: tokenLifetime, MaxLoad: -1, Logger: s.logger,
+		UDP: "127.0.0.1:0", TokenLifetime: tokenLifetime, MaxLoad: -1, Logger: s.logger,
 		Games: []host.GameType{
-			{Name: batchedGame, Match: s.matchConfig(world.Batched)},
-			{Name: parallelGame, Match: s.matchConfig(world.Parallel)},
+			{Name: batchedGame, World: s.matchConfig(world.Batched)},
+			{Name: parallelGame, World: s.matchConfig(world.Parallel)},
 		},
 		OnJoin: s.ledger.onJoin, OnLeave: s.ledger.onLeave, OnOutcome: s.ledger.onOutcome,
 	})
@@ -158,7 +158,7 @@ func (s *soak) round(ctx context.Context, seconds float64, profile string, basel
 		return r, err
 	}
 	s.busy.Wait()
-	await(ctx, func() bool { return s.ledger.open() <= len(long) && s.host.Stats().Clients == 0 && onlyBots(long) })
+	await(ctx, func() bool { return s.ledger.open() <= len(long) && s.host.Stats().Connections == 0 && onlyBots(long) })
 	if err := s.writeProfile(profile); err != nil {
 		return r, err
 	}
@@ -189,7 +189,7 @@ func (s *soak) startLong() ([]*longMatch, error) {
 	for i, script := range []*pb.Script{{}, {TravelAfter: travelTicks}} {
 		var err error
 		long[i].Match, err = s.ledger.enter(actors.MatchEnded, func() (*host.Match, error) {
-			return s.host.Create(batchedGame, host.MatchOptions{Params: script, Empty: -1})
+			return s.host.Create(batchedGame, host.MatchOptions{Params: script, EmptyTimeout: -1})
 		})
 		if err != nil {
 			return nil, err

@@ -59,7 +59,7 @@ type visitor struct {
 func (s *soak) invite(ctx context.Context, d door, gone func()) {
 	n := s.visitors.Add(1)
 	v := &visitor{soak: s, number: n, habit: habit(n % uint64(habits)), name: "player-" + strconv.FormatUint(n, 10), door: d, random: rand.New(rand.NewPCG(n, 1))}
-	v.options = []world.JoinOption{world.WithData(&pb.Badge{Banned: v.habit == isBanned})}
+	v.options = []world.JoinOption{world.WithJoinData(&pb.Badge{Banned: v.habit == isBanned})}
 	switch v.habit {
 	case spectates:
 		v.options = append(v.options, world.AsSpectator())

@@ -20,7 +20,7 @@ func runServe(ctx context.Context, args []string, stdout, stderr io.Writer) erro
 		return err
 	}
 	game := host.GameType{
-		Name: "arena", Match: match, MaxPlayers: arenaSeats,
+		Name: "arena", World: match, MaxPlayers: arenaSeats,
 		CheckParams: func(params actors.Message) error { return arena.CheckParams(params.(*arenapb.Params)) },
 	}
 	return serve.Run(ctx, host.Config{Games: []host.GameType{game}}, serve.Command{Name: "troupe serve", Args: args, Stdout: stdout, Stderr: stderr})

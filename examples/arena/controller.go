@@ -56,10 +56,10 @@ func (c *controller) BeginPlay(ctx *actors.Context) {
 
 func (c *controller) Tick(ctx *actors.Context) {
 	me, _ := ctx.OwningPlayer()
-	if !ctx.Exists(me.State) {
+	if !ctx.Exists(me.PlayerState) {
 		return
 	}
-	controls, profile := c.pilot(ctx), pb.ProfileRef{Ref: me.State}
+	controls, profile := c.pilot(ctx), pb.ProfileRef{Ref: me.PlayerState}
 	switch Standing(ctx).GetPhase() {
 	case pb.Phase_LOBBY:
 		c.rename(ctx, profile, controls.Nickname)

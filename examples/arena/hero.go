@@ -84,7 +84,7 @@ func (h *hero) OnDamage(ctx *actors.Context, damage *pb.Damage) {
 		Weapon: damage.Weapon,
 	})
 	// Others go on reading it as alive until the tick is over, and may still send it damage.
-	ctx.After(1, func(ctx *actors.Context) { _ = ctx.Destroy(ctx.Self()) })
+	ctx.AfterTicks(1, func(ctx *actors.Context) { _ = ctx.Destroy(ctx.Self()) })
 }
 
 // OnHurt also runs on the server, for a bot, where the observer has heard already.

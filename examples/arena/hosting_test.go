@@ -17,7 +17,7 @@ import (
 func TestJoinOrCreatePassesOverAnArenaWhileItIsFull(t *testing.T) {
 	server, err := Server(&pb.Params{TeamSize: 1, MaxPlayers: 1}, Unobserved{})
 	require.NoError(t, err)
-	h, err := host.New(host.Config{Logger: zap.NewNop(), MaxLoad: -1, Games: []host.GameType{{Name: "arena", Match: server, MaxPlayers: 16}}})
+	h, err := host.New(host.Config{Logger: zap.NewNop(), MaxLoad: -1, Games: []host.GameType{{Name: "arena", World: server, MaxPlayers: 16}}})
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, h.Close()) }()
 	ctx, cancel := context.WithTimeout(t.Context(), limit)

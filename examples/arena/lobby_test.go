@@ -73,7 +73,7 @@ func TestANicknameStaysAsItWasWrittenAndTravels(t *testing.T) {
 		assert.Equal(t, nickname, bob.row(ann).GetNickname())
 	}
 	m.start(ann, bob)
-	state := pb.ProfileRef{Ref: ann.Player().State}
+	state := pb.ProfileRef{Ref: ann.Player().PlayerState}
 	ann.do(func(ctx *actors.Context) { _ = state.Rename(ctx, &pb.Nickname{Text: "too late"}) })
 	m.Converge()
 	assert.Equal(t, ann.controls.Nickname, bob.row(ann).GetNickname())
@@ -104,7 +104,7 @@ func TestABadNicknameIsNotSentAndDisconnectsIfItIs(t *testing.T) {
 		require.Len(t, logged, 1)
 		assert.Contains(t, logged[0].ContextMap()["error"], want)
 
-		state := pb.ProfileRef{Ref: ann.Player().State}
+		state := pb.ProfileRef{Ref: ann.Player().PlayerState}
 		ann.do(func(ctx *actors.Context) { _ = state.Rename(ctx, &pb.Nickname{Text: nickname}) })
 		m.Tick(3 * tickRate)
 		assert.ErrorIs(t, ann.Err(), actors.ValidationFailed)

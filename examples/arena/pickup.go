@@ -33,7 +33,7 @@ func (p *pickup) OnClaim(ctx *actors.Context, _ *pb.Claim, reply actors.Reply[*p
 		return
 	}
 	p.State.Stocked = false
-	ctx.After(ctx.Ticks(restockTime), func(*actors.Context) { p.State.Stocked = true })
+	ctx.AfterTicks(ctx.Ticks(restockTime), func(*actors.Context) { p.State.Stocked = true })
 	_ = reply.Send(ctx, p.State.Prize)
 }
 

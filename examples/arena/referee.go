@@ -85,9 +85,9 @@ func (r *referee) OnKill(ctx *actors.Context, kill *pb.Kill) {
 // left, as it may while its rocket flies.
 func credit(ctx *actors.Context, fighter *pb.Fighter, tally *pb.Tally) {
 	player, _ := ctx.Player(actors.PlayerID(fighter.Player))
-	if view, ok := (pb.ProfileRef{Ref: player.State}).Read(ctx); ok && ctx.Exists(player.State) {
+	if view, ok := (pb.ProfileRef{Ref: player.PlayerState}).Read(ctx); ok && ctx.Exists(player.PlayerState) {
 		fighter.Nickname = view.GetNickname()
-		ctx.Send(player.State, tally)
+		ctx.Send(player.PlayerState, tally)
 	}
 }
 

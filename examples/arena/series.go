@@ -46,7 +46,7 @@ func (s *series) PostLogin(ctx *actors.Context, player actors.Player) {
 		s.advertise(ctx)
 	}
 	if member := s.teams.member(player.ID); member != nil {
-		ctx.Send(player.State, member)
+		ctx.Send(player.PlayerState, member)
 		s.Mode.PostLogin(ctx, player)
 	}
 }
@@ -104,7 +104,7 @@ func allReady(ctx *actors.Context) bool {
 		if !awaited(p) {
 			continue
 		}
-		if view, ok := (pb.ProfileRef{Ref: p.State}).Read(ctx); !ok || !view.GetReady() {
+		if view, ok := (pb.ProfileRef{Ref: p.PlayerState}).Read(ctx); !ok || !view.GetReady() {
 			return false
 		}
 		if !p.Bot {

@@ -49,7 +49,7 @@ func newService(config host.Config, db *database) (*service, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Games = []host.GameType{{Name: "race", MaxPlayers: 2, Match: world.Config{Game: game, Params: &racepb.Rules{Strides: 3, Track: "oval"}}}}
+	config.Games = []host.GameType{{Name: "race", MaxPlayers: 2, World: world.Config{Game: game, Params: &racepb.Rules{Strides: 3, Track: "oval"}}}}
 	config.OnJoin = func(_ context.Context, m *host.Match, p actors.Player) {
 		config.Logger.Info("joined", zap.String("account", p.Name), zap.String("match", m.ID()))
 	}
@@ -78,7 +78,7 @@ func (s *service) play(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	id := s.db.sessions[cookie.Value]
-	m, token, err := s.host.JoinOrCreate("race", host.MatchOptions{}, id, world.WithData(&racepb.Account{Wins: s.db.account(id).wins}))
+	m, token, err := s.host.JoinOrCreate("race", host.MatchOptions{}, id, world.WithJoinData(&racepb.Account{Wins: s.db.account(id).wins}))
 	if err == nil {
 		err = m.Send(r.Context(), &racepb.Announcement{Text: id + " is on the way"})
 	}

@@ -76,8 +76,8 @@ func playLevels(t *testing.T) []transcript {
 	s.next("The guest's stay ends, and the connection goes on")
 	guest := s.guest()
 	s.Do(func(ctx *actors.Context) { s.must(ctx.Kick(guest.ID, "")) })
-	s.means("conformance.Card %d stands as owner %d", guest.State, guest.Controller)
-	s.means("conformance.Card %d closes as DESTROYED", guest.State)
+	s.means("conformance.Card %d stands as owner %d", guest.PlayerState, guest.Controller)
+	s.means("conformance.Card %d closes as DESTROYED", guest.PlayerState)
 	s.means("troupe.DefaultController %d closes as IRRELEVANT", guest.Controller)
 	s.Converge()
 	require.NoError(t, s.client.Err())
@@ -106,7 +106,7 @@ func (s *race) enters(level string, epoch int) {
 	s.arrives("conformance.Board", s.board)
 	for seat, p := range s.client.Players() {
 		by := []string{"", fmt.Sprint(" by player ", p.ID)}[seat]
-		s.means("%s stands as owner %d, owned%s", s.arrives("conformance.Card", p.State), p.Controller, by)
+		s.means("%s stands as owner %d, owned%s", s.arrives("conformance.Card", p.PlayerState), p.Controller, by)
 		s.means("%s stands as owner 0, owned%s, autonomous", s.arrives("troupe.DefaultController", p.Controller), by)
 	}
 }

@@ -167,6 +167,6 @@ func (r *recorder) must(errs ...error) { require.NoError(r.t, errors.Join(errs..
 
 // awaitEnd runs until both ends know that the connection is over.
 func (r *recorder) awaitEnd(name string) transcript {
-	require.True(r.t, r.Until(time.Second, func() bool { return r.client.Err() != nil && r.client.Closed() != nil }))
+	require.True(r.t, r.Until(time.Second, func() bool { return r.client.Err() != nil && r.client.ServerErr() != nil }))
 	return transcript{name, r.steps}
 }

@@ -36,7 +36,7 @@ func countOnServer(ctx *actors.Context, counter *atomic.Uint64) {
 
 func (c *clerk) Mark(ctx *actors.Context, mark *pb.Mark) {
 	owner, _ := ctx.OwningPlayer()
-	c.record(!ctx.IsServer(), point, owner, owner.State, mark.Number)
+	c.record(!ctx.IsServer(), point, owner, owner.PlayerState, mark.Number)
 }
 
 func (c *clerk) Wound(ctx *actors.Context, wound *pb.Wound) {

@@ -93,7 +93,7 @@ type Limits struct {
 	Reply time.Duration
 	// Grace is how long a player whose connection was lost stays in the match, to
 	// reconnect. A negative value means not at all. Default 30 s.
-	Grace time.Duration
+	ReconnectGrace time.Duration
 	// Load is how long a client may take to load a level before its connection is
 	// closed as timeout. Default 2 min.
 	Load time.Duration
@@ -102,7 +102,7 @@ type Limits struct {
 	Rewind time.Duration
 	// Empty is how long a match goes on with nobody but bots in it, or on the way
 	// to it, before it ends as match_empty. A negative value means for ever. Default 1 min.
-	Empty time.Duration
+	EmptyTimeout time.Duration
 	// Save is how long final saves may outlive their match. Their context then
 	// ends, and they are reported as save_failed. Default 10 s.
 	Save time.Duration
@@ -134,7 +134,7 @@ func (l Limits) Resolve() (Limits, error) {
 		fill("Rewind", &l.Rewind, 600*time.Millisecond),
 		fill("Save", &l.Save, 10*time.Second),
 	)
-	l.Grace, l.Empty = cmp.Or(l.Grace, 30*time.Second), cmp.Or(l.Empty, time.Minute)
+	l.ReconnectGrace, l.EmptyTimeout = cmp.Or(l.ReconnectGrace, 30*time.Second), cmp.Or(l.EmptyTimeout, time.Minute)
 	if most := 5 * time.Second; l.Rewind > most {
 		err = errors.Join(err, fmt.Errorf("the limit Rewind is %v, and each actor that moves keeps its places for that long; lower it to %v", l.Rewind, most))
 	}

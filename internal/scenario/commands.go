@@ -46,7 +46,7 @@ func (c *compiler) spawn(args []string) (action, error) {
 			}, actors.At(o.at), actors.OwnedBy(owner)).Ref
 			s.refs[p.name], s.names[ref] = ref, p.name
 		})
-		if err == nil && (o.relevancy != actors.ByDistance || o.dormant) {
+		if err == nil && (o.relevancy != actors.RelevancyByDistance || o.dormant) {
 			err = s.on(p.name, func(ctx *actors.Context) { _, _ = ctx.SetRelevancy(o.relevancy), ctx.SetDormant(o.dormant) })
 		}
 		for _, set := range o.later {
@@ -68,7 +68,7 @@ func (c *compiler) spawnOption(o *spawning, target, word string) (err error) {
 		o.at, err = parsePoint(text)
 	case key == "relevancy":
 		var ok bool
-		if o.relevancy, ok = map[string]actors.Relevancy{"always": actors.Always, "owner_only": actors.OwnerOnly, "use_owner": actors.UseOwner}[text]; !ok {
+		if o.relevancy, ok = map[string]actors.Relevancy{"always": actors.RelevancyAlways, "owner_only": actors.RelevancyOwnerOnly, "use_owner": actors.RelevancyUseOwner}[text]; !ok {
 			return unknown("relevancy", text, "use always, owner_only or use_owner")
 		}
 	case strings.Contains(key, ".") || key == "ref" && text != "none": // It may name the new probe itself.

@@ -121,7 +121,7 @@ func (c *compiler) check(args []string) (action, error) {
 func checkConnection(who, want string) action {
 	return func(r *run) error {
 		got := "connected"
-		if err := r.side(who).client.Closed(); err != nil {
+		if err := r.side(who).client.ServerErr(); err != nil {
 			var reason actors.Reason
 			errors.As(err, &reason)
 			got = "closed " + string(reason)

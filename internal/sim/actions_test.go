@@ -337,7 +337,7 @@ func (s *simulation) configure(u *unit) {
 			s.did(movementSwitched, u, u.moves)
 			return ctx.SetReplicateMovement(u.moves)
 		case choice == 2:
-			u.relevancy = pick(s.dice, actors.ByDistance, actors.Always, actors.OwnerOnly, actors.UseOwner)
+			u.relevancy = pick(s.dice, actors.RelevancyByDistance, actors.RelevancyAlways, actors.RelevancyOwnerOnly, actors.RelevancyUseOwner)
 			s.did(relevancySet, u, u.relevancy)
 			return ctx.SetRelevancy(u.relevancy)
 		case choice == 3:

@@ -65,7 +65,7 @@ func (m *mode) BeginPlay(ctx *actors.Context) {
 	for range 2 {
 		_, _ = ctx.AddBot("bot", nil) // The test counts what they do.
 	}
-	ctx.After(35+ctx.Rand().IntN(10), func(ctx *actors.Context) {
+	ctx.AfterTicks(35+ctx.Rand().IntN(10), func(ctx *actors.Context) {
 		_ = ctx.Travel("field", &scramble.Gossip{Word: m.State.Trail}) // The test counts the arrivals.
 	})
 }
@@ -147,7 +147,7 @@ func (f *forager) Tick(ctx *actors.Context) {
 	case 1, 2:
 		_ = ctx.Destroy(ctx.Self()) // The server may.
 	case 3:
-		ctx.After(1+random.IntN(5), func(ctx *actors.Context) { f.note(ctx.Tick()) })
+		ctx.AfterTicks(1+random.IntN(5), func(ctx *actors.Context) { f.note(ctx.Tick()) })
 	}
 }
 
@@ -211,7 +211,7 @@ func (p *prize) OnClaim(ctx *actors.Context, _ *scramble.Claim, reply actors.Rep
 	award := &scramble.Award{}
 	if p.State.Trail = enter(ctx); p.State.Winner == nil {
 		p.State.Winner, award.Worth = ctx.Sender().Proto(), p.State.Worth
-		ctx.After(1, func(ctx *actors.Context) { _ = ctx.Destroy(ctx.Self()) }) // The server may.
+		ctx.AfterTicks(1, func(ctx *actors.Context) { _ = ctx.Destroy(ctx.Self()) }) // The server may.
 	}
 	_ = reply.Send(ctx, award) // It is the first answer.
 }

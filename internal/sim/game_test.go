@@ -91,8 +91,8 @@ func (a *unitActor) checkTies(ctx *actors.Context) {
 		}
 	}
 	a.sim.countIf(ctx.Parent() != 0, followedParent)
-	if want, _ := a.replica.unit.whereabouts(); ctx.WorldTransform().Position.DistanceSquared(want) > 1e-6 {
-		a.sim.failf("A13: in %v the copy is at %v, and not %v", a.replica, ctx.WorldTransform().Position, want)
+	if want, _ := a.replica.unit.whereabouts(); ctx.Transform().Position.DistanceSquared(want) > 1e-6 {
+		a.sim.failf("A13: in %v the copy is at %v, and not %v", a.replica, ctx.Transform().Position, want)
 	}
 }
 
@@ -186,7 +186,7 @@ func answer(ctx *actors.Context, n *arena.Note, reply actors.Reply[*arena.Note])
 	if n.Id%2 == 0 {
 		send(ctx)
 	} else {
-		ctx.After(int(n.Id%13), send)
+		ctx.AfterTicks(int(n.Id%13), send)
 	}
 }
 

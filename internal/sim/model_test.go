@@ -132,12 +132,12 @@ const (
 // judge applies V1 and A13. It also returns the actor whose linger time and dormancy count.
 func (u *unit) judge(p *player) (verdict, *unit) {
 	switch {
-	case u.relevancy == actors.Always || u.standing(p).owned:
+	case u.relevancy == actors.RelevancyAlways || u.standing(p).owned:
 		return relevant, u
-	case u.relevancy == actors.UseOwner && u.owner != nil && u.owner != u.carrier:
+	case u.relevancy == actors.RelevancyUseOwner && u.owner != nil && u.owner != u.carrier:
 		v, _ := u.owner.judge(p)
 		return v, u
-	case u.relevancy == actors.UseOwner && u.seat != nil, u.relevancy == actors.OwnerOnly:
+	case u.relevancy == actors.RelevancyUseOwner && u.seat != nil, u.relevancy == actors.RelevancyOwnerOnly:
 		return barred, u
 	case u.carrier != nil:
 		return u.carrier.judge(p)

@@ -134,7 +134,7 @@ func (s *simulation) heal() {
 // lack describes something that has yet to happen, or is empty.
 func (s *simulation) lack() string {
 	for _, p := range s.players {
-		if p.parting != nil && (p.Err() == nil || p.Closed() == nil) {
+		if p.parting != nil && (p.Err() == nil || p.ServerErr() == nil) {
 			return "D3: " + p.Name + " has not been disconnected at both ends"
 		}
 		if p.parting == nil {

@@ -18,7 +18,7 @@ func (s *journey) audit(ctx *actors.Context) {
 	for _, m := range s.inLevel() {
 		p, seat := m.Player, s.lives[m.Controller].behaviour.(*chair)
 		p.Away = m.awaySince != 0
-		if want = append(want, p); seat.away != p.Away || seat.pawn != p.Pawn || s.lives[m.State].behaviour.(*badge).State.Away != p.Away {
+		if want = append(want, p); seat.away != p.Away || seat.pawn != p.Pawn || s.lives[m.PlayerState].behaviour.(*badge).State.Away != p.Away {
 			s.failf("G4: the controller or the state of %+v has not been told of its connection or its pawn", p)
 		}
 		s.checkCarried(m)
@@ -99,8 +99,8 @@ func (s *journey) lack() (lack string) {
 // lack describes how a client differs from the server, or is empty. It adds its players to seated.
 func (v *visitor) lack(seated map[actors.PlayerID]bool) string {
 	s := v.sim
-	if v.leg != s.leg() || v.Closed() != nil {
-		return fmt.Sprintf("G3: %s is in %v, and not in %v; the server has closed it as %v", v.label, v.leg, s.leg(), v.Closed())
+	if v.leg != s.leg() || v.ServerErr() != nil {
+		return fmt.Sprintf("G3: %s is in %v, and not in %v; the server has closed it as %v", v.label, v.leg, s.leg(), v.ServerErr())
 	}
 	var anybody actors.PlayerID
 	for seat, p := range v.Players() {
@@ -108,7 +108,7 @@ func (v *visitor) lack(seated map[actors.PlayerID]bool) string {
 		switch {
 		case p.Controller == 0 && s.banished[p.ID]:
 			continue
-		case m == nil || m.awaySince != 0 || seated[p.ID] || m.Name != v.names[seat] || m.Controller != p.Controller || m.State != p.State || m.Pawn != p.Pawn:
+		case m == nil || m.awaySince != 0 || seated[p.ID] || m.Name != v.names[seat] || m.Controller != p.Controller || m.PlayerState != p.PlayerState || m.Pawn != p.Pawn:
 			return fmt.Sprintf("G4: %s has the player %+v, and the server %+v", v.label, p, m)
 		case v.live[p.Controller].behaviour.(*chair).pawn != p.Pawn:
 			return fmt.Sprintf("%v has not been told of the pawn %d", v.live[p.Controller], p.Pawn)
@@ -120,7 +120,7 @@ func (v *visitor) lack(seated map[actors.PlayerID]bool) string {
 		return fmt.Sprintf("P2: %s differs from the server: %v %v", v.label, differences, err)
 	}
 	for _, m := range s.inLevel() {
-		if v.live[m.State] == nil {
+		if v.live[m.PlayerState] == nil {
 			return fmt.Sprintf("G1: %s lacks the state of player %d", v.label, m.ID)
 		}
 	}

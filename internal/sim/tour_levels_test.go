@@ -199,7 +199,7 @@ func (v *visitor) leaveLevel() {
 func (v *visitor) begin(ctx *actors.Context, l *life) {
 	s := v.sim
 	v.live[l.id], l.original, l.leg = l, s.lives[l.id], v.leg
-	if ctx.IsPredicted() {
+	if ctx.IsStandIn() {
 		return
 	}
 	if l.original == nil {

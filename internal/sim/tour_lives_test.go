@@ -143,6 +143,6 @@ func (l *life) serve(ctx *actors.Context, m *tour.Mark, reply actors.Reply[*tour
 	case m.Number%2 == 0:
 		send(ctx)
 	default:
-		ctx.After(int(m.Number%13), send)
+		ctx.AfterTicks(int(m.Number%13), send)
 	}
 }

@@ -74,7 +74,7 @@ func (r *referee) hook(ctx *actors.Context, name string) {
 func (r *referee) PreLogin(ctx *actors.Context, login actors.Login) error {
 	s := r.sim
 	r.hook(ctx, "PreLogin")
-	v := s.visitors[login.Data.(*tour.Pass).Client]
+	v := s.visitors[login.JoinData.(*tour.Pass).Client]
 	s.tell("the game mode gives %s's login the fate %+v", v.label, v.fate)
 	if !slices.Equal(append([]string{login.Name}, login.Guests...), v.names) || login.Spectator != v.spectator {
 		s.failf("G2: the login of %s is %+v", v.label, login)
@@ -89,7 +89,7 @@ func (r *referee) PreLogin(ctx *actors.Context, login actors.Login) error {
 	}
 	s.count(loginDeferred)
 	decide := ctx.Defer()
-	ctx.After(v.fate.ticks, func(ctx *actors.Context) { decide(ctx, verdict) })
+	ctx.AfterTicks(v.fate.ticks, func(ctx *actors.Context) { decide(ctx, verdict) })
 	return nil
 }
 
@@ -102,11 +102,11 @@ func (r *referee) PostLogin(ctx *actors.Context, p actors.Player) {
 	} else if m.leg == r.leg || m.Name != p.Name || m.Spectator != p.Spectator {
 		s.failf("G4: PostLogin ran for %+v in %v, after it did for %+v in %v", p, r.leg, m.Player, m.leg)
 	}
-	if p.Away || p.Controller == 0 || p.State == 0 || p.Pawn != 0 || r.away[m] {
+	if p.Away || p.Controller == 0 || p.PlayerState == 0 || p.Pawn != 0 || r.away[m] {
 		s.failf("G1: PostLogin ran for %+v, of whom the game mode last heard that it is away: %t", p, r.away[m])
 	}
 	m.Player, m.leg, m.awaySince = p, r.leg, 0
-	m.chairs, m.badges = append(m.chairs, p.Controller), append(m.badges, p.State)
+	m.chairs, m.badges = append(m.chairs, p.Controller), append(m.badges, p.PlayerState)
 	if !p.Spectator && ctx.Exists(p.Controller) {
 		s.possess(ctx, m, spawnRunner(ctx))
 	}
@@ -126,7 +126,7 @@ func (r *referee) ConnectionChanged(ctx *actors.Context, p actors.Player) {
 	if was == p.Away && (heard || m.leg == r.leg) {
 		s.failf("G4: the game mode heard twice that player %d is away: %t", p.ID, was)
 	}
-	if m.leg == r.leg && (p.Controller != m.Controller || p.State != m.State) {
+	if m.leg == r.leg && (p.Controller != m.Controller || p.PlayerState != m.PlayerState) {
 		s.failf("G4: ConnectionChanged ran for %+v, who was %+v", p, m.Player)
 	}
 	if r.away[m], m.awaySince = p.Away, 0; p.Away {
@@ -157,7 +157,7 @@ func (r *referee) Logout(ctx *actors.Context, p actors.Player, why actors.Reason
 // checkLogout requires a cause for the end of a stay.
 func (s *journey) checkLogout(ctx *actors.Context, m *member, why actors.Reason) {
 	sound := false
-	switch grace := s.plan.limits.Grace; why {
+	switch grace := s.plan.limits.ReconnectGrace; why {
 	case actors.Kicked:
 		sound = s.banished[m.ID]
 	case actors.Left, actors.LoadFailed:
@@ -203,7 +203,7 @@ type badge struct {
 }
 
 func (b *badge) ConnectionChanged(_ *actors.Context, p actors.Player) {
-	if b.runs("ConnectionChanged"); p.Away == b.State.Away || p.State != b.id {
+	if b.runs("ConnectionChanged"); p.Away == b.State.Away || p.PlayerState != b.id {
 		b.sim.failf("G4: ConnectionChanged ran for %+v in %v, which was away: %t", p, &b.life, b.State.Away)
 	}
 	b.State.Away = p.Away

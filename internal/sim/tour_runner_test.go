@@ -182,8 +182,8 @@ func (d *dart) BeginPlay(ctx *actors.Context) {
 	s, v := d.sim, d.visitor
 	d.life.BeginPlay(ctx)
 	d.throw = throw{d.State.Player, d.State.Thrower, d.State.Tick, d.State.Nth}
-	if s.tell("%v is the throw %+v", &d.life, d.throw); ctx.IsServer() || ctx.IsPredicted() && s.plan.ownEnd {
-		ctx.After(s.plan.dartTicks, func(ctx *actors.Context) { s.must(ctx.Destroy(d.id)) })
+	if s.tell("%v is the throw %+v", &d.life, d.throw); ctx.IsServer() || ctx.IsStandIn() && s.plan.ownEnd {
+		ctx.AfterTicks(s.plan.dartTicks, func(ctx *actors.Context) { s.must(ctx.Destroy(d.id)) })
 	}
 	if v == nil {
 		return
@@ -193,7 +193,7 @@ func (d *dart) BeginPlay(ctx *actors.Context) {
 			s.failf("T8: %v and %v are both the throw %+v", &d.life, l, d.throw)
 		}
 	}
-	if !ctx.IsPredicted() {
+	if !ctx.IsStandIn() {
 		v.thrown[d.throw] = true
 	} else if v.thrown[d.throw] {
 		s.failf("T8: %v stands in for the throw %+v, which has arrived before", &d.life, d.throw)
@@ -209,6 +209,6 @@ func (d *dart) Tick(ctx *actors.Context) {
 func (d *dart) EndPlay(ctx *actors.Context, why actors.Reason) {
 	s := d.sim
 	d.life.EndPlay(ctx, why)
-	s.countIf(ctx.IsPredicted() && why == actors.Replaced, dartReplaced)
+	s.countIf(ctx.IsStandIn() && why == actors.Replaced, dartReplaced)
 	s.countIf(why == actors.Mispredicted, dartMispredicted)
 }

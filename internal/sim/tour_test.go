@@ -64,7 +64,7 @@ func (s *journey) makePlan() {
 		rate: pick(s.dice, 10, 30, 30, 30, 60), steps: 100 + s.IntN(200), visitors: 1 + s.IntN(3), crates: s.IntN(7), calm: s.chance(0.35),
 		travel: pick(s.dice, 0, 0.005, 0.01, 0.03), trouble: pick(s.dice, 0, 0.01, 0.02, 0.04), meddling: pick(s.dice, 0, 0.02, 0.1, 0.3),
 		dartTicks: pick(s.dice, 1, 4, 12, 40), ownEnd: s.chance(0.5), first: pick(s.dice, levelNames()...),
-		limits: world.Limits{Timeout: seconds(2, 2, 10), Grace: seconds(-1, 0.5, 2, 2, 6), Reply: seconds(3, 6), Load: seconds(3, 8)},
+		limits: world.Limits{Timeout: seconds(2, 2, 10), ReconnectGrace: seconds(-1, 0.5, 2, 2, 6), Reply: seconds(3, 6), Load: seconds(3, 8)},
 	}
 	if p.clean = p.calm && s.chance(0.5); p.clean {
 		p.meddling = 0

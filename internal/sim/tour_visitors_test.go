@@ -76,7 +76,7 @@ func (s *journey) connect(name string, f fate) {
 		sim: s, label: fmt.Sprint("client", len(s.visitors)+1), names: []string{name}, frame: 1,
 		excuses: map[actors.Reason]bool{}, live: map[actors.Ref]*life{}, thrown: map[throw]bool{}, seated: map[actors.PlayerID]bool{},
 	}
-	options := []world.JoinOption{world.WithData(&tour.Pass{Client: uint32(len(s.visitors))})}
+	options := []world.JoinOption{world.WithJoinData(&tour.Pass{Client: uint32(len(s.visitors))})}
 	switch {
 	case s.chance(0.25):
 		s.count(splitScreen)
@@ -119,9 +119,9 @@ func (v *visitor) dialled(f fate) {
 
 func (v *visitor) redial() {
 	s, f := v.sim, fate{}
-	s.tell("%s redials; the server has closed its last connection as %v", v.label, v.Closed())
-	s.countIf(v.Closed() == nil, redialledLive)
-	s.countIf(v.Closed() != nil, redialledDead)
+	s.tell("%s redials; the server has closed its last connection as %v", v.label, v.ServerErr())
+	s.countIf(v.ServerErr() == nil, redialledLive)
+	s.countIf(v.ServerErr() != nil, redialledDead)
 	if v.Redial(); s.busy {
 		f = s.someFate()
 	}
@@ -181,7 +181,7 @@ func (v *visitor) dropOut() {
 	default:
 		// It is back before the server notices, within the grace, or too late.
 		limits := s.plan.limits
-		away := pick(s.dice, limits.Timeout/4, limits.Timeout+max(limits.Grace, 0), 2*(limits.Timeout+max(limits.Grace, 0)))
+		away := pick(s.dice, limits.Timeout/4, limits.Timeout+max(limits.ReconnectGrace, 0), 2*(limits.Timeout+max(limits.ReconnectGrace, 0)))
 		v.severed, v.stalledUntil = true, s.step+1+s.IntN(int(away.Seconds()*float64(s.plan.rate)))
 		s.tell("%s's link dies, and it redials at step %d", v.label, v.stalledUntil)
 		v.Link.Lose(worldtest.Up, worldtest.Down)
@@ -214,8 +214,8 @@ func (v *visitor) update() {
 	}
 	if err := v.Update(); err != nil {
 		// A goodbye can be lost.
-		if s.tell("%s ends: %v", v.label, err); !v.excused(err) && (!errors.Is(err, actors.Disconnected) || !v.excused(v.Closed())) {
-			s.failf("D3, G4: %s ended with %v, for no cause; the server says %v", v.label, err, v.Closed())
+		if s.tell("%s ends: %v", v.label, err); !v.excused(err) && (!errors.Is(err, actors.Disconnected) || !v.excused(v.ServerErr())) {
+			s.failf("D3, G4: %s ended with %v, for no cause; the server says %v", v.label, err, v.ServerErr())
 		}
 		return
 	}

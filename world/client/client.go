@@ -37,7 +37,7 @@ type Config struct {
 	Build uint64
 	// TokenSource, if not nil, fetches a new token under the same name. When the
 	// connection is lost, the client then reconnects by itself, from a new port, for
-	// as long as the match's limit Grace. It runs on a goroutine of its own.
+	// as long as the match's limit ReconnectGrace. It runs on a goroutine of its own.
 	TokenSource func(ctx context.Context) ([]byte, error)
 	// Services holds what the client's actors share, such as the map to predict with.
 	Services []actors.Service

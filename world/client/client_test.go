@@ -64,6 +64,6 @@ func TestACallbackMayCloseItsClientButNotReenterIt(t *testing.T) {
 	})
 	m.Tick(10)
 	assert.ErrorIs(t, c.Err(), actors.Left)
-	assert.ErrorIs(t, c.Closed(), actors.Left)
+	assert.ErrorIs(t, c.ServerErr(), actors.Left)
 	assert.Equal(t, []string{"begin", "end:left"}, side.Ran(controller))
 }

@@ -59,7 +59,7 @@ func (c *Client) leaveBehind(why *report.Error) {
 
 // lose ends the client, or if it may come back starts to redial.
 func (c *Client) lose(why *report.Error) {
-	grace, now := c.env.Limits.Grace, c.now()
+	grace, now := c.env.Limits.ReconnectGrace, c.now()
 	if c.giveUpAt.IsZero() {
 		c.giveUpAt = now.Add(grace)
 	}
@@ -110,7 +110,7 @@ func (c *Client) awaitRedial() {
 	case d := <-r.result:
 		r.cancel()
 		if c.redial = nil; d.err != nil {
-			c.end(report.Because(r.why.Reason, "the client could not reconnect within the limit Grace: "+d.err.Error()))
+			c.end(report.Because(r.why.Reason, "the client could not reconnect within the limit ReconnectGrace: "+d.err.Error()))
 		} else {
 			c.connect(d.conn)
 		}

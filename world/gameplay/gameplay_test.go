@@ -41,7 +41,7 @@ func TestG1_EachClassHasADefault(t *testing.T) {
 		"troupe.gameplay.PlayerState", "troupe.gameplay.Character",
 	}
 	check := func(ctx *actors.Context) {
-		assert.Equal(t, want, classesOf(ctx, ctx.GameInstance(), ctx.GameState(), p.Controller, p.State, p.Pawn))
+		assert.Equal(t, want, classesOf(ctx, ctx.GameInstance(), ctx.GameState(), p.Controller, p.PlayerState, p.Pawn))
 	}
 	require.NoError(t, ann.Do(check))
 	m.Do(check)
@@ -60,7 +60,7 @@ func TestG1_AGamesOwnClassReplacesTheDefaultOfItsKindAlone(t *testing.T) {
 	m.Converge()
 	require.NoError(t, ann.Do(func(ctx *actors.Context) {
 		want := []string{"troupe.rules.framework.Board", "troupe.rules.framework.LobbyController", "troupe.gameplay.PlayerState"}
-		assert.Equal(t, want, classesOf(ctx, ctx.GameState(), ann.Player().Controller, ann.Player().State))
+		assert.Equal(t, want, classesOf(ctx, ctx.GameState(), ann.Player().Controller, ann.Player().PlayerState))
 	}))
 }
 

@@ -34,7 +34,7 @@ func (m ruled) pawn(c *worldtest.Client) (pawn actors.Ref) {
 }
 
 func (m ruled) place(c *worldtest.Client) (at actors.Transform) {
-	m.On(m.pawn(c), func(ctx *actors.Context) { at = ctx.WorldTransform() })
+	m.On(m.pawn(c), func(ctx *actors.Context) { at = ctx.Transform() })
 	return at
 }
 
@@ -229,7 +229,7 @@ func TestG2_APlayerCanGoToTheStandsAndComeBack(t *testing.T) {
 	ann := m.Join("ann")
 	shown := func() (spectator bool) {
 		require.NoError(t, ann.Do(func(ctx *actors.Context) {
-			v, _ := pb.PlayerStateRef{Ref: ann.Player().State}.Read(ctx)
+			v, _ := pb.PlayerStateRef{Ref: ann.Player().PlayerState}.Read(ctx)
 			spectator = v.GetSpectator()
 		}))
 		return spectator

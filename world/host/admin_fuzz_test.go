@@ -12,9 +12,30 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
 
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/examples/embed/racepb"
+	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
 )
+
+// lasting starts a host with some races that never end. All runs of a target share
+// it, since closing one takes far longer than a request.
+func lasting(f *testing.F, matches int) (open func(*testing.T) *console) {
+	game, err := actors.NewGame(racepb.RefereeClass(actors.New[referee]), racepb.RunnerClass(actors.New[runner]))
+	require.NoError(f, err)
+	race := world.Config{Game: game, Params: &racepb.Rules{Strides: 10}, Limits: world.Limits{Handler: patience, Stall: patience, EmptyTimeout: -1}}
+	h, err := host.New(host.Config{Games: []host.GameType{{Name: "race", World: race}}, Logger: zap.NewNop(), MaxLoad: -1})
+	require.NoError(f, err)
+	f.Cleanup(func() { require.NoError(f, h.Close()) })
+	for range matches {
+		_, err := h.Create("race", host.MatchOptions{Pool: "lasting"})
+		require.NoError(f, err)
+	}
+	handler := h.Handler(adminToken)
+	return func(t *testing.T) *console { return &console{&venue{Host: h, t: t}, handler} }
+}
 
 // requireClear requires a success, or a short refusal with a reason that lays the fault at the caller.
 func requireClear(t *testing.T, a answer) (succeeded bool) {
@@ -28,21 +49,28 @@ func requireClear(t *testing.T, a answer) (succeeded bool) {
 	return false
 }
 
-// FuzzAdminBody posts a body to each route that takes one, on a host of its own.
+// FuzzAdminBody posts a body to each route that takes one.
 func FuzzAdminBody(f *testing.F) {
 	for route := range uint8(4) {
 		for _, body := range []string{
 			"", "\ufeff{}", "null", "[]", "{} {}", `{"player": "\ud800"}`, `{"player_id": 1, "text": "bye"}`,
 			`{"game": "race", "params": {"strides": 3, "track": ""}, "pool": "eu", "max_players": 2, "reconnect_grace": "none", "empty_timeout": "90s"}`,
-			`{"game": "chat", "level": "attic", "params": {"name": "x"}}`,
+			`{"game": "", "level": "attic", "params": {"name": "x"}}`,
 			`{"player": "ann", "guests": ["bob", "cat"], "spectator": true, "data": {"wins": 3}}`,
 		} {
 			f.Add(route, []byte(body))
 		}
 	}
+	open := lasting(f, 1)
 	f.Fuzz(func(t *testing.T, route uint8, body []byte) {
-		c := openConsole(t, host.Config{NoHugePages: true})
-		match := "/v1/matches/" + c.create(host.MatchOptions{Pool: "first", MaxPlayers: 2}).ID()
+		c := open(t)
+		defer func() {
+			for _, m := range c.Matches()[1:] {
+				m.End("")
+				<-m.Done()
+			}
+		}()
+		match := "/v1/matches/" + c.Matches()[0].ID()
 		path := []string{"/v1/matches", "/v1/join-or-create", match + "/tokens", match + "/kick"}[route%4]
 		a := c.call("POST "+path, string(body))
 		if !requireClear(t, a) {
@@ -72,12 +100,10 @@ func FuzzAdminQuery(f *testing.F) {
 		f.Add(query, "Bearer "+adminToken)
 	}
 	f.Add("access_token="+adminToken, "bearer  "+adminToken+" ")
+	const matches = 3
+	open := lasting(f, matches)
 	f.Fuzz(func(t *testing.T, query, authorization string) {
-		c := openConsole(t, host.Config{NoHugePages: true})
-		const matches = 3
-		for range matches {
-			c.create(host.MatchOptions{})
-		}
+		c := open(t)
 		get := func(path, authorization string) answer {
 			r, a := httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil), answer{ResponseRecorder: httptest.NewRecorder()}
 			r.URL.RawQuery = query

@@ -21,30 +21,30 @@ import (
 
 // Config describes a host. The zero value listens on a free loopback port.
 type Config struct {
-	// Context, when it ends, drains the host for DrainTime and closes it. Its values
+	// Context, when it ends, drains the host for Drain and closes it. Its values
 	// reach the hooks below, and the game's slow work.
 	Context context.Context
 	// Games holds the kinds of match that Create, JoinOrCreate and the admin routes can start.
 	Games []GameType
 
 	// Addr is the UDP address to bind. The default is "127.0.0.1:0".
-	Addr string
+	UDP string
 	// PublicAddrs holds the addresses that tokens send clients to. The default
 	// is the bound address, so a wildcard Addr needs them.
 	PublicAddrs []netip.AddrPort
 	// TokenLifetime is for how long a token can start a connection. The default is 30 s.
 	TokenLifetime time.Duration
 	// Key seals the tokens. The default is random.
-	Key netcode.Key
+	TokenKey netcode.Key
 
 	// MaxMatches refuses further matches as actors.Overloaded. Zero means no limit.
 	MaxMatches int
 	// MaxLoad does so from this share of the process's cores on, or when ticks start
 	// late. The default is 0.8, and a negative value never refuses.
 	MaxLoad float64
-	// DrainTime is how long matches may go on once Context has ended. The default is
+	// Drain is how long matches may go on once Context has ended. The default is
 	// 30 s, and a negative value closes them at once.
-	DrainTime time.Duration
+	Drain time.Duration
 
 	// OnJoin, OnLeave and OnOutcome tell of a match in order, one at a time, and off
 	// its tick, so they may do slow work. Each person or bot who joins also leaves.
@@ -88,10 +88,10 @@ func (c *Config) resolve() error {
 	if !(c.MaxLoad <= 1) {
 		faults = append(faults, fmt.Errorf("MaxLoad is %v; make it a share up to 1, 0 for 0.8, or negative never to refuse a match", c.MaxLoad))
 	}
-	if c.Key == (netcode.Key{}) {
-		c.Key = netcode.NewKey()
+	if c.TokenKey == (netcode.Key{}) {
+		c.TokenKey = netcode.NewKey()
 	}
 	c.Context, c.Logger = cmp.Or(c.Context, context.Background()), report.Console(c.Logger)
-	c.TokenLifetime, c.DrainTime, c.MaxLoad = cmp.Or(c.TokenLifetime, 30*time.Second), cmp.Or(c.DrainTime, 30*time.Second), cmp.Or(c.MaxLoad, 0.8)
+	c.TokenLifetime, c.Drain, c.MaxLoad = cmp.Or(c.TokenLifetime, 30*time.Second), cmp.Or(c.Drain, 30*time.Second), cmp.Or(c.MaxLoad, 0.8)
 	return errors.Join(append(faults, c.resolveGames())...)
 }

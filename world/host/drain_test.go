@@ -98,7 +98,7 @@ func TestTheCallersContextLendsItsValuesAndItsEndDrainsTheHost(t *testing.T) {
 		return nil
 	}
 	v := openVenue(t, host.Config{
-		Context: ctx, DrainTime: 50 * time.Millisecond,
+		Context: ctx, Drain: 50 * time.Millisecond,
 		Games:     []host.GameType{raceType(t, saveAtTheEnd(func(ctx context.Context) error { return see(ctx, "Save") }))},
 		OnJoin:    func(ctx context.Context, _ *host.Match, _ actors.Player) { _ = see(ctx, "OnJoin") },
 		OnLeave:   func(ctx context.Context, _ *host.Match, _ actors.Player, _ error) { _ = see(ctx, "OnLeave") },
@@ -115,7 +115,7 @@ func TestAHostWhoseContextHasEndedAlreadyClosesAtOnce(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	v := openVenue(t, host.Config{Context: ctx, DrainTime: time.Hour})
+	v := openVenue(t, host.Config{Context: ctx, Drain: time.Hour})
 	receive(t, v.Done())
 	assert.ErrorIs(t, v.Ready(), actors.HostStopped)
 }

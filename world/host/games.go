@@ -20,7 +20,7 @@ type GameType struct {
 	// Name has up to 64 letters, digits and any of "-_.".
 	Name string
 	// Match is what each match starts from. Its Params are the defaults.
-	Match world.Config
+	World world.Config
 	// CheckParams, if not nil, refuses a match for its Params, which may be nil.
 	CheckParams func(params actors.Message) error
 	// MaxPlayers is for how many people, spectators apart, a match gives tokens at
@@ -42,7 +42,7 @@ type MatchOptions struct {
 	Pool       string
 	MaxPlayers int
 	// Grace and Empty replace the limits of those names.
-	Grace, Empty time.Duration
+	ReconnectGrace, EmptyTimeout time.Duration
 }
 
 // terms is what the host knows of a match beyond its world.
@@ -65,10 +65,10 @@ func (c *Config) resolveGames() error {
 		if g.MaxPlayers < 0 {
 			faults = append(faults, fmt.Errorf("the game type %s has MaxPlayers %d; make it positive, or 0 for no limit", g.Name, g.MaxPlayers))
 		}
-		if err := g.Match.Validate(); err != nil {
+		if err := g.World.Validate(); err != nil {
 			faults = append(faults, fmt.Errorf("the game type %s: %w", g.Name, err))
-		} else if g.Match.Params != nil {
-			g.Match.Params = cell.Clone(g.Match.Params)
+		} else if g.World.Params != nil {
+			g.World.Params = cell.Clone(g.World.Params)
 		}
 	}
 	return errors.Join(faults...)
@@ -103,9 +103,9 @@ func (h *Host) Create(game string, options MatchOptions) (*Match, error) {
 }
 
 func (g *GameType) configure(o MatchOptions) (world.Config, terms, error) {
-	c := g.Match
+	c := g.World
 	c.Params, c.Level = cmp.Or(o.Params, c.Params), cmp.Or(o.Level, c.Level)
-	c.Limits.Grace, c.Limits.Empty = cmp.Or(o.Grace, c.Limits.Grace), cmp.Or(o.Empty, c.Limits.Empty)
+	c.Limits.ReconnectGrace, c.Limits.EmptyTimeout = cmp.Or(o.ReconnectGrace, c.Limits.ReconnectGrace), cmp.Or(o.EmptyTimeout, c.Limits.EmptyTimeout)
 	err := c.Validate()
 	if err == nil && g.CheckParams != nil {
 		err = g.CheckParams(c.Params)

@@ -24,7 +24,7 @@ func TestEachGameTypeTakesParametersOfItsOwnType(t *testing.T) {
 	t.Parallel()
 	games := []host.GameType{raceType(t, script{}), chatType(t)}
 	v := openVenue(t, host.Config{Games: games})
-	games[0].Match.Params.(*racepb.Rules).Track = "changed after New"
+	games[0].World.Params.(*racepb.Rules).Track = "changed after New"
 	rules := &racepb.Rules{Strides: 3, Track: "beach"}
 	usual, special := v.create(host.MatchOptions{}), v.create(host.MatchOptions{Params: rules, Pool: "eu"})
 	rules.Track = "changed after Create"
@@ -33,7 +33,7 @@ func TestEachGameTypeTakesParametersOfItsOwnType(t *testing.T) {
 
 	assert.Equal(t, map[string]int32{"oval": 10}, rulesOf(t, usual))
 	assert.Equal(t, map[string]int32{"beach": 3}, rulesOf(t, special))
-	assert.Equal(t, []string{"race", "eu", "chat"}, []string{special.Type(), special.Pool(), chat.Type()})
+	assert.Equal(t, []string{"race", "eu", "chat"}, []string{special.Game(), special.Pool(), chat.Game()})
 	assert.Equal(t, []*host.Match{usual, special, chat}, v.Matches())
 	assert.Same(t, chat, v.Match(chat.ID()))
 	chat.End("")
@@ -78,7 +78,7 @@ func TestNewSaysAllThatIsWrongAtOnce(t *testing.T) {
 	t.Parallel()
 	race := raceType(t, script{})
 	_, err := host.New(host.Config{MaxMatches: -1, MaxLoad: math.NaN(), Games: []host.GameType{
-		race, race, {Name: "a b", Match: race.Match}, {Name: "empty", MaxPlayers: -2},
+		race, race, {Name: "a b", World: race.World}, {Name: "empty", MaxPlayers: -2},
 	}})
 	for _, want := range []string{"MaxMatches is -1", "MaxLoad is NaN", `named "race"`, `named "a b"`, "MaxPlayers -2", "empty: the match has no game"} {
 		assert.ErrorContains(t, err, want)
@@ -88,7 +88,7 @@ func TestNewSaysAllThatIsWrongAtOnce(t *testing.T) {
 func TestAServiceThatCannotBeConstructedCostsOnlyItsMatch(t *testing.T) {
 	t.Parallel()
 	broken := chatType(t)
-	broken.Match.Services = []actors.Service{actors.Mutable(func() *strings.Builder { panic("no navmesh") })}
+	broken.World.Services = []actors.Service{actors.Mutable(func() *strings.Builder { panic("no navmesh") })}
 	v := openVenue(t, host.Config{Games: []host.GameType{raceType(t, script{}), broken}})
 	_, _, err := v.JoinOrCreate("chat", host.MatchOptions{}, "ann")
 	require.Error(t, err)
@@ -101,7 +101,7 @@ func TestAMatchThatIsSlowToStartHoldsUpNoReconnectAndNoOtherGame(t *testing.T) {
 	t.Parallel()
 	slow, loading := chatType(t), make(chan struct{})
 	var disk chan struct{}
-	slow.Match.Services = []actors.Service{actors.Mutable(func() *strings.Builder {
+	slow.World.Services = []actors.Service{actors.Mutable(func() *strings.Builder {
 		if disk != nil {
 			close(loading)
 			<-disk
@@ -135,14 +135,14 @@ func TestATokenBindsAnAccountToDataThatTheServerHolds(t *testing.T) {
 		return nil
 	}})}})
 	m, account := v.create(host.MatchOptions{}), &racepb.Account{Wins: 7}
-	token, err := m.Token("account-42", world.WithData(account))
+	token, err := m.Token("account-42", world.WithJoinData(account))
 	require.NoError(t, err)
 	account.Wins = 0
 	assert.NotContains(t, string(token), "account-42")
 	assert.EqualValues(t, 7, enterWith(t, token).wins())
 	login := receive(t, logins)
 	assert.Equal(t, "account-42", login.Name)
-	assert.EqualValues(t, 7, login.Data.(*racepb.Account).Wins)
+	assert.EqualValues(t, 7, login.JoinData.(*racepb.Account).Wins)
 }
 
 func TestALoginWaitsForSlowWorkWhileTheMatchGoesOn(t *testing.T) {
@@ -202,7 +202,7 @@ func TestJoinOrCreatePrefersThePlayersOwnMatchAndThenTheOldestWithRoom(t *testin
 	assert.NotSame(t, first, seatIn(v, host.MatchOptions{Pool: "asia"}, "dee"))
 	chat, _, err := v.JoinOrCreate("chat", two, "dee")
 	require.NoError(t, err)
-	assert.Equal(t, "chat", chat.Type())
+	assert.Equal(t, "chat", chat.Game())
 	assert.Same(t, first, seatIn(v, two, "dee"))
 	assert.Same(t, first, seatIn(v, two, "eve", world.AsSpectator()), "a spectator needs no seat")
 

@@ -74,7 +74,7 @@ func New(config Config) (*Host, error) {
 		h.matching[g.Name] = new(sync.Mutex)
 	}
 	server, err := netcode.Listen(netcode.ServerConfig{
-		Addr: config.Addr, PublicAddrs: config.PublicAddrs, Key: config.Key, ProtocolID: protocolID, Portable: config.PortableSocket,
+		Addr: config.UDP, PublicAddrs: config.PublicAddrs, Key: config.TokenKey, ProtocolID: protocolID, Portable: config.PortableSocket,
 		Admit: h.admit, Accept: h.accept,
 	})
 	if err != nil {
@@ -98,7 +98,7 @@ func New(config Config) (*Host, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.unwatch = context.AfterFunc(config.Context, func() {
-		ctx, cancel := context.WithTimeout(context.Background(), config.DrainTime)
+		ctx, cancel := context.WithTimeout(context.Background(), config.Drain)
 		defer cancel()
 		_ = h.Drain(ctx) // Close returns it too.
 	})

@@ -47,7 +47,7 @@ func TestMatchesShareOnePortAndNothingElse(t *testing.T) {
 			}
 			assert.Equal(t, started, h.Matches())
 			stats := h.Stats()
-			assert.Equal(t, [2]int{3, 3}, [2]int{stats.Matches, stats.Clients})
+			assert.Equal(t, [2]int{3, 3}, [2]int{stats.Matches, stats.Connections})
 			assert.Greater(t, stats.WireBytesSent, stats.PayloadBytesSent)
 
 			started[0].End("first to finish")
@@ -81,7 +81,7 @@ func TestD4_TheHostsWatchdogKeepsEveryMatchGoingPastABlockedActor(t *testing.T) 
 	ann, bob := m.join("ann"), start(t, h, world.Config{}).join("bob")
 	gate := make(chan struct{})
 	defer close(gate)
-	require.NoError(t, m.On(ann.Player().Controller, func(ctx *actors.Context) { ctx.After(1, func(*actors.Context) { <-gate }) }))
+	require.NoError(t, m.On(ann.Player().Controller, func(ctx *actors.Context) { ctx.AfterTicks(1, func(*actors.Context) { <-gate }) }))
 	eventually(t, "the overrun", func() bool { return h.Stats().Drops[actors.Overrun] > 0 })
 	ann.exchange("in the same match")
 	bob.exchange("in another")
@@ -186,7 +186,7 @@ func TestBadInputIsRefusedWithItsFix(t *testing.T) {
 	assert.ErrorContains(t, err, "from 0 to 1")
 
 	h := listen(t, host.Config{})
-	_, err = host.New(host.Config{Addr: h.Addr().String()})
+	_, err = host.New(host.Config{UDP: h.Addr().String()})
 	assert.ErrorContains(t, err, h.Addr().String())
 	_, err = h.Start(world.Config{})
 	assert.ErrorContains(t, err, "set Game")

@@ -42,7 +42,7 @@ type Match struct {
 func (m *Match) ID() string { return hex.EncodeToString(m.id[:]) }
 
 // Type returns the name of the match's game type, or nothing if [Host.Start] started it.
-func (m *Match) Type() string { return m.game }
+func (m *Match) Game() string { return m.game }
 
 // Pool returns the pool that the match was created in.
 func (m *Match) Pool() string { return m.pool }

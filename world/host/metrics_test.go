@@ -55,7 +55,7 @@ func TestTheMetricsShowTicksTrafficLossAndDrops(t *testing.T) {
 	ann := enter(t, m, "ann")
 	require.NoError(t, m.On(ann.Player().Controller, func(ctx *actors.Context) {
 		r, _ := actors.Behaviour[*runner](ctx)
-		ctx.Every(1, func(*actors.Context) { r.State.Wins++ })
+		ctx.EveryTicks(1, func(*actors.Context) { r.State.Wins++ })
 	}))
 	require.ErrorIs(t, m.Send(t.Context(), &racepb.Account{}), actors.NoHandler)
 	_, err := loopback(t).WriteToUDPAddrPort([]byte("junk"), c.Addr())
@@ -90,7 +90,7 @@ func TestTheMetricsShowTicksTrafficLossAndDrops(t *testing.T) {
 func TestABlockedActorShowsInTheQueuesAndDoesNotBlockAScrape(t *testing.T) {
 	t.Parallel()
 	race := raceType(t, script{})
-	race.Match.Limits.Handler = 0
+	race.World.Limits.Handler = 0
 	c := openConsole(t, host.Config{Name: "a", Games: []host.GameType{race}})
 	gate, _ := barrier(t)
 	m := c.create(host.MatchOptions{})

@@ -71,9 +71,9 @@ func TestEveryEndGivesExactlyOneOutcomeWithTheLastResult(t *testing.T) {
 			race, hang := raceType(t, script{}), new(atomic.Bool)
 			gate, _ := barrier(t)
 			if c.reason == actors.MatchStalled {
-				race.Match.Limits.Stall = 2 * time.Second
+				race.World.Limits.Stall = 2 * time.Second
 			}
-			race.Match.OnTick = func(world.TickReport) {
+			race.World.OnTick = func(world.TickReport) {
 				if hang.Load() {
 					<-gate
 				}
@@ -81,7 +81,7 @@ func TestEveryEndGivesExactlyOneOutcomeWithTheLastResult(t *testing.T) {
 			v := openVenue(t, host.Config{Games: []host.GameType{race}})
 			m := v.create(host.MatchOptions{})
 			ann := enter(t, m, "ann")
-			require.NoError(t, m.Do(func(ctx *actors.Context) { ctx.Every(1, func(*actors.Context) {}) }))
+			require.NoError(t, m.Do(func(ctx *actors.Context) { ctx.EveryTicks(1, func(*actors.Context) {}) }))
 			require.NoError(t, m.Send(t.Context(), &racepb.Announcement{Text: "ann"}))
 			rulesOf(t, m)
 
@@ -91,7 +91,7 @@ func TestEveryEndGivesExactlyOneOutcomeWithTheLastResult(t *testing.T) {
 			assert.Equal(t, c.reason, o.Reason)
 			assert.Contains(t, o.Text, c.text)
 			assert.Equal(t, "ann", o.Result.(*racepb.Standings).Winner)
-			assert.Positive(t, o.Ticks)
+			assert.Positive(t, o.LastTick)
 			assert.NoError(t, o.SaveErr)
 			require.NoError(t, v.Close())
 			assert.Equal(t, []string{"join ann", "leave ann " + string(c.reason), "outcome " + string(c.reason)}, v.told(m))
@@ -102,7 +102,7 @@ func TestEveryEndGivesExactlyOneOutcomeWithTheLastResult(t *testing.T) {
 func TestAnEmptyMatchEndsByItselfAfterItsOwnTimeout(t *testing.T) {
 	t.Parallel()
 	v := openVenue(t, host.Config{})
-	endless, brief := v.create(host.MatchOptions{Empty: -1}), v.create(host.MatchOptions{Empty: time.Millisecond})
+	endless, brief := v.create(host.MatchOptions{EmptyTimeout: -1}), v.create(host.MatchOptions{EmptyTimeout: time.Millisecond})
 	assert.Equal(t, actors.MatchEmpty, v.outcome(brief).Reason)
 	assert.Equal(t, []*host.Match{endless}, v.Matches())
 	require.NoError(t, v.Close())
@@ -112,9 +112,9 @@ func TestAnEmptyMatchEndsByItselfAfterItsOwnTimeout(t *testing.T) {
 func TestAMatchWaitsForAnUnusedTokenButNotForAUsedOne(t *testing.T) {
 	t.Parallel()
 	v := openVenue(t, host.Config{TokenLifetime: time.Hour})
-	m, token, err := v.JoinOrCreate("race", host.MatchOptions{Empty: 500 * time.Millisecond}, "ann")
+	m, token, err := v.JoinOrCreate("race", host.MatchOptions{EmptyTimeout: 500 * time.Millisecond}, "ann")
 	require.NoError(t, err)
-	v.outcome(v.create(host.MatchOptions{Empty: 600 * time.Millisecond}))
+	v.outcome(v.create(host.MatchOptions{EmptyTimeout: 600 * time.Millisecond}))
 	enterWith(t, token).Close()
 	assert.Equal(t, actors.MatchEmpty, v.outcome(m).Reason)
 }
@@ -194,7 +194,7 @@ func TestASlowHookHoldsUpOnlyTheLaterNewsOfItsMatch(t *testing.T) {
 }
 
 func briefSaves(game host.GameType) []host.GameType {
-	game.Match.Limits.Save = 300 * time.Millisecond
+	game.World.Limits.Save = 300 * time.Millisecond
 	return []host.GameType{game}
 }
 

@@ -81,7 +81,7 @@ func raceType(t *testing.T, s script, levels ...actors.Level) host.GameType {
 		game, err = game.WithLevels(levels...)
 		require.NoError(t, err)
 	}
-	return host.GameType{Name: "race", Match: world.Config{
+	return host.GameType{Name: "race", World: world.Config{
 		Game: game, Params: &racepb.Rules{Strides: 10, Track: "oval"}, Limits: world.Limits{Handler: patience, Stall: patience},
 	}}
 }
@@ -96,7 +96,7 @@ func (c *chatMode) BeginPlay(ctx *actors.Context) {
 func chatType(t *testing.T) host.GameType {
 	game, err := actors.NewGame(frameworkpb.ModeClass(actors.New[chatMode]))
 	require.NoError(t, err)
-	return host.GameType{Name: "chat", Match: world.Config{Game: game, Limits: world.Limits{Handler: patience}}}
+	return host.GameType{Name: "chat", World: world.Config{Game: game, Limits: world.Limits{Handler: patience}}}
 }
 
 // venue is a host, with a record of all that its hooks were told.
@@ -187,7 +187,7 @@ type entrant struct {
 func dialRace(t *testing.T, token []byte) (entrant, error) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	c, err := client.Dial(ctx, token, client.Config{Game: raceType(t, script{}).Match.Game, Logger: zap.NewNop()})
+	c, err := client.Dial(ctx, token, client.Config{Game: raceType(t, script{}).World.Game, Logger: zap.NewNop()})
 	if err == nil {
 		t.Cleanup(c.Close)
 	}

@@ -29,7 +29,7 @@ type bouncer struct {
 }
 
 func (b *bouncer) PreLogin(ctx *actors.Context, login actors.Login) error {
-	if l, _ := login.Data.(*pb.Loadout); l.GetWeapon() == "knife" || b.shut.Load() {
+	if l, _ := login.JoinData.(*pb.Loadout); l.GetWeapon() == "knife" || b.shut.Load() {
 		return errors.New("not tonight")
 	}
 	return b.Mode.PreLogin(ctx, login)
@@ -57,7 +57,7 @@ func openClub(t *testing.T) *club {
 func openRoutedClub(t *testing.T, grace time.Duration) *club {
 	c, front := &club{t: t}, loopback(t)
 	h := listen(t, host.Config{PublicAddrs: []netip.AddrPort{front.LocalAddr().(*net.UDPAddr).AddrPort()}})
-	c.start(h, world.Limits{Timeout: 2 * time.Second, Grace: grace})
+	c.start(h, world.Limits{Timeout: 2 * time.Second, ReconnectGrace: grace})
 	go c.route(front, h.Addr())
 	return c
 }
@@ -151,7 +151,7 @@ func (c *club) players() (players []actors.Player) {
 
 func TestG1_DialReturnsARefusedLogin(t *testing.T) {
 	c := openClub(t)
-	_, err := c.dial(nil, "ann", world.WithData(&pb.Loadout{Weapon: "knife"}))
+	_, err := c.dial(nil, "ann", world.WithJoinData(&pb.Loadout{Weapon: "knife"}))
 	assert.ErrorIs(t, err, actors.Refused)
 	assert.ErrorContains(t, err, "not tonight")
 	_, err = c.dial(nil, "ann", world.WithGuests("amy", "abe"))
@@ -162,7 +162,7 @@ func TestG1_DialReturnsARefusedLogin(t *testing.T) {
 
 func TestG2_ATokensOptionsReachTheMatch(t *testing.T) {
 	c := openClub(t)
-	party, err := c.dial(nil, "ann", world.WithGuests("amy"), world.WithData(&pb.Loadout{Weapon: "bow"}))
+	party, err := c.dial(nil, "ann", world.WithGuests("amy"), world.WithJoinData(&pb.Loadout{Weapon: "bow"}))
 	require.NoError(t, err)
 	c.play(party, "two pawns", func() bool { return len(party.Players()) == 2 && party.Players()[1].Pawn != 0 })
 	eye, err := c.dial(nil, "eye", world.AsSpectator())
@@ -186,7 +186,7 @@ func TestG4_ATokenSourceReconnectsToTheSamePawnByItself(t *testing.T) {
 		c.cut()
 		c.play(ann, "the loss", func() bool { return ann.Stats().Reconnecting })
 		assert.Zero(t, ann.Player().Pawn)
-		c.play(ann, "the pawn", func() bool { return ann.Player().Pawn != 0 && ann.Player().State != 0 })
+		c.play(ann, "the pawn", func() bool { return ann.Player().Pawn != 0 && ann.Player().PlayerState != 0 })
 		assert.Equal(t, before, ann.Player())
 		assert.False(t, ann.Stats().Reconnecting || c.players()[0].Away)
 	}

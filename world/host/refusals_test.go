@@ -54,7 +54,7 @@ func TestBadDatagramsAreCountedAndDisturbNobody(t *testing.T) {
 	}
 	g.exchange("after")
 	assert.Equal(t, []string{"begin", "before", "after"}, m.Ran(g.pawn))
-	assert.Equal(t, 1, h.Stats().Clients)
+	assert.Equal(t, 1, h.Stats().Connections)
 }
 
 func TestBadTokensAreCountedAndDisturbNobody(t *testing.T) {
@@ -114,7 +114,7 @@ func TestBadTokensAreCountedAndDisturbNobody(t *testing.T) {
 				assert.Error(t, <-refused)
 			}
 			g.exchange("undisturbed")
-			assert.Equal(t, 1, h.Stats().Clients)
+			assert.Equal(t, 1, h.Stats().Connections)
 		})
 	}
 }
@@ -181,7 +181,7 @@ func TestD3_T2_AClientThatBreaksTheProtocolIsClosedAloneWithItsReason(t *testing
 			assert.ErrorIs(t, m.whyLeft("eve"), c.reason)
 			assert.ErrorContains(t, m.whyLeft("eve"), c.text)
 			g.exchange("undisturbed")
-			assert.Equal(t, 1, h.Stats().Clients)
+			assert.Equal(t, 1, h.Stats().Connections)
 		})
 	}
 }

@@ -32,10 +32,10 @@ func (q *matchRequest) resolve(h *Host) (g *GameType, o MatchOptions, err error)
 		return nil, o, err
 	}
 	o = MatchOptions{Level: q.Level, Pool: q.Pool, MaxPlayers: q.MaxPlayers}
-	if o.Grace, err = parseLimit("reconnect_grace", q.Grace, "none"); err != nil {
+	if o.ReconnectGrace, err = parseLimit("reconnect_grace", q.Grace, "none"); err != nil {
 		return nil, o, err
 	}
-	if o.Empty, err = parseLimit("empty_timeout", q.Empty, "never"); err != nil {
+	if o.EmptyTimeout, err = parseLimit("empty_timeout", q.Empty, "never"); err != nil {
 		return nil, o, err
 	}
 	if given(q.Params) {
@@ -63,11 +63,11 @@ func parseLimit(field, text, off string) (time.Duration, error) {
 
 // params returns a copy of the default parameters, or an empty message of their type, or nil.
 func (g *GameType) params(level string) proto.Message {
-	if g.Match.Params != nil {
-		return cell.Clone(g.Match.Params)
+	if g.World.Params != nil {
+		return cell.Clone(g.World.Params)
 	}
-	game := (*cell.Game)(g.Match.Game)
-	return cmp.Or(cmp.Or(game.Level(cmp.Or(level, g.Match.Level)), game.FirstLevel()).Mode.NewArgs(), game.Instance().NewArgs())
+	game := (*cell.Game)(g.World.Game)
+	return cmp.Or(cmp.Or(game.Level(cmp.Or(level, g.World.Level)), game.FirstLevel()).Mode.NewArgs(), game.Instance().NewArgs())
 }
 
 // joinData returns an empty message of the type of a token's data, or nil. The game type may be nil.
@@ -78,7 +78,7 @@ func (g *GameType) joinData() proto.Message {
 	if g.JoinData != nil {
 		return g.JoinData.ProtoReflect().New().Interface()
 	}
-	level := (*cell.Game)(g.Match.Game).FirstLevel()
+	level := (*cell.Game)(g.World.Game).FirstLevel()
 	return cmp.Or(level.Controller.NewArgs(), level.PlayerState.NewArgs())
 }
 
@@ -136,7 +136,7 @@ func (q *playerRequest) resolve(g *GameType) (name string, options []world.JoinO
 		if err != nil {
 			return "", nil, err
 		}
-		options = append(options, world.WithData(data))
+		options = append(options, world.WithJoinData(data))
 	}
 	return cmp.Or(q.Player, "guest-"+strings.ToLower(rand.Text()[:12])), options, nil
 }

@@ -58,7 +58,7 @@ type match struct {
 
 func start(t *testing.T, h *host.Host, config world.Config) *match {
 	m := &match{Side: &delivery.Side{}, t: t}
-	config.Game, config.OnLeave = m.Game(), func(p actors.Player, why error) { m.left.Store(p.Name, why) }
+	config.Game, config.OnLeave = m.Side.Game(), func(p actors.Player, why error) { m.left.Store(p.Name, why) }
 	if config.Limits.Handler == 0 {
 		config.Limits.Handler = patience // A busy machine must not look like a blocked actor.
 	}

@@ -92,7 +92,7 @@ func TestTheTimeoutsAndTheLevelAreSetForEachMatch(t *testing.T) {
 	} {
 		m, _ := c.post(body)
 		limits := m.Driver().Limits()
-		assert.Equal(t, want, [2]time.Duration{limits.Grace, limits.Empty}, body)
+		assert.Equal(t, want, [2]time.Duration{limits.ReconnectGrace, limits.EmptyTimeout}, body)
 	}
 	m, _ := c.post(`{"level": "final", "reconnect_grace": "2562047h", "empty_timeout": "2562047h"}`)
 	enter(t, m, "ann")
@@ -137,9 +137,9 @@ func TestJoinDataNamesTheTypeOfATokensData(t *testing.T) {
 	race.JoinData = &frameworkpb.Loadout{}
 	c := openConsole(t, host.Config{Games: []host.GameType{race}})
 	c.enter(c.expect(http.StatusOK, "POST /v1/join-or-create", `{"data": {"weapon": "bow"}}`))
-	assert.Equal(t, "bow", receive(t, logins).Data.(*frameworkpb.Loadout).Weapon)
+	assert.Equal(t, "bow", receive(t, logins).JoinData.(*frameworkpb.Loadout).Weapon)
 
-	untyped, err := c.Start(race.Match)
+	untyped, err := c.Start(race.World)
 	require.NoError(t, err)
 	path := "POST /v1/matches/" + untyped.ID() + "/tokens"
 	c.expect(http.StatusCreated, path, "")
@@ -160,7 +160,7 @@ func TestPagingMissesAndRepeatsNoMatchWhileOthersEnd(t *testing.T) {
 	assert.JSONEq(t, `{"matches": []}`, c.expect(http.StatusOK, "GET /v1/matches", "").Body.String())
 	var all []string
 	for range 101 {
-		all = append(all, c.create(host.MatchOptions{Empty: -1}).ID())
+		all = append(all, c.create(host.MatchOptions{EmptyTimeout: -1}).ID())
 	}
 	ids, next := page("")
 	assert.Equal(t, all[:100], ids)

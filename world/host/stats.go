@@ -5,7 +5,7 @@ import "github.com/troupe-net/troupe/actors"
 // Stats holds a host's totals since it started.
 type Stats struct {
 	// Matches and Clients count those that are running and connected.
-	Matches, Clients int
+	Matches, Connections int
 	// PayloadBytesSent counts Troupe's packets. WireBytesSent adds their netcode,
 	// UDP and IP framing, and netcode's own packets.
 	PayloadBytesSent, WireBytesSent uint64
@@ -22,7 +22,7 @@ type Stats struct {
 func (h *Host) Stats() Stats {
 	s := h.server.Stats()
 	return Stats{
-		Matches: len(h.Matches()), Clients: s.Clients,
+		Matches: len(h.Matches()), Connections: s.Clients,
 		PayloadBytesSent: s.PayloadBytesSent, WireBytesSent: s.WireBytesSent, WireBytesReceived: s.WireBytesReceived,
 		PacketsSent: s.PacketsSent, PacketsReceived: s.PacketsReceived,
 		Drops: h.reporter.Counts(), PacketDrops: s.Drops,

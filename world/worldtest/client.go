@@ -88,7 +88,7 @@ func (c *Client) Redial() {
 }
 
 // Closed returns why the server has ended the client's present connection, or nil.
-func (c *Client) Closed() error {
+func (c *Client) ServerErr() error {
 	c.Link.mu.Lock()
 	defer c.Link.mu.Unlock()
 	return c.Link.closed

@@ -45,7 +45,7 @@ type T interface {
 
 // Config describes a match under test. Only World.Game is required.
 type Config struct {
-	// World is as for a host, except that an empty match goes on unless the limit Empty is set.
+	// World is as for a host, except that an empty match goes on unless the limit EmptyTimeout is set.
 	World world.Config
 	// Seed decides the fate of packets, and the actors' random streams unless
 	// World has its own.
@@ -96,7 +96,7 @@ func New(t T, config Config) *Match {
 	if len(wc.Seed) == 0 {
 		wc.Seed = binary.LittleEndian.AppendUint64(nil, config.Seed)
 	}
-	wc.Limits.Empty = cmp.Or(wc.Limits.Empty, -1)
+	wc.Limits.EmptyTimeout = cmp.Or(wc.Limits.EmptyTimeout, -1)
 	closed := func(conn transport.Conn, why error) {
 		if e, ok := conn.(*endpoint); ok {
 			e.link.change(func() { e.link.closed = why })
@@ -230,7 +230,7 @@ func (m *Match) Settle() {
 func (m *Match) Differences() []string {
 	var all []string
 	for _, c := range m.clients {
-		if c.Err() != nil || c.Closed() != nil {
+		if c.Err() != nil || c.ServerErr() != nil {
 			continue
 		}
 		want, err := m.World.Snapshot(cmp.Or(c.Player().ID, c.ID))

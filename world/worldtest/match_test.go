@@ -68,7 +68,7 @@ func TestTheKitFailsATestForWhatAGameGetsWrong(t *testing.T) {
 			m.Settle()
 		},
 		"game code panicked": func(m *worldtest.Match, _ *worldtest.Client, thing actors.Ref) {
-			m.On(thing, func(ctx *actors.Context) { ctx.After(1, func(*actors.Context) { panic("boom") }) })
+			m.On(thing, func(ctx *actors.Context) { ctx.AfterTicks(1, func(*actors.Context) { panic("boom") }) })
 			m.Tick(3)
 		},
 		"On actor 999": func(m *worldtest.Match, _ *worldtest.Client, _ actors.Ref) { m.On(999, change) },

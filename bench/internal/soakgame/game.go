@@ -69,13 +69,13 @@ func (s *steward) BeginPlay(ctx *actors.Context) {
 		return
 	}
 	if n := s.Args.GetEndAfter(); n > 0 {
-		ctx.After(int(n), func(ctx *actors.Context) { _ = ctx.EndMatch("time is up") })
+		ctx.AfterTicks(int(n), func(ctx *actors.Context) { _ = ctx.EndMatch("time is up") })
 	}
 	if n := s.Args.GetPanicAfter(); n > 0 { // It repeats, in case the level is changing.
-		ctx.Every(int(n), func(ctx *actors.Context) { ctx.Send(ctx.GameMode(), &pb.Crash{}) })
+		ctx.EveryTicks(int(n), func(ctx *actors.Context) { ctx.Send(ctx.GameMode(), &pb.Crash{}) })
 	}
 	if n := s.Args.GetTravelAfter(); n > 0 {
-		ctx.Every(int(n), s.travel)
+		ctx.EveryTicks(int(n), s.travel)
 	}
 	if s.Args.GetBlocks() {
 		pb.SpawnSleeper(ctx, nil)
@@ -132,7 +132,7 @@ func newUmpire(counts *Counts) *umpire {
 
 func (u *umpire) BeginPlay(ctx *actors.Context) {
 	u.replaceBot(ctx)
-	ctx.Every(botTicks, u.replaceBot)
+	ctx.EveryTicks(botTicks, u.replaceBot)
 }
 
 func (u *umpire) replaceBot(ctx *actors.Context) {
@@ -148,7 +148,7 @@ func (u *umpire) replaceBot(ctx *actors.Context) {
 
 // PreLogin decides off the tick, as a game with a database does.
 func (u *umpire) PreLogin(ctx *actors.Context, login actors.Login) error {
-	badge, _ := login.Data.(*pb.Badge)
+	badge, _ := login.JoinData.(*pb.Badge)
 	decide := ctx.Defer()
 	actors.Go(ctx, func(context.Context) (bool, error) { return badge.GetBanned(), nil }, func(ctx *actors.Context, banned bool, err error) {
 		if banned {
@@ -185,5 +185,5 @@ func (*sleeper) BeginPlay(ctx *actors.Context) {
 		close(ended)
 		return struct{}{}, nil
 	}, func(*actors.Context, struct{}, error) {})
-	ctx.After(1, func(*actors.Context) { <-ended })
+	ctx.AfterTicks(1, func(*actors.Context) { <-ended })
 }

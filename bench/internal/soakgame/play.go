@@ -27,7 +27,7 @@ func (*stick) BeginPlay(ctx *actors.Context) {
 	if player, ok := ctx.OwningPlayer(); ok && ctx.IsServer() {
 		_ = ctx.SetGroups(player.ID, actors.Group(player.ID))
 		ctx.Watch(ctx.GameInstance(), func(*actors.Context, actors.Reason) {})
-		ctx.After(math.MaxInt32, func(*actors.Context) {})
+		ctx.AfterTicks(math.MaxInt32, func(*actors.Context) {})
 	}
 }
 
@@ -84,7 +84,7 @@ func (*dart) BeginPlay(ctx *actors.Context) {
 	if !ctx.IsServer() {
 		return
 	}
-	ctx.After(dartTicks, func(ctx *actors.Context) {
+	ctx.AfterTicks(dartTicks, func(ctx *actors.Context) {
 		for _, hit := range pb.NearbyCrate(ctx, ctx.Position(), reach) {
 			ctx.Send(hit.Ref, &pb.Sting{})
 		}

@@ -136,7 +136,7 @@ func (b *body) BeginPlay(ctx *actors.Context) {
 	if sight := b.server.workload.Sight; sight > 0 {
 		_ = ctx.SetCullDistance(sight) // These report their faults.
 	} else {
-		_ = ctx.SetRelevancy(actors.Always)
+		_ = ctx.SetRelevancy(actors.RelevancyAlways)
 	}
 }
 

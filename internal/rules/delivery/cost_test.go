@@ -38,7 +38,7 @@ func TestV4_AnIdleWorldSendsNoPacketAndRunsNoTickUntilAWriteWakesIt(t *testing.T
 	assert.Zero(t, ticks)
 	assert.Equal(t, before+60*second, r.LastTick(), "the tick number follows the clock")
 
-	r.On(things[0], func(ctx *actors.Context) { ctx.After(2*second, func(ctx *actors.Context) { Self(ctx).State.N = 1 }) })
+	r.On(things[0], func(ctx *actors.Context) { ctx.AfterTicks(2*second, func(ctx *actors.Context) { Self(ctx).State.N = 1 }) })
 	r.Tick(2*second + 1)
 	assert.EqualValues(t, 1, g.state(things[0]).N)
 	assert.LessOrEqual(t, ticks, 2)

@@ -42,9 +42,9 @@ func TestD3_BothEndsReadTheReasonOfADisconnect(t *testing.T) {
 			g := r.join("ann")
 			controller := g.Player().Controller
 			c.cause(r, g)
-			require.True(t, r.Until(30*time.Second, func() bool { return g.Err() != nil && g.Closed() != nil }), "%v, %v", g.Err(), g.Closed())
+			require.True(t, r.Until(30*time.Second, func() bool { return g.Err() != nil && g.ServerErr() != nil }), "%v, %v", g.Err(), g.ServerErr())
 			r.Tick(1)
-			for _, err := range []error{g.Err(), g.Closed()} {
+			for _, err := range []error{g.Err(), g.ServerErr()} {
 				assert.ErrorIs(t, err, c.reason)
 				assert.ErrorContains(t, err, c.text)
 			}
@@ -67,7 +67,7 @@ func TestD3_BothEndsReadWhyAClientIsRefused(t *testing.T) {
 	r.Tick(5)
 	for g, reason := range map[*guest]actors.Reason{old: actors.Incompatible, extra: actors.MatchFull} {
 		assert.ErrorIs(t, g.Err(), reason)
-		assert.ErrorIs(t, g.Closed(), reason)
+		assert.ErrorIs(t, g.ServerErr(), reason)
 	}
 	assert.ErrorContains(t, old.Err(), "build 6")
 	assert.NoError(t, admitted.Err())
@@ -150,7 +150,7 @@ func TestD4_APanicEndsThatActorAloneAndItsStackIsLogged(t *testing.T) {
 		"end:destroyed": func(r *rig, g *guest) { r.destroy(g.pawn) },
 		"timer": func(r *rig, g *guest) {
 			r.On(g.pawn, func(ctx *actors.Context) {
-				ctx.After(1, func(ctx *actors.Context) {
+				ctx.AfterTicks(1, func(ctx *actors.Context) {
 					Self(ctx).State.N = 1
 					panic("boom")
 				})
@@ -221,7 +221,7 @@ func TestD4_AControllersPanicEndsThatPlayersStay(t *testing.T) {
 	r.Converge()
 	r.requireStack()
 	assert.ErrorIs(t, ann.Err(), actors.ActorPanicked)
-	assert.ErrorIs(t, ann.Closed(), actors.ActorPanicked)
+	assert.ErrorIs(t, ann.ServerErr(), actors.ActorPanicked)
 	assert.NotContains(t, ann.Err().Error(), "boom", "a client learns nothing of the server's code")
 	assert.NoError(t, bob.Err())
 }

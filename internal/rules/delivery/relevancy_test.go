@@ -91,11 +91,11 @@ func TestV1_AnActorChangesItsModeAndDistance(t *testing.T) {
 		has    bool
 	}{
 		{func(ctx *actors.Context) error { return ctx.SetCullDistance(200) }, true},
-		{func(ctx *actors.Context) error { return ctx.SetRelevancy(actors.OwnerOnly) }, false},
-		{func(ctx *actors.Context) error { return ctx.SetRelevancy(actors.ByDistance) }, true},
+		{func(ctx *actors.Context) error { return ctx.SetRelevancy(actors.RelevancyOwnerOnly) }, false},
+		{func(ctx *actors.Context) error { return ctx.SetRelevancy(actors.RelevancyByDistance) }, true},
 		{func(ctx *actors.Context) error { return ctx.SetCullDistance(5) }, false},
-		{func(ctx *actors.Context) error { return ctx.SetRelevancy(actors.Always) }, true},
-		{func(ctx *actors.Context) error { return ctx.SetRelevancy(actors.UseOwner) }, false},
+		{func(ctx *actors.Context) error { return ctx.SetRelevancy(actors.RelevancyAlways) }, true},
+		{func(ctx *actors.Context) error { return ctx.SetRelevancy(actors.RelevancyUseOwner) }, false},
 	} {
 		r.must(thing, step.change)
 		r.Tick(1)
@@ -178,7 +178,7 @@ func TestV2_FailingAnOwnershipTestClosesAtOnce(t *testing.T) {
 	ann, bob := r.join("ann"), r.join("bob")
 	wallet := spawn(r, SpawnWallet, actors.OwnedBy(ann.pawn))
 	coin := r.thing(actors.OwnedBy(wallet))
-	r.must(coin, func(ctx *actors.Context) error { return ctx.SetRelevancy(actors.UseOwner) })
+	r.must(coin, func(ctx *actors.Context) error { return ctx.SetRelevancy(actors.RelevancyUseOwner) })
 	r.must(wallet, func(ctx *actors.Context) error { return ctx.SetDormant(true) })
 	r.Settle()
 	r.must(wallet, func(ctx *actors.Context) error { return ctx.SetOwner(bob.pawn) })

@@ -119,10 +119,10 @@ func TestO11_OverflowClosesThatConnectionAloneAndTheLogNamesTheCall(t *testing.T
 				r.send(thing, (*Puppet).PlayersReliableQueued, &Note{Label: "c", Padding: filled(1000, 1)})
 				r.Tick(1)
 			}
-			require.NoError(t, slow.Closed(), "the limit itself is allowed")
+			require.NoError(t, slow.ServerErr(), "the limit itself is allowed")
 			r.send(thing, (*Puppet).AllReliable, &Note{Label: "c", Padding: filled(1000, 1)})
 			r.Tick(2)
-			assert.ErrorIs(t, slow.Closed(), actors.ReliableOverflow)
+			assert.ErrorIs(t, slow.ServerErr(), actors.ReliableOverflow)
 			assert.ErrorIs(t, slow.Err(), actors.ReliableOverflow)
 			assert.NoError(t, fine.Err())
 			assert.Len(t, fine.Ran(thing, "c"), 21)
@@ -140,7 +140,7 @@ func TestO11_CallsThatStillWaitCountInBothDirections(t *testing.T) {
 			_ = d.try(d.reliable, &Note{Label: "c"}) // The last may be refused.
 		}
 		r.Tick(4)
-		assert.ErrorIs(t, g.Closed(), actors.ReliableOverflow)
+		assert.ErrorIs(t, g.ServerErr(), actors.ReliableOverflow)
 		assert.ErrorIs(t, g.Err(), actors.ReliableOverflow)
 		assert.ErrorContains(t, g.Err(), "Reliable:")
 		assert.Contains(t, fmt.Sprint(r.logged(actors.ReliableOverflow)), "Reliable:")

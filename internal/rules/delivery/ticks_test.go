@@ -66,7 +66,7 @@ func TestT1_CallsFromEveryKindOfCallbackAreStampedWithItsTick(t *testing.T) {
 	g.React(func(ctx *actors.Context, e Event) {
 		switch e.What {
 		case "begin":
-			ctx.After(3, func(ctx *actors.Context) {
+			ctx.AfterTicks(3, func(ctx *actors.Context) {
 				call(ctx)
 				ctx.SetTicking(true)
 			})
@@ -152,7 +152,7 @@ func TestT2_AnHonestClientThatHearsNothingNeverPassesTheLead(t *testing.T) {
 	r.Tick(8 * second)
 	g.Link.Heal()
 	r.Tick(second)
-	assert.NoError(t, g.Closed())
+	assert.NoError(t, g.ServerErr())
 	g.React(nil)
 }
 

@@ -15,7 +15,7 @@ import (
 // think runs fn in a timer of an actor, and returns its tick.
 func (m *match) think(actor actors.Ref, fn func(ctx *actors.Context)) (tick uint64) {
 	m.On(actor, func(ctx *actors.Context) {
-		ctx.After(1, func(ctx *actors.Context) {
+		ctx.AfterTicks(1, func(ctx *actors.Context) {
 			tick = ctx.Tick()
 			fn(ctx)
 		})
@@ -35,7 +35,7 @@ func TestG5_ABotIsAPlayerWithNoConnection(t *testing.T) {
 	assert.Equal(t, []string{"join hal"}, m.stays)
 	assert.Equal(t, []string{"ann", "hal"}, names(get(m.server, (*actors.Context).Players)))
 	assert.Equal(t, "laser", behaviour[*controller](m.server, bot.Controller).State.Weapon)
-	assert.True(t, ann.has(bot.Pawn) && ann.has(bot.State) && !ann.has(bot.Controller))
+	assert.True(t, ann.has(bot.Pawn) && ann.has(bot.PlayerState) && !ann.has(bot.Controller))
 	assert.Zero(t, ann.hero(bot.Pawn).State.Ammo)
 
 	m.Tick(60 * second)
@@ -43,7 +43,7 @@ func TestG5_ABotIsAPlayerWithNoConnection(t *testing.T) {
 	m.Tick(2)
 	m.Converge()
 	assert.Equal(t, []string{"Mode.Logout hal kicked"}, m.server.texts("Logout"))
-	assert.False(t, ann.has(bot.Pawn) || ann.has(bot.State))
+	assert.False(t, ann.has(bot.Pawn) || ann.has(bot.PlayerState))
 	assert.Empty(t, m.Drops())
 }
 
@@ -55,7 +55,7 @@ func TestG5_InABotsCodeIsServerIsBotAndIsClientOrBotAreTrue(t *testing.T) {
 	who := func(ctx *actors.Context) [4]bool {
 		return [4]bool{ctx.IsServer(), ctx.IsBot(), ctx.IsClientOrBot(), ctx.IsLocallyControlled()}
 	}
-	for actor, controlled := range map[actors.Ref]bool{bot.Controller: true, bot.Pawn: true, bot.State: false, gun: false} {
+	for actor, controlled := range map[actors.Ref]bool{bot.Controller: true, bot.Pawn: true, bot.PlayerState: false, gun: false} {
 		assert.Equal(t, [4]bool{true, true, true, controlled}, ask(m.server, actor, who))
 	}
 	assert.Equal(t, [4]bool{true, false, false, false}, ask(m.server, ann.pawn(), who))
@@ -180,7 +180,7 @@ func TestG5_BotsTravelAtOnceWithWhatTheyCarry(t *testing.T) {
 	assert.NotEqual(t, bot.Pawn, now.Pawn)
 	assert.NotZero(t, m.player(late).Pawn)
 	assert.Equal(t, "laser", behaviour[*controller](m.server, now.Controller).State.Weapon)
-	assert.EqualValues(t, 3, behaviour[*profile](m.server, now.State).State.Points)
+	assert.EqualValues(t, 3, behaviour[*profile](m.server, now.PlayerState).State.Points)
 	assert.Equal(t, []string{"join sal"}, m.stays)
 }
 

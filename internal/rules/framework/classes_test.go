@@ -19,13 +19,13 @@ func TestG1_EachClassExistsWhereTheTableSays(t *testing.T) {
 		ann, bob := m.join("ann"), m.join("bob")
 		m.Converge()
 		a, b, state := m.player(ann.ID), m.player(bob.ID), get(m.server, (*actors.Context).GameState)
-		assert.ElementsMatch(t, []actors.Ref{state, a.Controller, a.State, a.Pawn, b.State, b.Pawn}, replicas(ann))
-		assert.ElementsMatch(t, []actors.Ref{state, b.Controller, b.State, b.Pawn, a.State, a.Pawn}, replicas(bob))
-		assert.Equal(t, actors.Player{ID: ann.ID, Controller: a.Controller, State: a.State, Pawn: a.Pawn}, ann.Player())
+		assert.ElementsMatch(t, []actors.Ref{state, a.Controller, a.PlayerState, a.Pawn, b.PlayerState, b.Pawn}, replicas(ann))
+		assert.ElementsMatch(t, []actors.Ref{state, b.Controller, b.PlayerState, b.Pawn, a.PlayerState, a.Pawn}, replicas(bob))
+		assert.Equal(t, actors.Player{ID: ann.ID, Controller: a.Controller, PlayerState: a.PlayerState, Pawn: a.Pawn}, ann.Player())
 		for _, s := range []*side{m.server, ann.side, bob.side} {
 			assert.Equal(t, state, get(s, (*actors.Context).GameState))
-			assert.Equal(t, []actors.Ref{a.State, b.State}, get(s, (*actors.Context).PlayerStates))
-			assert.Equal(t, a.Controller, ask(s, a.State, (*actors.Context).Owner))
+			assert.Equal(t, []actors.Ref{a.PlayerState, b.PlayerState}, get(s, (*actors.Context).PlayerStates))
+			assert.Equal(t, a.Controller, ask(s, a.PlayerState, (*actors.Context).Owner))
 		}
 		assert.NotZero(t, m.mode())
 		assert.Zero(t, get(ann.side, (*actors.Context).GameMode))
@@ -44,7 +44,7 @@ func TestG1_RolesAndLocalControl(t *testing.T) {
 	ann, bob := m.join("ann"), m.join("bob")
 	m.Converge()
 	a := ann.Player()
-	for actor, autonomous := range map[actors.Ref]bool{a.Controller: true, a.Pawn: true, a.State: false, bob.pawn(): false} {
+	for actor, autonomous := range map[actors.Ref]bool{a.Controller: true, a.Pawn: true, a.PlayerState: false, bob.pawn(): false} {
 		assert.Equal(t, autonomous, ask(ann.side, actor, (*actors.Context).Role) == actors.AutonomousProxy)
 		assert.Equal(t, autonomous, ask(ann.side, actor, (*actors.Context).IsLocallyControlled))
 		assert.False(t, ask(m.server, actor, (*actors.Context).IsLocallyControlled))
@@ -57,8 +57,8 @@ func TestG1_TheGameStateAndPlayerStatesReachEverybodyAtAnyDistance(t *testing.T)
 	m.move(bob.pawn(), far)
 	m.Converge()
 	assert.False(t, ann.has(bob.pawn()))
-	assert.True(t, ann.has(bob.Player().State))
-	assert.True(t, bob.has(ann.Player().State))
+	assert.True(t, ann.has(bob.Player().PlayerState))
+	assert.True(t, bob.has(ann.Player().PlayerState))
 	assert.NotZero(t, get(bob.side, (*actors.Context).GameState))
 }
 
@@ -116,7 +116,7 @@ func assertFirst(t *testing.T, p *player) {
 	t.Helper()
 	want := []actors.Ref{get(p.side, (*actors.Context).GameState)}
 	for _, own := range p.Players() {
-		want = append(want, own.State, own.Controller)
+		want = append(want, own.PlayerState, own.Controller)
 	}
 	var began []actors.Ref
 	for _, e := range p.find("BeginPlay") {
@@ -138,7 +138,7 @@ func TestG1_TheGameStateAndAClientsOwnActorsBeginFirst(t *testing.T) {
 		ann := m.connect("ann", world.WithGuests("amy"))
 		ann.Link.Split(true)
 		ann.during("Crate.BeginPlay", func(ctx *actors.Context) {
-			assert.True(t, ctx.Exists(ctx.GameState()) && len(ctx.Players()) == 2 && ctx.Exists(ctx.Players()[1].State))
+			assert.True(t, ctx.Exists(ctx.GameState()) && len(ctx.Players()) == 2 && ctx.Exists(ctx.Players()[1].PlayerState))
 		})
 		ann.Await()
 		m.Converge()
@@ -277,7 +277,7 @@ func TestG1_DestroyingAControllerOrAPlayerStateKicksItsPlayer(t *testing.T) {
 	ann, bob, cat := m.join("ann"), m.join("bob"), m.join("cat")
 	m.quiesce()
 	m.destroy(ann.controller())
-	m.destroy(bob.Player().State)
+	m.destroy(bob.Player().PlayerState)
 	assert.ErrorIs(t, ann.whyEnded(), actors.Kicked)
 	assert.ErrorIs(t, bob.whyEnded(), actors.Kicked)
 	m.Converge()

@@ -102,7 +102,7 @@ func TestG4_AReconnectAtAnyMomentOfATravelEndsInTheNewLevel(t *testing.T) {
 }
 
 func TestG4_AReconnectThatIsAcceptedAfterTheGraceTimeStartsAnew(t *testing.T) {
-	m := start(t, limits(world.Limits{Grace: time.Second}), rules(gameplay.Mode{MaxPlayers: 1}))
+	m := start(t, limits(world.Limits{ReconnectGrace: time.Second}), rules(gameplay.Mode{MaxPlayers: 1}))
 	ann := m.join("ann")
 	before := ann.Player()
 	ann.vanish()

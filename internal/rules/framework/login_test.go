@@ -41,11 +41,11 @@ func TestG1_PreLoginLearnsWhoAsksAndWhoIsThere(t *testing.T) {
 		return nil
 	}
 	data := &pb.Loadout{Weapon: "bow"}
-	bob := m.connect("bob", world.WithGuests("ben"), world.WithData(data))
+	bob := m.connect("bob", world.WithGuests("ben"), world.WithJoinData(data))
 	data.Weapon = "changed afterwards"
 	bob.Await()
-	assert.Equal(t, "bow", got.Data.(*pb.Loadout).GetWeapon())
-	got.Data = nil
+	assert.Equal(t, "bow", got.JoinData.(*pb.Loadout).GetWeapon())
+	got.JoinData = nil
 	assert.Equal(t, actors.Login{ID: bob.ID, Name: "bob", Guests: []string{"ben"}, Newcomers: 2, Players: 2, Spectators: 1}, got)
 	for _, p := range bob.Players() {
 		assert.Equal(t, "bow", behaviour[*controller](m.server, p.Controller).Args.GetWeapon())
@@ -141,7 +141,7 @@ func TestG1_DeferElsewhereIsReported(t *testing.T) {
 // outcomes counts the clients that are in the level, and those that were refused as match_full.
 func (m *match) outcomes() (in, full int) {
 	for _, p := range m.players {
-		if errors.Is(p.Closed(), actors.MatchFull) {
+		if errors.Is(p.ServerErr(), actors.MatchFull) {
 			full++
 		} else if p.Err() == nil && p.controller() != 0 {
 			in++
@@ -167,7 +167,7 @@ func TestG1_DeferredLoginsNeverPassMaxPlayers(t *testing.T) {
 	m := start(t, rules(gameplay.Mode{MaxPlayers: 2}))
 	m.server.admit = func(ctx *actors.Context, _ actors.Login) error {
 		done := ctx.Defer()
-		ctx.After(10, func(ctx *actors.Context) { done(ctx, nil) })
+		ctx.AfterTicks(10, func(ctx *actors.Context) { done(ctx, nil) })
 		return nil
 	}
 	for i := range 5 {

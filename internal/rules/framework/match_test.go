@@ -251,7 +251,7 @@ func (p *player) cut() {
 func (p *player) vanish() {
 	p.match.t.Helper()
 	p.cut()
-	p.match.await("the server to miss "+p.Name, func() bool { return p.Closed() != nil })
+	p.match.await("the server to miss "+p.Name, func() bool { return p.ServerErr() != nil })
 	p.match.Tick(1)
 }
 

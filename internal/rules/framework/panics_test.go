@@ -65,13 +65,13 @@ func TestD4_APanicOfAControllerOrAPlayerStateEndsThatPlayersStay(t *testing.T) {
 			ann, bob, bot := m.join("ann"), m.join("bob"), m.addBot("hal", nil)
 			m.quiesce()
 			a := ann.Player()
-			m.think(map[string]actors.Ref{"Controller": a.Controller, "Profile": a.State}[class], boom)
+			m.think(map[string]actors.Ref{"Controller": a.Controller, "Profile": a.PlayerState}[class], boom)
 			assert.ErrorIs(t, ann.whyEnded(), actors.ActorPanicked)
 			assertStack()
-			m.think(map[string]actors.Ref{"Controller": bot.Controller, "Profile": bot.State}[class], boom)
+			m.think(map[string]actors.Ref{"Controller": bot.Controller, "Profile": bot.PlayerState}[class], boom)
 			m.Converge()
 			assert.Equal(t, []string{"Mode.Logout ann actor_panicked", "Mode.Logout hal actor_panicked"}, m.server.texts("Mode."))
-			for _, actor := range []actors.Ref{a.Controller, a.State, a.Pawn, bot.Controller, bot.State, bot.Pawn} {
+			for _, actor := range []actors.Ref{a.Controller, a.PlayerState, a.Pawn, bot.Controller, bot.PlayerState, bot.Pawn} {
 				assert.False(t, m.server.has(actor) || bob.has(actor))
 			}
 			bob.assertPlays("field")

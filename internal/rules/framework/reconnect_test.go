@@ -24,7 +24,7 @@ func TestG4_APlayerWhoReconnectsGetsTheSameActorsAndAFreshWorld(t *testing.T) {
 		ann.hero(before.Pawn).State.Health = -1
 		ann.vanish()
 		assert.True(t, m.player(ann.ID).Away)
-		assert.True(t, bob.has(before.Pawn) && bob.has(before.State))
+		assert.True(t, bob.has(before.Pawn) && bob.has(before.PlayerState))
 		m.destroy(doomed)
 		added := m.server.spawnCrate()
 		m.say(m.server, before.Pawn, pb.HeroRef.Client, "missed")
@@ -44,7 +44,7 @@ func TestG4_APlayerWhoReconnectsGetsTheSameActorsAndAFreshWorld(t *testing.T) {
 		assert.Equal(t, []string{"Instance.LoadLevel field"}, ann.texts("Instance."))
 		assert.Equal(t, []string{"Mode.ConnectionChanged ann away", "Mode.PreLogin ann", "Mode.ConnectionChanged ann back"}, m.server.texts("Mode."))
 		assert.Equal(t, []string{"Controller.ConnectionChanged ann away", "Controller.ConnectionChanged ann back"}, m.server.story(before.Controller))
-		assert.Equal(t, []string{"Profile.ConnectionChanged ann away", "Profile.ConnectionChanged ann back"}, m.server.story(before.State))
+		assert.Equal(t, []string{"Profile.ConnectionChanged ann away", "Profile.ConnectionChanged ann back"}, m.server.story(before.PlayerState))
 		assert.Empty(t, m.server.story(before.Pawn))
 		assert.Empty(t, m.stays)
 
@@ -55,17 +55,17 @@ func TestG4_APlayerWhoReconnectsGetsTheSameActorsAndAFreshWorld(t *testing.T) {
 }
 
 func TestG4_AReconnectReplacesALiveConnectionAtOnce(t *testing.T) {
-	for _, options := range [][]option{nil, {flat}, {limits(world.Limits{Grace: -1})}} {
+	for _, options := range [][]option{nil, {flat}, {limits(world.Limits{ReconnectGrace: -1})}} {
 		m := start(t, options...)
 		old := m.join("ann")
 		m.quiesce()
 		before := old.Player()
 		old.on(before.Pawn, func(ctx *actors.Context) {
-			ctx.Every(1, func(ctx *actors.Context) { assert.NoError(t, running[*hero](ctx).Server(ctx, note("old"))) })
+			ctx.EveryTicks(1, func(ctx *actors.Context) { assert.NoError(t, running[*hero](ctx).Server(ctx, note("old"))) })
 		})
 		fresh := m.connect("ann")
 		m.await("the login", func() bool { return len(m.server.find("PreLogin")) > 0 })
-		assert.ErrorIs(t, old.Closed(), actors.Replaced)
+		assert.ErrorIs(t, old.ServerErr(), actors.Replaced)
 		replaced := m.LastTick()
 		m.Converge()
 		assert.ErrorIs(t, old.Err(), actors.Replaced)
@@ -86,7 +86,7 @@ func TestG4_OfSeveralReconnectsAtOnceOneRemains(t *testing.T) {
 		m.Converge()
 		open := 0
 		for _, p := range m.players {
-			if p.Closed() == nil {
+			if p.ServerErr() == nil {
 				open++
 				p.assertPlays("field")
 			}
@@ -98,7 +98,7 @@ func TestG4_OfSeveralReconnectsAtOnceOneRemains(t *testing.T) {
 }
 
 func TestG4_ARefusedReconnectChangesNothing(t *testing.T) {
-	m := start(t, limits(world.Limits{Grace: 5 * time.Second, Reply: time.Second}))
+	m := start(t, limits(world.Limits{ReconnectGrace: 5 * time.Second, Reply: time.Second}))
 	ann := m.join("ann")
 	m.quiesce()
 	refuse := func(_ *actors.Context, l actors.Login) error {
@@ -164,7 +164,7 @@ func TestG4_AfterTheGraceTimeTheStayEndsAndTheNameStartsAnew(t *testing.T) {
 	m.Converge()
 	assert.NotEqual(t, before.ID, ann.Player().ID)
 	assert.NotEqual(t, before.Pawn, ann.pawn())
-	assert.Zero(t, behaviour[*profile](ann.side, ann.Player().State).State.Points)
+	assert.Zero(t, behaviour[*profile](ann.side, ann.Player().PlayerState).State.Points)
 	assert.Equal(t, []string{"join ann", "leave ann timeout", "join ann"}, m.stays)
 }
 
@@ -175,14 +175,14 @@ func TestG4_OnlyANamedPlayerWhoLostItsConnectionHasGrace(t *testing.T) {
 	nameless.vanish()
 	assert.Contains(t, m.stays, "leave  timeout")
 
-	m = start(t, limits(world.Limits{Grace: -1}))
+	m = start(t, limits(world.Limits{ReconnectGrace: -1}))
 	m.join("ann").vanish()
 	assert.Equal(t, []string{"join ann", "leave ann timeout"}, m.stays)
 	assert.Empty(t, m.server.find("ConnectionChanged"))
 }
 
 func TestG4_EachLossStartsTheGraceTimeAfresh(t *testing.T) {
-	m := start(t, limits(world.Limits{Grace: 5 * time.Second, Timeout: time.Second}))
+	m := start(t, limits(world.Limits{ReconnectGrace: 5 * time.Second, Timeout: time.Second}))
 	ann := m.join("ann")
 	before := ann.Player()
 	for range 3 {
@@ -196,7 +196,7 @@ func TestG4_EachLossStartsTheGraceTimeAfresh(t *testing.T) {
 }
 
 func TestG4_TheGraceTimeDoesNotRunOutWhileTheClientLoads(t *testing.T) {
-	m := start(t, limits(world.Limits{Grace: 2 * time.Second}))
+	m := start(t, limits(world.Limits{ReconnectGrace: 2 * time.Second}))
 	ann := m.join("ann")
 	before := ann.Player()
 	ann.vanish()
@@ -245,7 +245,7 @@ func TestG4_AClientsOldTimersAndCallsEndWithItsConnectionAndTheServersGoOn(t *te
 	pawn, local, instance := ann.pawn(), ann.spawnCrate(), get(ann.side, (*actors.Context).GameInstance)
 	timer := func(s *side, actor actors.Ref, name string) {
 		s.on(actor, func(ctx *actors.Context) {
-			ctx.After(second, func(ctx *actors.Context) { s.record(ctx, "Timer", name) })
+			ctx.AfterTicks(second, func(ctx *actors.Context) { s.record(ctx, "Timer", name) })
 		})
 	}
 	timer(m.server, pawn, "pawn")
@@ -319,7 +319,7 @@ func TestG4_PartOfAPartyReconnectsAndTheRestHasItsGrace(t *testing.T) {
 		p, ann, amy := m.party()
 		alone := m.join("amy")
 		m.Converge()
-		assert.ErrorIs(t, p.Closed(), actors.Replaced)
+		assert.ErrorIs(t, p.ServerErr(), actors.Replaced)
 		assert.Equal(t, []actors.Player{amy}, alone.Players())
 		assert.False(t, alone.has(ann.Controller))
 		assert.Zero(t, alone.hero(ann.Pawn).State.Ammo)
@@ -329,7 +329,7 @@ func TestG4_PartOfAPartyReconnectsAndTheRestHasItsGrace(t *testing.T) {
 		m.Converge()
 		assert.Equal(t, ann, other.Player())
 		assert.NotZero(t, other.Players()[1].Pawn)
-		assert.NoError(t, alone.Closed())
+		assert.NoError(t, alone.ServerErr())
 		assert.Equal(t, []string{"join abe"}, m.stays)
 	})
 }
@@ -339,7 +339,7 @@ func TestG4_AReconnectCannotBringGuestsIntoAFullMatch(t *testing.T) {
 	ann, _ := m.join("ann"), m.join("bob")
 	m.quiesce()
 	assert.ErrorIs(t, m.connect("ann", world.WithGuests("amy")).whyEnded(), actors.MatchFull)
-	assert.NoError(t, ann.Closed())
+	assert.NoError(t, ann.ServerErr())
 	assert.Equal(t, []string{"leave amy match_full"}, m.stays)
 }
 

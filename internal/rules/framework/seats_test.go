@@ -32,11 +32,11 @@ func TestG2_EachPlayerOfASplitScreenHasItsOwnActorsAndStanding(t *testing.T) {
 			want := m.player(own.ID)
 			want.Name = ""
 			assert.Equal(t, want, own)
-			for _, actor := range []actors.Ref{own.Controller, own.State, own.Pawn} {
+			for _, actor := range []actors.Ref{own.Controller, own.PlayerState, own.Pawn} {
 				p.on(actor, func(ctx *actors.Context) {
 					owner, _ := ctx.OwningPlayer()
 					assert.Equal(t, own, owner)
-					assert.Equal(t, actor != own.State, ctx.IsLocallyControlled())
+					assert.Equal(t, actor != own.PlayerState, ctx.IsLocallyControlled())
 				})
 			}
 			assert.EqualValues(t, 6, p.hero(own.Pawn).State.Ammo)
@@ -164,7 +164,7 @@ func kickOneOfTwo(t *testing.T, m *match, seat int) {
 	assert.Equal(t, []string{"Mode.Logout " + out.Name + " kicked"}, m.server.texts("Mode."))
 	assert.Zero(t, p.Players()[seat].Controller)
 	assert.Len(t, get(p.side, (*actors.Context).Players), 1)
-	assert.False(t, p.has(abroad) || p.has(out.Pawn) || p.has(out.State))
+	assert.False(t, p.has(abroad) || p.has(out.Pawn) || p.has(out.PlayerState))
 	assert.Empty(t, p.hero(free).State.Plan)
 	p.do(func(ctx *actors.Context) { assert.NoError(t, pb.HeroRef{Ref: free}.Open(ctx, note("still here"))) })
 	m.Converge()
@@ -176,7 +176,7 @@ func kickOneOfTwo(t *testing.T, m *match, seat int) {
 	assert.NotZero(t, p.Players()[1-seat].Pawn)
 	m.kick(stays.ID)
 	assert.Error(t, p.whyEnded())
-	assert.ErrorIs(t, p.Closed(), actors.Kicked)
+	assert.ErrorIs(t, p.ServerErr(), actors.Kicked)
 }
 
 func TestG2_KickingBothPlayersInOneTickClosesTheConnection(t *testing.T) {
@@ -213,7 +213,7 @@ func TestG2_ASpectatorHasAControllerAndAStateButNoPawn(t *testing.T) {
 		m.Converge()
 		p := m.player(eye.ID)
 		assert.True(t, p.Spectator && p.Controller != 0 && p.Pawn == 0)
-		assert.True(t, eye.has(ann.pawn()) && ann.has(p.State))
+		assert.True(t, eye.has(ann.pawn()) && ann.has(p.PlayerState))
 		assert.Zero(t, eye.hero(ann.pawn()).State.Ammo)
 		eye.on(p.Controller, func(ctx *actors.Context) { assert.NoError(t, running[*controller](ctx).Order(ctx, note("next"))) })
 		m.travel("cave")

@@ -95,7 +95,7 @@ func TestG3_AFifteenSecondLoadDisconnectsNobody(t *testing.T) {
 }
 
 func TestG3_ALoadThatFailsOrNeverEndsClosesThatClientAlone(t *testing.T) {
-	m := start(t, limits(world.Limits{Load: 3 * time.Second, Grace: time.Second}))
+	m := start(t, limits(world.Limits{Load: 3 * time.Second, ReconnectGrace: time.Second}))
 	failing, failingLater, endless, bob := m.join("ann"), m.join("amy"), m.join("abe"), m.join("bob")
 	m.quiesce()
 	failing.load = func(*actors.Context, string) error { return errors.New("cave.map is missing") }
@@ -103,7 +103,7 @@ func TestG3_ALoadThatFailsOrNeverEndsClosesThatClientAlone(t *testing.T) {
 	endless.deferLoads()
 	m.travel("cave")
 	assert.ErrorIs(t, failing.whyEnded(), actors.LoadFailed)
-	assert.ErrorContains(t, failing.Closed(), "cave.map is missing")
+	assert.ErrorContains(t, failing.ServerErr(), "cave.map is missing")
 	finish(errors.New("out of memory"))
 	assert.ErrorIs(t, failingLater.whyEnded(), actors.LoadFailed)
 	assert.ErrorIs(t, endless.whyEnded(), actors.Timeout)
@@ -122,7 +122,7 @@ func TestG3_NothingOfTheOldLevelRunsInTheNew(t *testing.T) {
 		m.quiesce()
 		chatter := func(s *side, actor actors.Ref, calls ...heroCall) {
 			s.on(actor, func(ctx *actors.Context) {
-				ctx.Every(1, func(ctx *actors.Context) {
+				ctx.EveryTicks(1, func(ctx *actors.Context) {
 					s.record(ctx, "old timer")
 					for _, call := range calls {
 						_ = call(pb.HeroRef{Ref: pawn}, ctx, note("old")) // Those that come too late are reported.
@@ -294,15 +294,15 @@ func TestG3_AGameModeGetsTheTravelsParamsOrElseTheMatchs(t *testing.T) {
 
 func TestG3_EachPlayerCarriesWhatTheGameChooses(t *testing.T) {
 	onAnyNetwork(t, func(t *testing.T, m *match) {
-		ann, bob := m.join("ann", world.WithData(&pb.Loadout{Weapon: "bow"})), m.join("bob")
+		ann, bob := m.join("ann", world.WithJoinData(&pb.Loadout{Weapon: "bow"})), m.join("bob")
 		m.server.during("Profile.EndPlay", func(ctx *actors.Context) {
 			p, _ := ctx.OwningPlayer()
 			assert.NoError(t, ctx.Carry(p.ID, &pb.Score{Points: running[*profile](ctx).State.Points}))
 		})
-		m.On(ann.Player().State, func(ctx *actors.Context) { running[*profile](ctx).State.Points = 7 })
+		m.On(ann.Player().PlayerState, func(ctx *actors.Context) { running[*profile](ctx).State.Points = 7 })
 		m.succeed(func(ctx *actors.Context) error { return ctx.Carry(bob.ID, &pb.Loadout{Weapon: "axe"}) })
 		has := func(p *player) string {
-			return fmt.Sprint(behaviour[*controller](p.side, p.controller()).State.Weapon, " ", behaviour[*profile](p.side, p.Player().State).State.Points)
+			return fmt.Sprint(behaviour[*controller](p.side, p.controller()).State.Weapon, " ", behaviour[*profile](p.side, p.Player().PlayerState).State.Points)
 		}
 		for _, level := range []string{"cave", "lobby", "field"} {
 			m.travel(level)
@@ -360,7 +360,7 @@ func TestG3_APlayerWhoIsAwayEntersTheNewLevelOnItsReturn(t *testing.T) {
 		m.await("bob's grace to end", func() bool { return len(m.server.find("Logout")) > 0 })
 		ann.assertPlays("cave")
 		assert.Equal(t, id, ann.Player().ID)
-		assert.EqualValues(t, 7, behaviour[*profile](ann.side, ann.Player().State).State.Points)
+		assert.EqualValues(t, 7, behaviour[*profile](ann.side, ann.Player().PlayerState).State.Points)
 		assert.Equal(t, []string{"Mode.PostLogin ann", "Mode.Logout bob timeout"}, m.server.texts("PostLogin", "Logout"))
 	})
 }

@@ -25,7 +25,7 @@ func TestSilenceEndsAConnectionAtBothEndsAndNothingPilesUpMeanwhile(t *testing.T
 		})
 		s.tick(1)
 	})
-	s.until("the timeout", func() bool { return c.Closed() != nil })
+	s.until("the timeout", func() bool { return c.ServerErr() != nil })
 	assert.InDelta(t, 10*second, s.match.LastTick()-fell, 2)
 	s.requireLogged("bob", actors.Timeout, "timed out")
 	assert.ErrorIs(t, bob.Err(), actors.Timeout)

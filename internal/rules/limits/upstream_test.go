@@ -69,7 +69,7 @@ func TestOurClientDelaysAFloodAndGivesUpAtTheLimitOfUnacknowledgedCalls(t *testi
 	}
 	s.requireLogged("bob", actors.ReliableOverflow, "4097 reliable calls")
 	assert.ErrorIs(t, bob.Err(), actors.ReliableOverflow)
-	assert.ErrorIs(t, link.Closed(), actors.ReliableOverflow)
+	assert.ErrorIs(t, link.ServerErr(), actors.ReliableOverflow)
 }
 
 // stamped sends a call and a frame of input for a tick.

@@ -104,7 +104,7 @@ func TestT5_AStrayWriteOnTheClientIsUndoneWithinARoundTripAndTwoTicks(t *testing
 				}
 				m.run(time.Second)
 				ann.on(ann.pawn, func(ctx *actors.Context) {
-					ctx.After(1, func(ctx *actors.Context) {
+					ctx.AfterTicks(1, func(ctx *actors.Context) {
 						nudge(ctx)
 						self(ctx).State.Ammo = 5
 					})

@@ -137,7 +137,7 @@ func TestT7_AnActorThatStartsToMoveIsNotShownMovingEarly(t *testing.T) {
 		m.run(time.Second)
 		m.On(target, func(ctx *actors.Context) {
 			ctx.SetVelocity(actors.Vec3{})
-			ctx.After(pause+1, func(ctx *actors.Context) { ctx.SetVelocity(actors.Vec3{X: 6}) })
+			ctx.AfterTicks(pause+1, func(ctx *actors.Context) { ctx.SetVelocity(actors.Vec3{X: 6}) })
 		})
 		m.frames(2*time.Second, func() {
 			path := m.server.path(target, "Drift")
@@ -153,7 +153,7 @@ func TestT7_RotationIsInterpolatedTheShortWayRound(t *testing.T) {
 	ann := m.join("ann")
 	target := m.launch(aSlowTarget, 0)
 	m.On(target, func(ctx *actors.Context) {
-		ctx.Every(1, func(ctx *actors.Context) { ctx.SetRotation(actors.Rotation{Yaw: float64(ctx.Tick() * 10)}) })
+		ctx.EveryTicks(1, func(ctx *actors.Context) { ctx.SetRotation(actors.Rotation{Yaw: float64(ctx.Tick() * 10)}) })
 	})
 	m.run(time.Second)
 	last, _ := ann.Display(target)
@@ -219,7 +219,7 @@ func TestT5_ACorrectionIsSmoothedForDisplay(t *testing.T) {
 func TestT5_CorrectionsThatOverlapAreSmoothedTogether(t *testing.T) {
 	m := start(t, clean(150*ms))
 	ann := m.join("ann")
-	m.On(ann.pawn, func(ctx *actors.Context) { ctx.Every(2, nudge) })
+	m.On(ann.pawn, func(ctx *actors.Context) { ctx.EveryTicks(2, nudge) })
 	frames := m.film(ann, ann.pawn, 2*time.Second)
 	for i, at := range frames[1:] {
 		assert.InDelta(t, 0.3, at.Z-frames[i].Z, 0.301)
@@ -291,11 +291,11 @@ func TestA8_ATeleportWithinAStepIsPredicted(t *testing.T) {
 // blast makes a bomb and a target call and end at known ticks, and returns the first.
 func (m *match) blast(fused, plain actors.Ref) uint64 {
 	m.On(fused, func(ctx *actors.Context) {
-		ctx.After(1, func(ctx *actors.Context) {
+		ctx.AfterTicks(1, func(ctx *actors.Context) {
 			assert.NoError(m.t, pb.BombRef{Ref: fused}.Beep(ctx, &pb.Note{Number: ctx.Tick()}))
 			assert.NoError(m.t, pb.TargetRef{Ref: plain}.Ping(ctx, &pb.Note{Number: ctx.Tick()}))
 		})
-		ctx.After(6, func(ctx *actors.Context) {
+		ctx.AfterTicks(6, func(ctx *actors.Context) {
 			assert.NoError(m.t, pb.BombRef{Ref: fused}.Beep(ctx, &pb.Note{Number: ctx.Tick()}))
 			assert.NoError(m.t, ctx.Destroy(fused))
 		})

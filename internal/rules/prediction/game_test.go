@@ -55,7 +55,7 @@ type event struct {
 // record returns the event, which the caller may add to at once.
 func (s *side) record(ctx *actors.Context, what string, number uint64) *event {
 	s.events = append(s.events, event{
-		what: what, actor: ctx.Self(), tick: ctx.Tick(), time: s.now(), number: number, position: ctx.Position(), standIn: ctx.IsPredicted(),
+		what: what, actor: ctx.Self(), tick: ctx.Tick(), time: s.now(), number: number, position: ctx.Position(), standIn: ctx.IsStandIn(),
 	})
 	return &s.events[len(s.events)-1]
 }
@@ -178,7 +178,7 @@ func (r *runner) say(ctx *actors.Context, note *pb.Note) {
 	_, _, _, _ = r.Local(ctx, note), r.Server(ctx, note), r.Client(ctx, note), r.Multicast(ctx, note) // Refusals are among the drops.
 	number := note.Number
 	ctx.Send(ctx.Self(), note)
-	ctx.After(2, func(ctx *actors.Context) { r.record(ctx, "Timer", number) })
+	ctx.AfterTicks(2, func(ctx *actors.Context) { r.record(ctx, "Timer", number) })
 }
 
 func (r *runner) OnLocal(ctx *actors.Context, n *pb.Note)     { r.record(ctx, "Local", n.Number) }

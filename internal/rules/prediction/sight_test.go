@@ -106,7 +106,7 @@ func TestT7_AShotHitsWhatIsAttachedToATargetThatMovesAndTurns(t *testing.T) {
 			return pb.SpawnTarget(ctx, nil, actors.AttachedTo(parent), actors.At(actors.Vec3{Y: 2})).Ref
 		}, 0.6)
 		m.On(parent, func(ctx *actors.Context) {
-			ctx.Every(1, func(ctx *actors.Context) {
+			ctx.EveryTicks(1, func(ctx *actors.Context) {
 				ctx.SetRotation(actors.Rotation{Yaw: float64(ctx.Tick()) * 90 * ctx.DeltaTime()})
 			})
 		})
@@ -118,7 +118,7 @@ func TestT7_AShotHitsATargetWhereItWasSeenThoughItHasTeleported(t *testing.T) {
 	eachShot(t, func(t *testing.T, m *match, ann *player, pull trigger) {
 		target := m.launch(aTarget, 6)
 		m.On(target, func(ctx *actors.Context) {
-			ctx.Every(7, func(ctx *actors.Context) { ctx.Teleport(ctx.Position().Add(actors.Vec3{Y: 500})) })
+			ctx.EveryTicks(7, func(ctx *actors.Context) { ctx.Teleport(ctx.Position().Add(actors.Vec3{Y: 500})) })
 		})
 		everyShotHits(t, m, ann, target, pull, nil)
 	})
@@ -142,7 +142,7 @@ func TestT7_AShotHitsATargetThatStartsAndStops(t *testing.T) {
 	eachShot(t, func(t *testing.T, m *match, ann *player, pull trigger) {
 		target := m.launch(aTarget, 6)
 		m.On(target, func(ctx *actors.Context) {
-			ctx.Every(11, func(ctx *actors.Context) { ctx.SetVelocity(actors.Vec3{X: 6 - ctx.Velocity().X}) })
+			ctx.EveryTicks(11, func(ctx *actors.Context) { ctx.SetVelocity(actors.Vec3{X: 6 - ctx.Velocity().X}) })
 		})
 		everyShotHits(t, m, ann, target, pull, nil)
 	})
@@ -224,7 +224,7 @@ func TestT7_AsSeenRewindsNumbersAndHidesWhatWasNotYetShown(t *testing.T) {
 	ann := m.join("ann")
 	old := pb.TargetRef{Ref: m.launch(aTarget, 6)}
 	m.On(old.Ref, func(ctx *actors.Context) {
-		ctx.Every(1, func(ctx *actors.Context) {
+		ctx.EveryTicks(1, func(ctx *actors.Context) {
 			self, _ := actors.Behaviour[*target](ctx)
 			self.State.WrittenAt = ctx.Tick()
 		})

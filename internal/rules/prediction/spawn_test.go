@@ -189,7 +189,7 @@ func TestT8_ASpawnWhoseInputIsLostIsRemoved(t *testing.T) {
 func TestT8_AReplayKeepsItsStandInAndGetsTheSameReference(t *testing.T) {
 	m := start(t, clean(300*ms))
 	ann := m.join("ann")
-	m.On(ann.pawn, func(ctx *actors.Context) { ctx.Every(1, func(ctx *actors.Context) { self(ctx).State.Odometer++ }) })
+	m.On(ann.pawn, func(ctx *actors.Context) { ctx.EveryTicks(1, func(ctx *actors.Context) { self(ctx).State.Odometer++ }) })
 	ann.once(&pb.Stick{Fire: 1})
 	m.sky(ann).watch(time.Second)
 	fires := ann.find("Fire")

@@ -19,7 +19,7 @@ func TestT1_ATickRunsCallsTimersTickAndStepInThatOrderOnBothSides(t *testing.T) 
 	m := start(t, clean(0))
 	ann := m.join("ann")
 	for _, s := range []*side{m.server, ann.side} {
-		s.on(ann.pawn, func(ctx *actors.Context) { ctx.Every(1, func(ctx *actors.Context) { s.record(ctx, "Timer", 0) }) })
+		s.on(ann.pawn, func(ctx *actors.Context) { ctx.EveryTicks(1, func(ctx *actors.Context) { s.record(ctx, "Timer", 0) }) })
 	}
 	for n := range 30 {
 		if n == 10 {

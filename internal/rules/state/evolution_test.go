@@ -32,7 +32,7 @@ func TestP12_ABuildBelowTheMinimumIsRefused(t *testing.T) {
 	old, current, newer := m.Connect("old", client.Config{Game: game, Build: 41}),
 		m.Connect("current", client.Config{Game: game, Build: 42}), m.Connect("newer", client.Config{Game: game, Build: 43})
 	m.Tick(30)
-	for _, err := range []error{old.Err(), old.Closed()} {
+	for _, err := range []error{old.Err(), old.ServerErr()} {
 		assert.ErrorIs(t, err, actors.Incompatible)
 		assert.Regexp(t, "41.*42|42.*41", err)
 	}

@@ -274,7 +274,7 @@ func TestA12_SpawnTakesEverythingAndReturnsAUsableReference(t *testing.T) {
 	for _, s := range []*side{m.server, ann.side} {
 		assert.EqualValues(t, 5, s.thing(r).State.Quiet)
 		assert.Equal(t, holder.Ref, ask(s, r.Ref, (*actors.Context).Owner))
-		assert.Equal(t, actors.Transform{Position: actors.Vec3{X: 2}, Rotation: actors.Rotation{Yaw: 90}}, ask(s, r.Ref, (*actors.Context).WorldTransform))
+		assert.Equal(t, actors.Transform{Position: actors.Vec3{X: 2}, Rotation: actors.Rotation{Yaw: 90}}, ask(s, r.Ref, (*actors.Context).Transform))
 	}
 }
 
@@ -283,7 +283,7 @@ func TestA12_OneCallbacksChangesArePublishedTogether(t *testing.T) {
 	ann := m.join("ann")
 	var pawn, gun pb.ThingRef
 	m.Do(func(ctx *actors.Context) {
-		ctx.After(2, func(ctx *actors.Context) {
+		ctx.AfterTicks(2, func(ctx *actors.Context) {
 			pawn = pb.SpawnThing(ctx, nil, nil, at(far))
 			gun = pb.SpawnThing(ctx, nil, nil, at(1), actors.AttachedTo(pawn.Ref), actors.OwnedBy(pawn.Ref))
 			assert.NoError(t, ctx.Possess(ann.controller(), pawn.Ref))
@@ -294,7 +294,7 @@ func TestA12_OneCallbacksChangesArePublishedTogether(t *testing.T) {
 	ann.on(gun.Ref, func(ctx *actors.Context) {
 		_, owned := ctx.OwningPlayer()
 		assert.True(t, owned)
-		assert.Equal(t, actors.Vec3{X: far + 1}, ctx.WorldTransform().Position)
+		assert.Equal(t, actors.Vec3{X: far + 1}, ctx.Transform().Position)
 	})
 	m.Converge()
 	assert.Empty(t, ann.find("RoleChanged"), "each arrived with its final role")

@@ -50,7 +50,7 @@ func TestA14_MessagesAreCopiedAndArriveInOrderWithinTheTick(t *testing.T) {
 	m.server.during("Note", func(ctx *actors.Context) { assert.Equal(t, from.Ref, ctx.Sender()) })
 	var sentAt uint64
 	m.On(from.Ref, func(ctx *actors.Context) {
-		ctx.After(1, func(ctx *actors.Context) {
+		ctx.AfterTicks(1, func(ctx *actors.Context) {
 			sentAt = ctx.Tick()
 			n := &pb.Note{Text: "one", Numbers: []int64{1}}
 			ctx.Send(to.Ref, n)
@@ -159,7 +159,7 @@ func TestA14_TiesBetweenActorsFavourNone(t *testing.T) {
 	expectFair(t, m, "Note", func() {
 		for _, r := range runners {
 			m.On(r.Ref, func(ctx *actors.Context) {
-				ctx.After(1, func(ctx *actors.Context) { ctx.Send(prize.Ref, note(fmt.Sprint(r))) })
+				ctx.AfterTicks(1, func(ctx *actors.Context) { ctx.Send(prize.Ref, note(fmt.Sprint(r))) })
 			})
 		}
 	})
@@ -183,19 +183,19 @@ func TestA14_TimersCountTicksAndEndWithTheirActor(t *testing.T) {
 	for _, s := range []*side{m.server, ann.side} {
 		r := s.spawn(nil)
 		s.on(r.Ref, func(ctx *actors.Context) {
-			ctx.After(1, func(ctx *actors.Context) {
+			ctx.AfterTicks(1, func(ctx *actors.Context) {
 				begun := ctx.Tick()
 				fire := func(name string) func(*actors.Context) {
 					return func(ctx *actors.Context) { s.record(ctx, "Timer", name, ctx.Tick()-begun) }
 				}
-				ctx.After(0, fire("soon"))
-				ctx.After(ctx.Ticks(100*time.Millisecond), fire("once"))
-				every := ctx.Every(2, fire("every"))
-				cancelled := ctx.After(1, fire("cancelled"))
+				ctx.AfterTicks(0, fire("soon"))
+				ctx.AfterTicks(ctx.Ticks(100*time.Millisecond), fire("once"))
+				every := ctx.EveryTicks(2, fire("every"))
+				cancelled := ctx.AfterTicks(1, fire("cancelled"))
 				assert.Equal(t, []bool{true, false}, []bool{ctx.Cancel(cancelled), ctx.Cancel(cancelled)})
-				ctx.After(5, func(ctx *actors.Context) { assert.True(t, ctx.Cancel(every)) })
-				ctx.After(9, func(ctx *actors.Context) { assert.NoError(t, ctx.Destroy(r.Ref)) })
-				ctx.After(9, fire("too late"))
+				ctx.AfterTicks(5, func(ctx *actors.Context) { assert.True(t, ctx.Cancel(every)) })
+				ctx.AfterTicks(9, func(ctx *actors.Context) { assert.NoError(t, ctx.Destroy(r.Ref)) })
+				ctx.AfterTicks(9, fire("too late"))
 			})
 		})
 		m.Tick(20)

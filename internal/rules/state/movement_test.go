@@ -13,7 +13,7 @@ import (
 
 func expectAt(t *testing.T, s *side, actor actors.Ref, want actors.Vec3) {
 	t.Helper()
-	got := ask(s, actor, (*actors.Context).WorldTransform).Position
+	got := ask(s, actor, (*actors.Context).Transform).Position
 	assert.InDelta(t, 0, got.Sub(want).Length(), 0.02, "%s has it at %v, not %v", s.name, got, want)
 }
 

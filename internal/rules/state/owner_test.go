@@ -126,7 +126,7 @@ func TestA6_TwoActorsCannotTakeEachOtherInOneRound(t *testing.T) {
 	a, b := m.server.spawn(nil).Ref, m.server.spawn(nil).Ref
 	for actor, owner := range map[actors.Ref]actors.Ref{a: b, b: a} {
 		m.On(actor, func(ctx *actors.Context) {
-			ctx.After(2, func(ctx *actors.Context) { _ = ctx.SetOwner(owner) }) // Neither can know yet.
+			ctx.AfterTicks(2, func(ctx *actors.Context) { _ = ctx.SetOwner(owner) }) // Neither can know yet.
 		})
 	}
 	m.Tick(4)

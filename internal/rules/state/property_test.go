@@ -202,7 +202,7 @@ func TestP5_OnRepRunsOnTheServerOnlyIfAskedAndOnceATick(t *testing.T) {
 			ctx.Send(r.Ref, note("again"))
 		}
 	})
-	m.Do(func(ctx *actors.Context) { ctx.After(1, func(ctx *actors.Context) { ctx.Send(r.Ref, note("first")) }) })
+	m.Do(func(ctx *actors.Context) { ctx.AfterTicks(1, func(ctx *actors.Context) { ctx.Send(r.Ref, note("first")) }) })
 	m.Tick(5)
 	require.Equal(t, []string{"Note first", "Note again", "OnRepBoth 1 3", "OnRepGear 0 2"}, m.server.texts(""))
 	assert.Equal(t, m.server.entries[0].tick, m.server.entries[3].tick)

@@ -106,7 +106,7 @@ func TestP10_ABadPositionIsReportedAndChangesNothing(t *testing.T) {
 		ctx.SetRotation(actors.Rotation{Yaw: 5, Roll: math.Inf(1)})
 	})
 	m.Converge()
-	assert.Equal(t, actors.Transform{Position: actors.Vec3{X: 1}}, ask(ann.side, r.Ref, (*actors.Context).WorldTransform))
+	assert.Equal(t, actors.Transform{Position: actors.Vec3{X: 1}}, ask(ann.side, r.Ref, (*actors.Context).Transform))
 	assert.EqualValues(t, 2, m.Drops()[actors.BadValue])
 }
 

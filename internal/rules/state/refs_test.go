@@ -18,7 +18,7 @@ func TestA9_IdsAreNeverReused(t *testing.T) {
 	for range 30 {
 		for n := range 3 { // Several actors spawn different numbers in one round.
 			m.On(m.server.spawn(nil).Ref, func(ctx *actors.Context) {
-				ctx.After(1, func(ctx *actors.Context) {
+				ctx.AfterTicks(1, func(ctx *actors.Context) {
 					for range n {
 						assert.NoError(t, ctx.Destroy(pb.SpawnThing(ctx, nil, nil).Ref))
 					}

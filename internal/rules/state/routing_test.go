@@ -92,7 +92,7 @@ func TestR1_ACallRunsAtOnceOnTheCallersActorAndNextRoundOnAnother(t *testing.T) 
 	m.quiesce()
 	for _, s := range []*side{m.server, ann.side} {
 		s.on(own.Ref, func(ctx *actors.Context) {
-			ctx.After(1, func(ctx *actors.Context) {
+			ctx.AfterTicks(1, func(ctx *actors.Context) {
 				n := note("other")
 				assert.NoError(t, errors.Join(other.Local(ctx, n), self(ctx).Local(ctx, note("own")), g.Local(ctx, note("gear"))))
 				n.Text = "changed"
@@ -215,7 +215,7 @@ func TestR4_TheCallerComesFromTheConnection(t *testing.T) {
 	m.quiesce()
 	m.server.during("Open", func(ctx *actors.Context) {
 		assert.NoError(t, other.Server(ctx, note("passed on")))
-		ctx.After(1, func(ctx *actors.Context) { m.server.record(ctx, "Timer") })
+		ctx.AfterTicks(1, func(ctx *actors.Context) { m.server.record(ctx, "Timer") })
 	})
 	// Bob calls from within Ann's actor, and names her controller.
 	assert.NoError(t, bob.try(r.Ref, func(ctx *actors.Context) error { return r.Open(ctx, &pb.Note{Ref: ann.controller().Proto()}) }))
@@ -249,7 +249,7 @@ func TestR5_AFailedValidationDisconnectsAndStopsLaterCalls(t *testing.T) {
 		for _, e := range m.server.find("Server more") {
 			assert.LessOrEqual(t, e.tick, closedAt)
 		}
-		assert.ErrorIs(t, ann.Closed(), actors.ValidationFailed)
+		assert.ErrorIs(t, ann.ServerErr(), actors.ValidationFailed)
 		assert.ErrorIs(t, ann.Err(), actors.ValidationFailed)
 		assert.NoError(t, bob.Err())
 		m.Do(func(ctx *actors.Context) { assert.False(t, ctx.Exists(controller), "there is no grace") })

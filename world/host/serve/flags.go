@@ -41,14 +41,14 @@ func (s *settings) flags(command Command) *flag.FlagSet {
 		f.PrintDefaults()
 	}
 	f.StringVar(&s.http, "http", "127.0.0.1:8080", "the `address` of the admin routes; any but loopback needs --admin-token")
-	f.StringVar(&c.Addr, "udp", cmp.Or(c.Addr, "127.0.0.1:7777"), "the `address` that players' packets come to")
+	f.StringVar(&c.UDP, "udp", cmp.Or(c.UDP, "127.0.0.1:7777"), "the `address` that players' packets come to")
 	f.StringVar(&s.public, "public", "", "the `addresses`, between commas, that tokens send players to (default: that of --udp)")
 	f.StringVar(&s.token, "admin-token", "", "the `secret` that the admin routes ask for")
 	f.StringVar(&s.cert, "tls-cert", "", "a PEM `file` with the admin routes' certificate; it is read again when it changes")
 	f.StringVar(&s.key, "tls-key", "", "a PEM `file` with that certificate's key")
 	f.StringVar(&s.tokenKey, "token-key", "", "the `key` that seals players' tokens: 32 bytes in hex or base64 (default: random)")
 	f.DurationVar(&c.TokenLifetime, "token-lifetime", cmp.Or(c.TokenLifetime, 30*time.Second), "for how much `time` a player's token can start a connection")
-	f.DurationVar(&c.DrainTime, "drain", max(cmp.Or(c.DrainTime, 30*time.Second), 0), "for how much `time` matches may go on after SIGTERM")
+	f.DurationVar(&c.Drain, "drain", max(cmp.Or(c.Drain, 30*time.Second), 0), "for how much `time` matches may go on after SIGTERM")
 	f.IntVar(&c.MaxMatches, "max-matches", c.MaxMatches, "the most matches at a time, or 0 for any `number`")
 	f.Float64Var(&c.MaxLoad, "max-load", cmp.Or(c.MaxLoad, 0.8), "the `share` of the cores from which new matches are refused, or -1 never to refuse")
 	f.TextVar(&s.level, "log-level", zapcore.InfoLevel, "the least `level` that is logged: debug, info, warn or error")
@@ -111,11 +111,11 @@ func (s *settings) resolve() (faults []error) {
 	check(!strings.ContainsFunc(s.token, func(r rune) bool { return r <= ' ' || r > '~' }), "--admin-token has a character that a header cannot carry; use ASCII with no spaces")
 	check((s.cert == "") == (s.key == ""), "--tls-cert and --tls-key go together; give both")
 	check(c.TokenLifetime > 0, "--token-lifetime is %v; make it positive, such as 30s", c.TokenLifetime)
-	check(c.DrainTime >= 0, "--drain is %v; make it 0 or more, such as 30s", c.DrainTime)
+	check(c.Drain >= 0, "--drain is %v; make it 0 or more, such as 30s", c.Drain)
 	check(c.MaxMatches >= 0, "--max-matches is %d; make it positive, or 0 for no limit", c.MaxMatches)
 	check(c.MaxLoad <= 1 && c.MaxLoad != 0, "--max-load is %v; make it a share above 0 and up to 1, or -1 never to refuse a match", c.MaxLoad)
 	check(len(c.Games) > 0, "the server has no game; list one in the Games of its host.Config")
-	c.DrainTime = cmp.Or(c.DrainTime, -1)
+	c.Drain = cmp.Or(c.Drain, -1)
 	return append(faults, s.resolveKey(), s.resolveAddresses())
 }
 
@@ -127,22 +127,22 @@ func (s *settings) resolveKey() error {
 	if err != nil {
 		key, err = base64.StdEncoding.DecodeString(s.tokenKey)
 	}
-	if err != nil || len(key) != len(s.host.Key) || netcode.Key(key) == (netcode.Key{}) {
+	if err != nil || len(key) != len(s.host.TokenKey) || netcode.Key(key) == (netcode.Key{}) {
 		return errors.New(`--token-key is not 32 random bytes in hex or base64; make one with "openssl rand -hex 32"`)
 	}
-	s.host.Key = netcode.Key(key)
+	s.host.TokenKey = netcode.Key(key)
 	return nil
 }
 
 // resolveAddresses looks up the public addresses. One with no port has that of --udp.
 func (s *settings) resolveAddresses() error {
-	name, port, err := net.SplitHostPort(s.host.Addr)
+	name, port, err := net.SplitHostPort(s.host.UDP)
 	if err != nil {
-		return fmt.Errorf("--udp is %.100q; write it as host:port", s.host.Addr)
+		return fmt.Errorf("--udp is %.100q; write it as host:port", s.host.UDP)
 	}
 	if s.public == "" {
 		if ip, _ := netip.ParseAddr(name); len(s.host.PublicAddrs) == 0 && (name == "" || ip.IsUnspecified()) {
-			return fmt.Errorf("--udp %s binds every interface, so tokens cannot name it; give --public the address at which players reach this machine", s.host.Addr)
+			return fmt.Errorf("--udp %s binds every interface, so tokens cannot name it; give --public the address at which players reach this machine", s.host.UDP)
 		}
 		return nil
 	}

@@ -28,23 +28,23 @@ func parsed(config host.Config, args ...string) (s *settings, stderr string, err
 func TestByDefaultBothAddressesAreLoopback(t *testing.T) {
 	s, stderr, err := parsed(duel())
 	require.NoError(t, err, stderr)
-	assert.Equal(t, []any{"127.0.0.1:8080", "127.0.0.1:7777", 30 * time.Second}, []any{s.http, s.host.Addr, s.host.DrainTime})
+	assert.Equal(t, []any{"127.0.0.1:8080", "127.0.0.1:7777", 30 * time.Second}, []any{s.http, s.host.UDP, s.host.Drain})
 }
 
 func TestAFlagOverridesAVariableAndThatTheConfiguration(t *testing.T) {
 	config := duel()
-	config.MaxMatches, config.DrainTime, config.TokenLifetime = 1, time.Second, time.Second
+	config.MaxMatches, config.Drain, config.TokenLifetime = 1, time.Second, time.Second
 	t.Setenv("TROUPE_MAX_MATCHES", "2")
 	t.Setenv("TROUPE_DRAIN", "2s")
 	t.Setenv("TROUPE_TOKEN_LIFETIME", "")
 	t.Setenv("TROUPE_ADMIN_TOKEN", "from-a-file\r\n")
 	s, stderr, err := parsed(config, "--max-matches=3")
 	require.NoError(t, err, stderr)
-	assert.Equal(t, []any{3, 2 * time.Second, time.Second, "from-a-file"}, []any{s.host.MaxMatches, s.host.DrainTime, s.host.TokenLifetime, s.token})
+	assert.Equal(t, []any{3, 2 * time.Second, time.Second, "from-a-file"}, []any{s.host.MaxMatches, s.host.Drain, s.host.TokenLifetime, s.token})
 
 	s, _, err = parsed(config, "--drain", "0")
 	require.NoError(t, err)
-	assert.Negative(t, s.host.DrainTime, "zero would be the host's default")
+	assert.Negative(t, s.host.Drain, "zero would be the host's default")
 }
 
 func TestABadVariableIsNamedOnce(t *testing.T) {
@@ -62,7 +62,7 @@ func TestTheKeyAndThePublicAddressesAreReadInEachForm(t *testing.T) {
 	for _, text := range []string{strings.Repeat("ab", 32), strings.Repeat("AB", 32), base64.StdEncoding.EncodeToString(key)} {
 		s, stderr, err := parsed(duel(), "--token-key", text, "--udp", ":9000", "--public", "127.0.0.2, 127.0.0.3:1,::1,[::1]:2")
 		require.NoError(t, err, stderr)
-		assert.Equal(t, netcode.Key(key), s.host.Key)
+		assert.Equal(t, netcode.Key(key), s.host.TokenKey)
 		at := netip.MustParseAddrPort
 		assert.Equal(t, []netip.AddrPort{at("127.0.0.2:9000"), at("127.0.0.3:1"), at("[::1]:9000"), at("[::1]:2")}, s.host.PublicAddrs)
 	}

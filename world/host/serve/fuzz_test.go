@@ -52,8 +52,8 @@ func FuzzSettings(f *testing.F) {
 		require.Regexp(t, "^[!-~]*$", s.token)
 		require.Equal(t, s.cert == "", s.key == "")
 		c := s.host
-		require.Equal(t, s.tokenKey == "", c.Key == netcode.Key{})
-		require.True(t, c.TokenLifetime > 0 && c.DrainTime != 0 && c.MaxMatches >= 0 && c.MaxLoad <= 1 && c.MaxLoad != 0, "%+v", c)
+		require.Equal(t, s.tokenKey == "", c.TokenKey == netcode.Key{})
+		require.True(t, c.TokenLifetime > 0 && c.Drain != 0 && c.MaxMatches >= 0 && c.MaxLoad <= 1 && c.MaxLoad != 0, "%+v", c)
 		require.Equal(t, s.public == "", len(c.PublicAddrs) == 0)
 		for _, address := range c.PublicAddrs {
 			require.True(t, address.IsValid() && address.Port() != 0 && !address.Addr().IsUnspecified(), "tokens name %v", address)

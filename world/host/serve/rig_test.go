@@ -47,7 +47,7 @@ func duel() host.Config {
 	if err != nil {
 		panic(err)
 	}
-	return host.Config{Games: []host.GameType{{Name: "duel", Match: world.Config{Game: game, Limits: world.Limits{Handler: patience}}}}}
+	return host.Config{Games: []host.GameType{{Name: "duel", World: world.Config{Game: game, Limits: world.Limits{Handler: patience}}}}}
 }
 
 // transcript is what a server writes, for a test to read meanwhile.
@@ -133,7 +133,7 @@ func (s *server) join() (*client.Client, string) {
 	require.Equal(s.t, http.StatusOK, a.status)
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
-	c, err := client.Dial(ctx, a.Token, client.Config{Game: duel().Games[0].Match.Game, Logger: zap.NewNop()})
+	c, err := client.Dial(ctx, a.Token, client.Config{Game: duel().Games[0].World.Game, Logger: zap.NewNop()})
 	require.NoError(s.t, err)
 	s.t.Cleanup(c.Close)
 	return c, a.ID

@@ -89,7 +89,7 @@ func Run(ctx context.Context, config host.Config, command Command) error {
 	}
 	h, err := host.New(s.host)
 	if _, socket := errors.AsType[net.Error](err); socket {
-		return fmt.Errorf("the host cannot start on --udp %s: %w", s.host.Addr, err)
+		return fmt.Errorf("the host cannot start on --udp %s: %w", s.host.UDP, err)
 	} else if err != nil {
 		return fmt.Errorf("the host cannot start: %w", err)
 	}
