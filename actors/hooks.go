@@ -61,7 +61,7 @@ type CorrectedHook interface {
 }
 
 // PreLoginHook is a game mode that decides who may connect. An error refuses
-// the login, and the client gets its text with [Refused], or with [MatchFull] if
+// the login, and the client gets its text with [reasons.Refused], or with [reasons.MatchFull] if
 // it wraps that. With [Context.Defer] the answer can wait for slow work.
 type PreLoginHook interface {
 	PreLogin(ctx *Context, login Login) error
@@ -96,7 +96,7 @@ type SpectatorChangedHook interface {
 // LoadLevelHook is a client's game instance that loads a level. The client gets
 // that level's actors once it has returned, or with [Context.Defer] once it says
 // so. It may block, as the connection is kept alive meanwhile. An error ends the
-// client as [LoadFailed].
+// client as [reasons.LoadFailed].
 type LoadLevelHook interface {
 	LoadLevel(ctx *Context, name string) error
 }

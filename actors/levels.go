@@ -41,7 +41,7 @@ func (c *Context) GameState() Ref { return Ref(c.in().Env().Host.Stage().State) 
 
 // Travel moves the match to a level, which may be the present one, once this
 // tick's messages have been handled. Every actor but the game instance ends as
-// [Travelled]. Players stay connected, and enter the new level when their client
+// [reasons.Travelled]. Players stay connected, and enter the new level when their client
 // has loaded it. params, if not nil, becomes the Args of its game mode, and else
 // the match's Params do.
 func (c *Context) Travel(level string, params Message) error { return c.in().Travel(level, params) }

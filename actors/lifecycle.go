@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 )
 
@@ -36,7 +37,7 @@ func AttachedTo(parent Ref) SpawnOption {
 func (c *Context) Destroy(actor Ref) error { return c.in().Destroy(uint64(actor)) }
 
 // Watch runs fn when an actor ends on this side, with the reason. If it has
-// ended already, fn runs in the next round with [NoActor].
+// ended already, fn runs in the next round with [reasons.NoActor].
 func (c *Context) Watch(actor Ref, fn func(ctx *Context, why Reason)) {
 	c.in().Watch(uint64(actor), func(in *cell.Instance, why Reason) { fn((*Context)(in), why) })
 }
@@ -65,7 +66,7 @@ func (c *Context) EndMatch(text string) error {
 // The last one counts however the match ends, so a game may keep it up to date.
 func (c *Context) SetResult(result Message) error {
 	if result == nil {
-		return c.in().Refuse(BadValue, "SetResult", "the message is nil")
+		return c.in().Refuse(reasons.BadValue, "SetResult", "the message is nil")
 	}
 	return c.onServer("SetResult", cell.SetResult{Result: cell.Clone(result)})
 }

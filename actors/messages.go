@@ -27,7 +27,7 @@ func (r Reply[T]) Send(ctx *Context, answer T) error {
 	return ctx.in().Answer(cell.Pending(r).Request(), answer)
 }
 
-// Fail answers with an error. The asker gets [Refused] with its text, or the
+// Fail answers with an error. The asker gets [reasons.Refused] with its text, or the
 // reason of an error that came from Troupe.
 func (r Reply[T]) Fail(ctx *Context, err error) error {
 	return ctx.in().Fail(cell.Pending(r).Request(), err)

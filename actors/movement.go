@@ -1,6 +1,6 @@
 package actors
 
-import "github.com/troupe-net/troupe/internal/geom"
+import "github.com/troupe-net/troupe/actors/geom"
 
 // Vec3 is a point or a direction, with the float64 fields X, Y and Z in metres.
 // Z is up. Its methods are Add, Sub, Scale, Dot, Length and DistanceSquared.
@@ -27,7 +27,7 @@ func (c *Context) Velocity() Vec3 { return c.in().Velocity() }
 func (c *Context) Transform() Transform { return c.in().WorldTransform() }
 
 // SetPosition moves the actor. A value that is not finite is reported as
-// [BadValue], and changes nothing.
+// [reasons.BadValue], and changes nothing.
 func (c *Context) SetPosition(p Vec3) { _ = c.in().SetPosition(p) }
 
 // SetRotation turns the actor. A bad value is treated as by [Context.SetPosition].

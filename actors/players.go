@@ -3,6 +3,7 @@ package actors
 import (
 	"slices"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -32,7 +33,7 @@ type Login struct {
 	Name   string
 	Guests []string
 	// Data is what the host gave with the token, or nil.
-	JoinData      Message
+	JoinData  Message
 	Spectator bool
 	// Reconnecting says that the first player is in the match already.
 	Reconnecting bool
@@ -100,7 +101,7 @@ func (c *Context) Defer() func(ctx *Context, err error) {
 // Kick ends a player's stay after this tick, with no time to reconnect, or
 // removes a bot. A client that has no other player is told the text.
 func (c *Context) Kick(id PlayerID, text string) error {
-	return c.onServer("Kick", cell.Kick{Player: uint64(id), Why: report.Because(Kicked, text)})
+	return c.onServer("Kick", cell.Kick{Player: uint64(id), Why: report.Because(reasons.Kicked, text)})
 }
 
 // SetSpectator makes a player a spectator, or a spectator a player, for the rest
@@ -114,7 +115,7 @@ func (c *Context) SetSpectator(id PlayerID, on bool) error {
 func (c *Context) SetViewPoint(id PlayerID, point Vec3) error {
 	const far = 1e12
 	if !(point.Length() < far) {
-		return c.in().Refuse(BadValue, "SetViewPoint", "")
+		return c.in().Refuse(reasons.BadValue, "SetViewPoint", "")
 	}
 	return c.onServer("SetViewPoint", cell.SetViewPoint{Player: uint64(id), Point: &point})
 }
@@ -123,7 +124,7 @@ func (c *Context) SetViewPoint(id PlayerID, point Vec3) error {
 // may. When that ends, the view point stays where it was.
 func (c *Context) SetViewTarget(id PlayerID, target Ref) error {
 	if !c.Exists(target) {
-		return c.in().Refuse(NoActor, "SetViewTarget", "")
+		return c.in().Refuse(reasons.NoActor, "SetViewTarget", "")
 	}
 	return c.onServer("SetViewTarget", cell.SetViewPoint{Player: uint64(id), Target: uint64(target)})
 }

@@ -42,7 +42,7 @@ func Mutable[T any](construct func() T) Service {
 func Uses[T any](class Class) Class { return Class(cell.Def(class).Using(reflect.TypeFor[T]())) }
 
 // ServiceOf returns this side's service of type T. If there is none, or the
-// actor's class has not declared a mutable one, that is reported as [NoService].
+// actor's class has not declared a mutable one, that is reported as [reasons.NoService].
 // A mutable one must not be used outside the actor's callbacks.
 func ServiceOf[T any](c *Context) (T, bool) {
 	service, ok := c.in().Service(reflect.TypeFor[T]()).(T)

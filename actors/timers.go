@@ -49,5 +49,5 @@ func Go[T any](c *Context, work func(context.Context) (T, error), then func(ctx 
 // Save runs work off the tick that must not be cut short when the actor or the
 // match ends, such as writing a result from EndPlay. work must not touch the actor.
 // Its context ends only the limit Save after the match has. An error is reported
-// as [SaveFailed], and is in the match's outcome.
+// as [reasons.SaveFailed], and is in the match's outcome.
 func Save(c *Context, work func(context.Context) error) { c.in().Effect(cell.Save{Work: work}) }

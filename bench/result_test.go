@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/bench/internal/workload"
 	"github.com/troupe-net/troupe/internal/usage"
 	"github.com/troupe-net/troupe/world/host"
@@ -24,7 +25,7 @@ func totalsAt(s int64) samples {
 				ServerCounts: workload.ServerCounts{Inputs: 540 * s, MulticastsOwed: 60 * s},
 				Host: host.Stats{
 					PayloadBytesSent: 60_000 * n, WireBytesSent: 90_000 * n, PacketsSent: 620 * n,
-					Drops: map[actors.Reason]uint64{actors.InputLate: n, actors.Stale: 7}, PacketDrops: map[string]uint64{"replayed": 2 * n},
+					Drops: map[actors.Reason]uint64{reasons.InputLate: n, reasons.Stale: 7}, PacketDrops: map[string]uint64{"replayed": 2 * n},
 				},
 				Ticks: 600, SlowestTicksPerS: 29.6994, LateP99: 1500 * time.Microsecond, TookP50: 123 * time.Microsecond, TookP99: time.Millisecond,
 			},

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/bench/internal/workload"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
@@ -102,7 +102,7 @@ func (s *server) start() ([][]byte, error) {
 // injectFaults returns once both have happened. The blocked actor is let go only as the process ends.
 func (s *server) injectFaults(ctx context.Context) error {
 	for s.game.InjectFaults(ctx.Done()); ; {
-		if panicked, blocked := s.game.Faults(); panicked > 0 && blocked > 0 && s.host.Stats().Drops[actors.ActorPanicked] > 0 {
+		if panicked, blocked := s.game.Faults(); panicked > 0 && blocked > 0 && s.host.Stats().Drops[reasons.ActorPanicked] > 0 {
 			return nil
 		}
 		if err := sleep(ctx, tickPeriod); err != nil {

@@ -1,19 +1,16 @@
 package connection
 
 import (
-	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
-	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/link"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/prefetch"
 	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // World is a world, as its connections report to it.
@@ -31,7 +28,7 @@ type World interface {
 // Actor is the Proto.Actor actor around the server's end of a connection. The
 // world may touch the Server between an answer and its next message.
 type Actor struct {
-	*Server
+	*link.Server
 	conn    transport.Conn
 	batcher transport.Batcher // Nil if conn is none.
 	world   World
@@ -41,13 +38,13 @@ type Actor struct {
 }
 
 // NewActor returns the actor of a new connection.
-func NewActor(config *ServerConfig, conn transport.Conn, id uint64, players []uint64, world World) *Actor {
+func NewActor(config *link.ServerConfig, conn transport.Conn, id uint64, players []uint64, world World) *Actor {
 	a := &Actor{conn: conn, world: world}
-	var sender Sender = conn
+	var sender link.Sender = conn
 	if a.batcher, _ = conn.(transport.Batcher); a.batcher != nil {
 		sender = holder{a.batcher}
 	}
-	a.Server = NewServer(config, sender, id, players, world.Now())
+	a.Server = link.NewServer(config, sender, id, players, world.Now())
 	conn.Notify(func() {
 		a.arrived.Store(true)
 		world.Wake()
@@ -109,8 +106,7 @@ func (a *Actor) intake(tick uint64) {
 // contain makes a fault of the runtime end one connection, and not the process.
 func (a *Actor) contain() {
 	if value := recover(); value != nil {
-		a.report.Log().Error("a connection panicked", zap.String("panic", fmt.Sprint(value)), zap.ByteString("stack", debug.Stack()))
-		a.fail(report.Because(report.ActorPanicked, "the connection's actor failed"))
+		a.Crashed(value)
 		a.batch.Calls, a.batch.Inputs = nil, nil
 	}
 }
@@ -119,21 +115,4 @@ func (a *Actor) contain() {
 func (a *Actor) Close(why *report.Error) {
 	a.Server.Close(why)
 	a.conn.Close()
-}
-
-// Lost ends the link because its transport has ended with the given error.
-func (l *link) Lost(err error) {
-	reason := report.Disconnected
-	if errors.Is(err, transport.ErrTimeout) {
-		reason = report.Timeout
-	}
-	l.fail(report.Because(reason, err.Error()))
-	l.told = true
-}
-
-// Refuse tells a client why it is not admitted, and closes its transport.
-func Refuse(conn transport.Conn, why *report.Error) {
-	l := link{sender: conn, failure: why}
-	l.sayGoodbye()
-	conn.Close()
 }

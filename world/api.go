@@ -2,10 +2,11 @@ package world
 
 import (
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/drive"
+	"github.com/troupe-net/troupe/internal/link"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
@@ -23,7 +24,7 @@ func (w *World) Connect(conn transport.Conn, name string, options ...JoinOption)
 	}
 	if why != nil {
 		w.env.Report.Report(*why)
-		connection.Refuse(conn, why)
+		link.Refuse(conn, why)
 		return 0, why
 	}
 	return actors.PlayerID(a.ids[0]), nil
@@ -34,14 +35,14 @@ func (w *World) Connect(conn transport.Conn, name string, options ...JoinOption)
 // and what it does is published with the next. Game code must not call it.
 //
 // fn is a callback like any other. If it passes the limit Handler, or its actor
-// is still overrunning, the error is actors.Overrun and fn has yet to finish: do
+// is still overrunning, the error is reasons.Overrun and fn has yet to finish: do
 // not run it again, nor read what it writes.
 func (w *World) Do(fn func(ctx *actors.Context)) error { return w.run(0, fn) }
 
 // On is Do, with fn run as a callback of an actor.
 func (w *World) On(actor actors.Ref, fn func(ctx *actors.Context)) error {
 	if actor == 0 {
-		return w.env.Report.Refuse(report.NoActor, "", "On", "the reference is zero")
+		return w.env.Report.Refuse(reasons.NoActor, "", "On", "the reference is zero")
 	}
 	return w.run(uint64(actor), fn)
 }
@@ -52,7 +53,7 @@ func (w *World) run(actor uint64, fn func(*actors.Context)) error {
 
 // End ends the match: actors run EndPlay, and clients get what is still owed to
 // them, for up to a second, and then the text. It does not wait for that.
-func (w *World) End(text string) { w.desk.end(report.Because(report.MatchEnded, text)) }
+func (w *World) End(text string) { w.desk.end(report.Because(reasons.MatchEnded, text)) }
 
 // Done is closed once the match has ended.
 func (w *World) Done() <-chan struct{} { return w.desk.done }

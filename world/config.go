@@ -17,9 +17,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/link"
 )
 
 // Limits holds the bounds of a match. A zero field means its default.
@@ -90,8 +90,8 @@ func (c *Config) resolve() (err error) {
 	if c.TickRate == 0 {
 		c.TickRate = 30
 	}
-	if c.TickRate < 1 || c.TickRate > connection.MaxTickRate {
-		err = errors.Join(err, fmt.Errorf("TickRate is %d; make it 1 to %d, or 0 for 30", c.TickRate, connection.MaxTickRate))
+	if c.TickRate < 1 || c.TickRate > link.MaxTickRate {
+		err = errors.Join(err, fmt.Errorf("TickRate is %d; make it 1 to %d, or 0 for 30", c.TickRate, link.MaxTickRate))
 	}
 	if c.Scheduler != Batched && c.Scheduler != Parallel {
 		err = errors.Join(err, fmt.Errorf("Scheduler is %d; make it Batched or Parallel", c.Scheduler))

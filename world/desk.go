@@ -10,13 +10,13 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/drive"
+	"github.com/troupe-net/troupe/internal/link"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/sched"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 const (
@@ -211,7 +211,7 @@ func (d *desk) finish(why *report.Error, outside bool) {
 	}
 	d.mu.Unlock()
 	for _, conn := range conns {
-		connection.Refuse(conn, why)
+		link.Refuse(conn, why)
 	}
 	d.w.workers.Stop()
 	close(d.done)

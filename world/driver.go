@@ -4,10 +4,11 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // driver is a world as a [drive.Driver].
@@ -47,7 +48,7 @@ func (v *driver) Watch(now time.Time) (busy bool) {
 		d.main.Rescue()
 	}
 	if stalled {
-		why := report.Because(report.MatchStalled, "a tick took longer than the limit Stall")
+		why := report.Because(reasons.MatchStalled, "a tick took longer than the limit Stall")
 		v.env.Report.Report(*why)
 		d.finish(why, true)
 	}

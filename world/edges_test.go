@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
@@ -34,7 +35,7 @@ func TestR5_ABanOutlastsATurnThatOverruns(t *testing.T) {
 		gate.open()
 		s.tick(5)
 		assert.NotContains(t, m.Ran(g.pawn), "later")
-		assert.ErrorIs(t, g.Err(), actors.ValidationFailed)
+		assert.ErrorIs(t, g.Err(), reasons.ValidationFailed)
 	})
 }
 
@@ -46,7 +47,7 @@ func TestD4_AStalledMatchStopsItsActors(t *testing.T) {
 		}
 		m.block(m.thing())
 		s.tick(15 * rate)
-		require.ErrorIs(t, m.Err(), actors.MatchStalled)
+		require.ErrorIs(t, m.Err(), reasons.MatchStalled)
 		registered := 0
 		for _, shard := range s.system.ProcessRegistry.LocalPIDs.LocalPIDs {
 			registered += shard.Count()
@@ -101,7 +102,7 @@ func TestA6_AChainThatGrowsAtTheTopIsBoundedToo(t *testing.T) {
 			assert.NoError(t, ctx.SetOwner(top))
 		})
 	}
-	assert.Equal(t, map[actors.Reason]uint64{actors.Cycle: 1}, m.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.Cycle: 1}, m.Drops())
 }
 
 func TestG4_AClientsTimersGoOnInAYoungerMatch(t *testing.T) {

@@ -1,9 +1,10 @@
 package world
 
 import (
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // apply carries out one effect of an actor's turn. The caller holds mu.
@@ -23,7 +24,7 @@ func (w *World) apply(e *entity, effect any) {
 			w.attach(child)
 		}
 	case cell.Destroy:
-		w.doom(w.entities[x.Actor], report.Destroyed)
+		w.doom(w.entities[x.Actor], reasons.Destroyed)
 	case cell.SetOwner:
 		w.requestOwner(e, x.Owner)
 	case cell.Possess:
@@ -36,7 +37,7 @@ func (w *World) apply(e *entity, effect any) {
 			k := target.more()
 			k.watchers = cell.AddWatcher(k.watchers, e.ID, func(id uint64) bool { return w.living(id) == nil })
 		} else {
-			w.deliver(cell.Post{To: e.ID, Header: &mailpb.Ended{Actor: x.Actor, Reason: string(report.NoActor)}})
+			w.deliver(cell.Post{To: e.ID, Header: &mailpb.Ended{Actor: x.Actor, Reason: string(reasons.NoActor)}})
 		}
 	case cell.Go:
 		w.workers.Start(e.ID, e.Class.Name, x)
@@ -47,7 +48,7 @@ func (w *World) apply(e *entity, effect any) {
 	case cell.SetJoinable:
 		w.desk.shut.Store(!x.On)
 	case cell.EndMatch:
-		w.endMatch(report.Because(report.MatchEnded, x.Detail))
+		w.endMatch(report.Because(reasons.MatchEnded, x.Detail))
 	case cell.Travel:
 		w.travel(e, x)
 	default:
@@ -90,7 +91,7 @@ func (w *World) applyToPlayers(e *entity, effect any) {
 func (w *World) playerFor(id uint64, by *entity, member string) *player {
 	p := w.players[id]
 	if p == nil {
-		w.env.Report.Report(report.Error{Reason: report.Disconnected, Class: by.Class.Name, Member: member, Detail: "the player is not in the match"})
+		w.env.Report.Report(report.Error{Reason: reasons.Disconnected, Class: by.Class.Name, Member: member, Detail: "the player is not in the match"})
 	}
 	return p
 }
@@ -107,16 +108,16 @@ func (w *World) living(id uint64) *entity {
 func (w *World) deliver(post cell.Post) {
 	switch e := w.entities[post.To]; {
 	case e == nil || e.ending:
-		w.bounce(e, post, report.NoActor)
+		w.bounce(e, post, reasons.NoActor)
 	case len(e.inbox) >= w.config.Limits.Mailbox && !post.Vital():
-		w.bounce(e, post, report.MailboxFull)
+		w.bounce(e, post, reasons.MailboxFull)
 	default:
 		w.enqueue(e, mail{header: post.Header, payload: post.Payload})
 	}
 }
 
 // bounce returns mail for an actor, which may be nil.
-func (w *World) bounce(e *entity, post cell.Post, reason report.Reason) {
+func (w *World) bounce(e *entity, post cell.Post, reason reasons.Reason) {
 	class := ""
 	if e != nil {
 		class = e.Class.Name

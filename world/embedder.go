@@ -8,6 +8,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/impl"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -25,7 +26,7 @@ func Ask[R actors.Message](ctx context.Context, w *World, question actors.Messag
 	answer, err := w.write(ctx, question, true)
 	reply, ok := answer.(R)
 	if !ok && err == nil {
-		err = w.env.Report.Refuse(report.WrongClass, "", "Ask", fmt.Sprintf("the reply is a %T, and not a %T", answer, reply))
+		err = w.env.Report.Refuse(reasons.WrongClass, "", "Ask", fmt.Sprintf("the reply is a %T, and not a %T", answer, reply))
 	}
 	return reply, err
 }
@@ -38,7 +39,7 @@ type answer struct {
 // write hands the embedder's message to the game. Between levels it waits for the next game mode.
 func (w *World) write(ctx context.Context, m proto.Message, question bool) (proto.Message, error) {
 	if m == nil {
-		return nil, w.env.Report.Refuse(report.BadValue, "", "Send", "the message is nil")
+		return nil, w.env.Report.Refuse(reasons.BadValue, "", "Send", "the message is nil")
 	}
 	m = cell.Clone(m)
 	answered := make(chan answer, 1)
@@ -54,7 +55,7 @@ func (w *World) write(ctx context.Context, m proto.Message, question bool) (prot
 		case to != 0 && class == nil:
 			in.StartTimer(1, 0, post)
 		case !class.Handles(m, question):
-			answered <- answer{err: in.Refuse(report.NoHandler, string(proto.MessageName(m)), "neither the game instance nor this level's game mode takes it")}
+			answered <- answer{err: in.Refuse(reasons.NoHandler, string(proto.MessageName(m)), "neither the game instance nor this level's game mode takes it")}
 		case question:
 			in.Send(to, m, func(_ *cell.Instance, reply proto.Message, err error) { answered <- answer{reply, err} })
 		default:
@@ -103,16 +104,16 @@ func (w *World) Kick(id actors.PlayerID, text string) error {
 	return w.desk.await(request{inspect: func() error {
 		p := w.player(uint64(id))
 		if p == nil {
-			return report.Because(report.Disconnected, fmt.Sprintf("player %d has not joined, or has left", id))
+			return report.Because(reasons.Disconnected, fmt.Sprintf("player %d has not joined, or has left", id))
 		}
-		w.expel(p, report.Because(report.Kicked, text))
+		w.expel(p, report.Because(reasons.Kicked, text))
 		return nil
 	}})
 }
 
 // Outcome is how a match ended.
 type Outcome struct {
-	// Reason is such as actors.MatchEnded, MatchEmpty, HostStopped or ActorPanicked,
+	// Reason is such as reasons.MatchEnded, MatchEmpty, HostStopped or ActorPanicked,
 	// and Text what was said with it.
 	Reason actors.Reason
 	Text   string

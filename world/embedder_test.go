@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/examples/embed/racepb"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
@@ -103,13 +104,13 @@ func TestSendGivesACopyToWhicheverActorListsTheMessage(t *testing.T) {
 func TestWhatNoActorTakesIsRefused(t *testing.T) {
 	bothSchedulers(t, func(t *testing.T, s *stage) {
 		o := s.openOffice()
-		assert.ErrorIs(t, o.Send(t.Context(), nil), actors.BadValue)
-		assert.ErrorIs(t, o.Send(t.Context(), &racepb.StandingsQuery{}), actors.NoHandler, "it is a question")
+		assert.ErrorIs(t, o.Send(t.Context(), nil), reasons.BadValue)
+		assert.ErrorIs(t, o.Send(t.Context(), &racepb.StandingsQuery{}), reasons.NoHandler, "it is a question")
 		_, err := world.Ask[*racepb.Standings](t.Context(), o.World, &racepb.Announcement{})
-		assert.ErrorIs(t, err, actors.NoHandler, "it is no question")
+		assert.ErrorIs(t, err, reasons.NoHandler, "it is no question")
 		_, err = world.Ask[*racepb.Account](t.Context(), o.World, &racepb.StandingsQuery{})
-		assert.ErrorIs(t, err, actors.WrongClass)
-		assert.EqualValues(t, 2, o.Drops()[actors.NoHandler])
+		assert.ErrorIs(t, err, reasons.WrongClass)
+		assert.EqualValues(t, 2, o.Drops()[reasons.NoHandler])
 		assert.Empty(t, o.heard)
 	})
 }
@@ -125,9 +126,9 @@ func TestAskGetsExactlyOneReplyOrError(t *testing.T) {
 		}, nil},
 		"as it ends the match": {func(ctx *actors.Context, r standingsReply) { _, _ = r.Send(ctx, won), ctx.EndMatch("") }, nil},
 		"as it travels":        {func(ctx *actors.Context, r standingsReply) { _, _ = r.Send(ctx, won), ctx.Travel("final", nil) }, nil},
-		"refused":              {func(ctx *actors.Context, r standingsReply) { _ = r.Fail(ctx, errors.New("secret")) }, actors.Refused},
-		"never":                {func(*actors.Context, standingsReply) {}, actors.Timeout},
-		"panic":                {func(*actors.Context, standingsReply) { panic("oops") }, actors.NoActor},
+		"refused":              {func(ctx *actors.Context, r standingsReply) { _ = r.Fail(ctx, errors.New("secret")) }, reasons.Refused},
+		"never":                {func(*actors.Context, standingsReply) {}, reasons.Timeout},
+		"panic":                {func(*actors.Context, standingsReply) { panic("oops") }, reasons.NoActor},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bothSchedulers(t, func(t *testing.T, s *stage) {
@@ -158,12 +159,12 @@ func TestAQuestionThatIsStillOwedFailsWhenItsLevelOrMatchEnds(t *testing.T) {
 			require.Len(t, result, 1)
 			assert.Error(t, (<-result).err)
 		}
-		assert.ErrorIs(t, o.Send(t.Context(), &racepb.Announcement{}), actors.MatchEnded)
-		assert.ErrorIs(t, (<-o.ask(t.Context())).err, actors.MatchEnded)
+		assert.ErrorIs(t, o.Send(t.Context(), &racepb.Announcement{}), reasons.MatchEnded)
+		assert.ErrorIs(t, (<-o.ask(t.Context())).err, reasons.MatchEnded)
 		_, err := o.Players()
-		assert.ErrorIs(t, err, actors.MatchEnded)
-		assert.ErrorIs(t, o.Kick(1, ""), actors.MatchEnded)
-		assert.Equal(t, actors.MatchEnded, o.Wait().Reason)
+		assert.ErrorIs(t, err, reasons.MatchEnded)
+		assert.ErrorIs(t, o.Kick(1, ""), reasons.MatchEnded)
+		assert.Equal(t, reasons.MatchEnded, o.Wait().Reason)
 	})
 }
 
@@ -221,7 +222,7 @@ func TestAnotherCallersDoCostsAQuestionNothing(t *testing.T) {
 			ctx.AfterTicks(5, func(ctx *actors.Context) { _ = r.Send(ctx, &racepb.Standings{Winner: "ann"}) })
 		}
 		result := o.ask(t.Context())
-		require.ErrorIs(t, o.Do(func(*actors.Context) { panic("oops") }), actors.ActorPanicked)
+		require.ErrorIs(t, o.Do(func(*actors.Context) { panic("oops") }), reasons.ActorPanicked)
 		s.tick(2 * rate)
 		require.Len(t, result, 1)
 		assert.Equal(t, asked{winner: "ann"}, <-result)

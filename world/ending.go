@@ -6,6 +6,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -40,7 +41,7 @@ func (w *World) heed(n news) {
 	case n.expected > w.tick:
 		x.vacantUntil = n.expected
 	default:
-		w.endMatch(report.Because(report.MatchEmpty, "nobody was in it for the limit EmptyTimeout"))
+		w.endMatch(report.Because(reasons.MatchEmpty, "nobody was in it for the limit EmptyTimeout"))
 	}
 }
 
@@ -78,8 +79,8 @@ func (w *World) dismiss() {
 	}
 	w.ending.dismissed = true
 	why := w.ending.why.Reason
-	if why != report.HostStopped && why != report.MatchEmpty {
-		why = report.MatchEnded
+	if why != reasons.HostStopped && why != reasons.MatchEmpty {
+		why = reasons.MatchEnded
 	}
 	for _, e := range w.inOrder() {
 		w.doom(e, why)

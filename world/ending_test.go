@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
 	"github.com/troupe-net/troupe/world"
 )
@@ -58,7 +59,7 @@ func TestTheOutcomeTellsOfAnEndPlayThatNeverFinished(t *testing.T) {
 		m, blocker := s.start(world.Config{}), newGate(t)
 		m.saver(func() { <-blocker })
 		err := m.outcome().SaveErr
-		assert.ErrorIs(t, err, actors.SaveFailed)
-		assert.ErrorIs(t, err, actors.ActorStuck)
+		assert.ErrorIs(t, err, reasons.SaveFailed)
+		assert.ErrorIs(t, err, reasons.ActorStuck)
 	})
 }

@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/link"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/troupepb"
@@ -23,11 +24,11 @@ func (w *World) inspect(id actors.PlayerID, fn func(*peer)) error {
 	return w.desk.await(request{inspect: func() error {
 		switch p := w.player(uint64(id)); {
 		case p == nil:
-			return report.Because(report.Disconnected, fmt.Sprintf("player %d has not joined, or has left", id))
+			return report.Because(reasons.Disconnected, fmt.Sprintf("player %d has not joined, or has left", id))
 		case p.peer == nil:
-			return report.Because(report.Disconnected, fmt.Sprintf("player %d is a bot, or has lost its connection", id))
+			return report.Because(reasons.Disconnected, fmt.Sprintf("player %d is a bot, or has lost its connection", id))
 		case p.peer.stage != present || p.controller == nil:
-			return report.Because(report.NotRelevant, fmt.Sprintf("player %d is loading the level", id))
+			return report.Because(reasons.NotRelevant, fmt.Sprintf("player %d is loading the level", id))
 		default:
 			fn(p.peer)
 			return nil
@@ -122,7 +123,7 @@ func (w *World) explain(p *peer, e *entity) Explanation {
 	}
 	v, _, who := e.testAll(p)
 	x := Explanation{Class: e.Class.Name, Why: e.because(v, who)}
-	var delivery connection.Delivery
+	var delivery link.Delivery
 	if i := e.sightOf(p.id); i >= 0 {
 		delivery = p.link.Delivery(e.sights[i].slot)
 		x.Has, x.Arrived = true, delivery.Arrived
@@ -172,7 +173,7 @@ func (e *entity) because(v verdict, p *player) string {
 
 // describe adds a part's properties. view is nil if the part does not
 // replicate, and acked if the client has acknowledged nothing of it.
-func (x *Explanation) describe(part, view, acked *frame.Part, d connection.Delivery) {
+func (x *Explanation) describe(part, view, acked *frame.Part, d link.Delivery) {
 	class := part.Class
 	fields := class.ByNumber
 	if !class.Component {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/troupe-net/troupe/internal/cell"
-	"github.com/troupe-net/troupe/proto/mailpb"
+	"github.com/troupe-net/troupe/internal/mailpb"
 )
 
 // startJudging asks the actors that have an IsRelevantFor about the viewers for

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -63,9 +64,9 @@ func (w *World) createVital(class *cell.Class, args ...proto.Message) *entity {
 	if class == nil || w.ending.why != nil {
 		return nil
 	}
-	why := &report.Error{Reason: report.ActorPanicked, Class: class.Name}
+	why := &report.Error{Reason: reasons.ActorPanicked, Class: class.Name}
 	if w.population >= w.config.Limits.Actors {
-		why.Reason = report.TooManyActors
+		why.Reason = reasons.TooManyActors
 	}
 	e := w.create(class, args...)
 	if e == nil {
@@ -90,7 +91,7 @@ func (w *World) beginLevel(def *cell.Level, params proto.Message) {
 // travel notes where the match is to go. The first request of a level wins.
 func (w *World) travel(by *entity, to cell.Travel) {
 	if w.travelling() {
-		w.env.Report.Report(report.Error{Reason: report.Duplicate, Class: by.Class.Name, Member: "Travel", Detail: "the match is travelling already"})
+		w.env.Report.Report(report.Error{Reason: reasons.Duplicate, Class: by.Class.Name, Member: "Travel", Detail: "the match is travelling already"})
 		return
 	}
 	w.level.next = &to
@@ -104,7 +105,7 @@ func (w *World) depart() {
 	w.level.ending = true
 	for _, e := range w.inOrder() {
 		if !e.lasting {
-			w.doom(e, report.Travelled)
+			w.doom(e, reasons.Travelled)
 		}
 	}
 	// Whoever has only just entered is shown nothing, as its game state is gone before it could be sent.

@@ -6,10 +6,11 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // create constructs and spawns an actor that no other has asked for, with the
@@ -29,14 +30,14 @@ func (w *World) spawn(in *cell.Instance) *entity {
 	class, out := in.Class(), in.Outcome()
 	switch {
 	case w.ending.why != nil:
-		w.env.Report.Drop(report.MatchEnded, class.Name, "Spawn")
+		w.env.Report.Drop(reasons.MatchEnded, class.Name, "Spawn")
 		return nil
 	case class == w.env.Game.Director():
 	case w.level.ending:
-		w.env.Report.Miss(report.Travelled, class.Name, "Spawn")
+		w.env.Report.Miss(reasons.Travelled, class.Name, "Spawn")
 		return nil
 	case w.population >= w.config.Limits.Actors:
-		w.env.Report.Drop(report.TooManyActors, class.Name, "Spawn")
+		w.env.Report.Drop(reasons.TooManyActors, class.Name, "Spawn")
 		return nil
 	default:
 		w.population++
@@ -63,7 +64,7 @@ func (w *World) spawn(in *cell.Instance) *entity {
 }
 
 // doom ends an actor, which may be nil, after the mail that it has been sent.
-func (w *World) doom(e *entity, why report.Reason) {
+func (w *World) doom(e *entity, why reasons.Reason) {
 	if e == nil || e.ending {
 		return
 	}
@@ -73,13 +74,13 @@ func (w *World) doom(e *entity, why report.Reason) {
 
 // bury takes an actor whose last turn is over out of the match. It stays
 // readable until the next publish. The caller holds mu.
-func (w *World) bury(e *entity, why report.Reason) {
-	e.ending, e.ended, e.travelled = true, true, why == report.Travelled
+func (w *World) bury(e *entity, why reasons.Reason) {
+	e.ending, e.ended, e.travelled = true, true, why == reasons.Travelled
 	w.touch(e)
 	sit(&w.ticking, e, false, tickingSeat)
 	sit(&w.postTicking, e, false, postTickingSeat)
 	// One that ends before it was ever published must still say where it was relevant.
-	e.unjudged = !e.published && e.shell.Class().Judges() && why == report.Destroyed
+	e.unjudged = !e.published && e.shell.Class().Judges() && why == reasons.Destroyed
 	if !e.unjudged {
 		w.runtime.System.Root.Stop(e.pid)
 	}
@@ -89,7 +90,7 @@ func (w *World) bury(e *entity, why report.Reason) {
 	inbox := e.inbox
 	e.inbox = nil
 	for _, m := range inbox {
-		w.bounce(e, cell.Post{To: e.ID, Header: m.header, Payload: m.payload}, report.NoActor)
+		w.bounce(e, cell.Post{To: e.ID, Header: m.header, Payload: m.payload}, reasons.NoActor)
 	}
 	if e.kin != nil {
 		for _, id := range e.kin.watchers {
@@ -108,12 +109,12 @@ func (w *World) bury(e *entity, why report.Reason) {
 
 // mourn ends the stay or the match that cannot go on without an actor. The end
 // of a level takes no such thing along, unless by a panic.
-func (w *World) mourn(e *entity, why report.Reason) {
+func (w *World) mourn(e *entity, why reasons.Reason) {
 	l, cause := &w.level, &report.Error{Reason: why, Class: e.Class.Name}
-	fatal := !l.ending || e.lasting || why != report.Travelled && why != report.ActorStuck
+	fatal := !l.ending || e.lasting || why != reasons.Travelled && why != reasons.ActorStuck
 	if p := e.standsFor(); p != nil {
-		if why == report.Destroyed {
-			cause = report.Because(report.Kicked, "the player's controller or state was destroyed")
+		if why == reasons.Destroyed {
+			cause = report.Because(reasons.Kicked, "the player's controller or state was destroyed")
 		}
 		if p.orphan = cmp.Or(e.pawn.id(), p.orphan); fatal && !p.gone {
 			w.expel(p, cause)
@@ -123,8 +124,8 @@ func (w *World) mourn(e *entity, why report.Reason) {
 	if service := w.stepperOf(e); service != nil {
 		w.endMatch(&report.Error{Reason: why, Class: service.Name(), Member: "Step"})
 	} else if fatal && (e == l.mode || e == l.state || e == l.instance) {
-		if why == report.Destroyed {
-			cause = report.Because(report.MatchEnded, "")
+		if why == reasons.Destroyed {
+			cause = report.Because(reasons.MatchEnded, "")
 		}
 		w.endMatch(cause)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -38,8 +39,8 @@ func (w *World) usher() {
 		switch {
 		case i < 0 || w.connected[i].stage != asked: // It has gone meanwhile.
 		case d.Refusal != nil:
-			if d.Refusal.Reason == report.MatchFull {
-				w.env.Report.Count(report.MatchFull)
+			if d.Refusal.Reason == reasons.MatchFull {
+				w.env.Report.Count(reasons.MatchFull)
 			}
 			w.hangUp(w.connected[i], d.Refusal)
 		default:
@@ -102,7 +103,7 @@ func (w *World) login(p *peer) cell.Login {
 // admit gives an accepted connection its players. It takes those who are in the
 // match already from the connections that they had.
 func (w *World) admit(p *peer) {
-	why := report.Because(report.Replaced, "the player has connected again")
+	why := report.Because(reasons.Replaced, "the player has connected again")
 	if slices.ContainsFunc(p.ids, func(id uint64) bool {
 		player := w.player(id)
 		return player != nil && player.peer != nil && player.peer.id > p.id

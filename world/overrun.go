@@ -3,8 +3,9 @@ package world
 import (
 	"slices"
 
+	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // minChecks is how many checks must find an actor in the same callback. A pause
@@ -49,7 +50,7 @@ func (w *World) abandon(e *entity) {
 	if w.turn = (&mailpb.Turn{Tick: w.turn.Tick, First: w.turn.First}); e.services != 0 {
 		w.holders[e.ID] = e.services
 	}
-	w.env.Report.Drop(report.Overrun, e.Class.Name, "")
+	w.env.Report.Drop(reasons.Overrun, e.Class.Name, "")
 	(*shell)(w).Done()
 }
 
@@ -92,11 +93,11 @@ func (w *World) pastHelp(e *entity) bool {
 // giveUp ends an actor without its help. If it holds a service, nobody could
 // ever use that again, so the match ends. The caller holds mu.
 func (w *World) giveUp(e *entity) {
-	w.env.Report.Drop(report.ActorStuck, e.Class.Name, "")
+	w.env.Report.Drop(reasons.ActorStuck, e.Class.Name, "")
 	if w.ending.why != nil && e.code().EndPlay != nil {
-		w.workers.Missed(e.Class.Name, report.Because(report.ActorStuck, "its EndPlay did not finish, and so has saved nothing"))
+		w.workers.Missed(e.Class.Name, report.Because(reasons.ActorStuck, "its EndPlay did not finish, and so has saved nothing"))
 	}
-	if w.bury(e, report.ActorStuck); w.holders[e.ID] != 0 {
-		w.endMatch(&report.Error{Reason: report.ActorStuck, Class: e.Class.Name, Detail: "it holds a mutable service"})
+	if w.bury(e, reasons.ActorStuck); w.holders[e.ID] != 0 {
+		w.endMatch(&report.Error{Reason: reasons.ActorStuck, Class: e.Class.Name, Detail: "it holds a mutable service"})
 	}
 }

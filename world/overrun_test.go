@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
 	"github.com/troupe-net/troupe/world"
 )
@@ -84,7 +85,7 @@ func TestD4_ABlockedActorMissesTicksAndItsTurnCommitsWholeLater(t *testing.T) {
 		assert.Len(t, other.Ran(elsewhere), rate)
 		assert.Empty(t, m.Ran(slow))
 		assert.Equal(t, []string{"begin"}, g.Ran(slow))
-		assert.Equal(t, map[actors.Reason]uint64{actors.Overrun: 1}, m.Drops())
+		assert.Equal(t, map[actors.Reason]uint64{reasons.Overrun: 1}, m.Drops())
 
 		blocker.open()
 		s.tick(5)
@@ -149,7 +150,7 @@ func TestD4_ManyBlockedActorsDoNotStopTheMatch(t *testing.T) {
 		m.Forget()
 		s.tick(rate)
 		assert.Len(t, m.Ran(lively), rate)
-		assert.EqualValues(t, 50, m.Drops()[actors.Overrun])
+		assert.EqualValues(t, 50, m.Drops()[reasons.Overrun])
 	})
 }
 
@@ -170,8 +171,8 @@ func TestD4_ABlockedActorIsEndedWhenItsMailboxFills(t *testing.T) {
 		send(9)
 		assert.Empty(t, *why)
 		send(2)
-		assert.Equal(t, actors.ActorStuck, *why)
-		assert.Equal(t, map[actors.Reason]uint64{actors.Overrun: 1, actors.MailboxFull: 1, actors.ActorStuck: 1, actors.NoActor: 10}, m.Drops())
+		assert.Equal(t, reasons.ActorStuck, *why)
+		assert.Equal(t, map[actors.Reason]uint64{reasons.Overrun: 1, reasons.MailboxFull: 1, reasons.ActorStuck: 1, reasons.NoActor: 10}, m.Drops())
 
 		had := g.Actors()
 		blocker.open()
@@ -205,8 +206,8 @@ func TestD4_AMatchsEndDoesNotWaitForABlockedActor(t *testing.T) {
 		})
 		m.End("over")
 		s.tick(rate)
-		assert.ErrorIs(t, m.Err(), actors.MatchEnded)
-		assert.ErrorIs(t, g.Err(), actors.MatchEnded)
+		assert.ErrorIs(t, m.Err(), reasons.MatchEnded)
+		assert.ErrorIs(t, g.Err(), reasons.MatchEnded)
 		assert.Len(t, m.Ran(g.pawn, "end:match_ended"), 1)
 	})
 }
@@ -217,7 +218,7 @@ func TestD4_ADoThatBlocksReturnsAndLeavesTheMatchTicking(t *testing.T) {
 		lively, blocker, result := m.ticker(), newGate(t), make(chan error, 1)
 		go func() { result <- m.Do(func(*actors.Context) { <-blocker }) }()
 		s.tick(rate)
-		assert.ErrorIs(t, <-result, actors.Overrun)
+		assert.ErrorIs(t, <-result, reasons.Overrun)
 		assert.Len(t, m.Ran(lively, "tick"), rate)
 		blocker.open()
 		s.tick(2)
@@ -230,7 +231,7 @@ func TestD4_GoexitInGameCodeEndsThatActorAlone(t *testing.T) {
 		m := s.start(world.Config{})
 		g := m.join("ann")
 		inTimer, inMessage, inRun, lively := m.thing(), m.thing(), m.thing(), m.ticker()
-		reasons := []*actors.Reason{m.watch(inTimer), m.watch(inMessage), m.watch(inRun)}
+		whys := []*actors.Reason{m.watch(inTimer), m.watch(inMessage), m.watch(inRun)}
 		s.tick(1)
 		m.Forget()
 		m.React(func(_ *actors.Context, e delivery.Event) {
@@ -243,10 +244,10 @@ func TestD4_GoexitInGameCodeEndsThatActorAlone(t *testing.T) {
 			ctx.Send(inMessage, &delivery.Note{Label: "exit"})
 			ctx.Send(inMessage, &delivery.Note{Label: "never"})
 		})
-		assert.ErrorIs(t, m.On(inRun, func(*actors.Context) { runtime.Goexit() }), actors.ActorPanicked)
+		assert.ErrorIs(t, m.On(inRun, func(*actors.Context) { runtime.Goexit() }), reasons.ActorPanicked)
 		s.tick(rate)
 		for i, thing := range []actors.Ref{inTimer, inMessage, inRun} {
-			assert.Equal(t, actors.ActorPanicked, *reasons[i])
+			assert.Equal(t, reasons.ActorPanicked, *whys[i])
 			assert.Nil(t, g.state(thing))
 		}
 		assert.Equal(t, []string{"exit"}, m.Ran(inMessage))
@@ -277,13 +278,13 @@ func TestD4_AWorldThatDoesNotAnswerEndsAsStalled(t *testing.T) {
 		waiting := make(chan error, 1)
 		go func() { waiting <- m.Do(func(*actors.Context) {}) }()
 		s.tick(3)
-		assert.ErrorIs(t, m.Err(), actors.MatchStalled)
-		assert.ErrorIs(t, g.Err(), actors.MatchStalled)
-		assert.ErrorIs(t, <-waiting, actors.MatchStalled)
+		assert.ErrorIs(t, m.Err(), reasons.MatchStalled)
+		assert.ErrorIs(t, g.Err(), reasons.MatchStalled)
+		assert.ErrorIs(t, <-waiting, reasons.MatchStalled)
 		assert.Len(t, other.Ran(elsewhere, "tick"), 10*rate+2)
 
 		blocker.open()
-		assert.ErrorIs(t, <-left, actors.MatchStalled)
+		assert.ErrorIs(t, <-left, reasons.MatchStalled)
 	})
 }
 

@@ -3,9 +3,9 @@ package world
 import (
 	"math"
 
+	"github.com/troupe-net/troupe/actors/geom"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
-	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/schema"
 )

@@ -7,12 +7,13 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"go.uber.org/zap"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/sched"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // connectionMailbox is ample for an actor that has one message at a time.
@@ -119,11 +120,11 @@ func (w *World) takeBatches() {
 func (w *World) takeInput(in *mailpb.Input) {
 	switch e := w.entities[in.Actor]; {
 	case e == nil || e.ending:
-		w.env.Report.Miss(report.NoActor, "", "input")
+		w.env.Report.Miss(reasons.NoActor, "", "input")
 	case e.overrun || e.starved:
-		w.env.Report.Drop(report.Overrun, e.Class.Name, "input")
+		w.env.Report.Drop(reasons.Overrun, e.Class.Name, "input")
 	case e.player == nil || e.player.gone || e.player.id != in.Player || e != e.player.controller && e.possessor == nil:
-		w.env.Report.Miss(report.NotOwner, e.Class.Name, "input")
+		w.env.Report.Miss(reasons.NotOwner, e.Class.Name, "input")
 	case in.Link == 0: // A bot's is not reused by its sender.
 		w.enqueue(e, mail{header: in})
 	default:
@@ -148,9 +149,9 @@ func (w *World) tendPeers() {
 			w.enter(p)
 		case p.deadline == 0 || w.tick < p.deadline:
 		case p.stage == loading:
-			w.hangUp(p, report.Because(report.Timeout, "the client did not load the level within the limit Load"))
+			w.hangUp(p, report.Because(reasons.Timeout, "the client did not load the level within the limit Load"))
 		default:
-			w.hangUp(p, report.Because(report.Timeout, "the game mode did not answer the login within the limit Reply"))
+			w.hangUp(p, report.Because(reasons.Timeout, "the game mode did not answer the login within the limit Reply"))
 		}
 	}
 }
@@ -197,14 +198,14 @@ func (w *World) disconnect(p *peer) {
 func (w *World) logClose(p *peer) {
 	why, level := p.leaving, zap.WarnLevel
 	switch why.Reason {
-	case report.Left, report.Kicked, report.MatchEnded, report.MatchEmpty, report.HostStopped, report.Replaced:
+	case reasons.Left, reasons.Kicked, reasons.MatchEnded, reasons.MatchEmpty, reasons.HostStopped, reasons.Replaced:
 		level = zap.DebugLevel
-	case report.MatchFull:
+	case reasons.MatchFull:
 		level = zap.InfoLevel
-	case report.Timeout, report.Disconnected, report.Refused:
+	case reasons.Timeout, reasons.Disconnected, reasons.Refused:
 		level = zap.InfoLevel
 		w.env.Report.Count(why.Reason)
-	case report.ReliableOverflow, report.RateLimited, report.ProtocolViolation, report.Incompatible, report.LoadFailed:
+	case reasons.ReliableOverflow, reasons.RateLimited, reasons.ProtocolViolation, reasons.Incompatible, reasons.LoadFailed:
 		w.env.Report.Count(why.Reason) // The other faults were counted where they happened.
 	}
 	if entry := w.env.Report.Log().Check(level, "a connection ended"); entry != nil {

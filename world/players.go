@@ -7,10 +7,11 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/geom"
 	"github.com/troupe-net/troupe/actors/impl"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
-	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
@@ -105,19 +106,19 @@ func (w *World) spawnFor(p *player) *report.Error {
 		needed++
 	}
 	if w.population+needed > w.config.Limits.Actors {
-		w.env.Report.Drop(report.TooManyActors, l.Controller.Name, "Spawn")
-		return report.Because(report.MatchFull, "it has as many actors as the limit Actors")
+		w.env.Report.Drop(reasons.TooManyActors, l.Controller.Name, "Spawn")
+		return report.Because(reasons.MatchFull, "it has as many actors as the limit Actors")
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if p.controller = w.create(l.Controller, p.data...); p.controller == nil {
-		return report.Because(report.ActorPanicked, "the player's controller could not be constructed")
+		return report.Because(reasons.ActorPanicked, "the player's controller could not be constructed")
 	}
 	if p.controller.player, p.controller.more().standsFor = p, p; l.PlayerState == nil {
 		return nil
 	}
 	if p.state = w.create(l.PlayerState, p.data...); p.state == nil {
-		return report.Because(report.ActorPanicked, "the player's state could not be constructed")
+		return report.Because(reasons.ActorPanicked, "the player's state could not be constructed")
 	}
 	p.state.more().standsFor = p
 	w.setOwner(p.state, p.controller)
@@ -128,7 +129,7 @@ func (w *World) spawnFor(p *player) *report.Error {
 // takes the whole connection along.
 func (w *World) expel(p *player, why *report.Error) {
 	all := []*player{p}
-	if p.peer != nil && (why.Reason == report.ValidationFailed || why.Reason == report.ProtocolViolation) {
+	if p.peer != nil && (why.Reason == reasons.ValidationFailed || why.Reason == reasons.ProtocolViolation) {
 		p.peer.leave(why)
 		all = p.peer.players
 	}
@@ -154,7 +155,7 @@ func (w *World) partLeavers() {
 // lose takes its connection from a player, who may come back if it was by accident.
 func (w *World) lose(p *player, why *report.Error) {
 	grace := w.config.Limits.ReconnectGrace
-	if !why.Reason.Accidental() && why.Reason != report.Replaced || grace < 0 || p.name == "" || p.leaving != nil || w.ending.why != nil {
+	if !report.Accidental(why.Reason) && why.Reason != reasons.Replaced || grace < 0 || p.name == "" || p.leaving != nil || w.ending.why != nil {
 		w.part(p, cmp.Or(p.leaving, why))
 		return
 	}
@@ -256,7 +257,7 @@ func (w *World) part(p *player, why *report.Error) {
 
 type logout struct {
 	player cell.Player
-	why    report.Reason
+	why    reasons.Reason
 }
 
 // logOut tells the game mode, or between levels the next one.

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // publish makes what the tick's turns have left the frame that actors read and
@@ -143,7 +144,7 @@ func (w *World) route(x emit) {
 	}
 	if call := x.Message.Call; missed {
 		p := w.players[x.Player]
-		w.env.Report.Report(report.Error{Reason: report.NotRelevant, Class: call.Class.Name, Member: call.Name, Routine: !call.Reliable || p != nil && p.away})
+		w.env.Report.Report(report.Error{Reason: reasons.NotRelevant, Class: call.Class.Name, Member: call.Name, Routine: !call.Reliable || p != nil && p.away})
 	}
 }
 

@@ -1,13 +1,13 @@
 package world
 
 import (
+	"github.com/troupe-net/troupe/actors/geom"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
-	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/schema"
-	"github.com/troupe-net/troupe/proto/mailpb"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
@@ -61,12 +61,12 @@ func (w *World) requestOwner(e *entity, id uint64) {
 	case id == 0:
 		w.setOwner(e, nil)
 	case owner == nil:
-		w.env.Report.Drop(report.NoActor, e.Class.Name, "SetOwner")
+		w.env.Report.Drop(reasons.NoActor, e.Class.Name, "SetOwner")
 		w.setOwner(e, nil)
 	case e.Class.Kind == troupepb.ActorOptions_CONTROLLER:
-		w.env.Report.Drop(report.WrongClass, e.Class.Name, "SetOwner")
+		w.env.Report.Drop(reasons.WrongClass, e.Class.Name, "SetOwner")
 	case owners().refuses(owner, e):
-		w.env.Report.Drop(report.Cycle, e.Class.Name, "SetOwner")
+		w.env.Report.Drop(reasons.Cycle, e.Class.Name, "SetOwner")
 	default:
 		w.setOwner(e, owner)
 	}
@@ -109,7 +109,7 @@ func (w *World) setPlayer(e *entity, p *player) {
 func (w *World) possess(x cell.Possess) {
 	c, pawn := w.living(x.Controller), w.living(x.Pawn)
 	if c == nil || pawn == nil && x.Pawn != 0 {
-		w.env.Report.Drop(report.NoActor, "", "Possess")
+		w.env.Report.Drop(reasons.NoActor, "", "Possess")
 		return
 	}
 	if c.pawn != nil && c.pawn != pawn {
@@ -145,9 +145,9 @@ func (w *World) attach(e *entity) {
 	}
 	parent := w.living(id)
 	if id != 0 && (parent == nil || parents().refuses(parent, e)) {
-		reason, at := report.Cycle, e.World
+		reason, at := reasons.Cycle, e.World
 		if parent == nil {
-			reason = report.NoActor
+			reason = reasons.NoActor
 		}
 		if !e.published {
 			at = frame.Transform(e.Class, e.nums)

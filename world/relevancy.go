@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/troupe-net/troupe/actors/geom"
 	"github.com/troupe-net/troupe/internal/frame"
-	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // audience is the world's players, and what decides which actors they have.

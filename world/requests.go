@@ -3,6 +3,7 @@ package world
 import (
 	"sync/atomic"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -55,7 +56,7 @@ func (w *World) start(r request) {
 		s.target = w.needCourier()
 	}
 	if s.target == nil || s.target.ending {
-		r.answer(w.env.Report.Refuse(report.NoActor, "", "Run", ""))
+		r.answer(w.env.Report.Refuse(reasons.NoActor, "", "Run", ""))
 		return
 	}
 	w.served, w.rounds = s, 0
@@ -83,11 +84,11 @@ func (s *served) outcome() error {
 	case s.returned.Load():
 		return nil
 	case s.target.overrun || s.target.starved:
-		return report.Because(report.Overrun, "the function is still to finish")
+		return report.Because(reasons.Overrun, "the function is still to finish")
 	case s.started.Load():
-		return report.Because(report.ActorPanicked, "the function panicked, and the log has its stack")
+		return report.Because(reasons.ActorPanicked, "the function panicked, and the log has its stack")
 	}
-	return report.Because(report.NoActor, "")
+	return report.Because(reasons.NoActor, "")
 }
 
 func (r request) answer(err error) {

@@ -7,11 +7,11 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
-	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/sched"
 	"github.com/troupe-net/troupe/internal/schema"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // cast is the world's lists of actors.
@@ -226,7 +226,7 @@ func (w *World) commit(finished []*entity) {
 
 // takeState copies what a turn has left, so that the actor can run again before it is published.
 func (w *World) takeState(e *entity, out *cell.Outcome) {
-	if out.Ended != report.ActorPanicked { // Half a turn's writes are no state.
+	if out.Ended != reasons.ActorPanicked { // Half a turn's writes are no state.
 		if !slices.Equal(e.nums, out.Nums) || e.body != out.Body || out.Force {
 			copy(e.nums, out.Nums)
 			e.body, e.force = out.Body, e.force || out.Force

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -93,7 +94,7 @@ func (w *World) launchNext() bool {
 			return true
 		}
 		enlist(&w.starved, e, &e.starved)
-		w.env.Report.Report(report.Error{Reason: report.Overrun, Class: e.Class.Name, Member: "Uses", Detail: "an overrunning actor holds a service that this one uses"})
+		w.env.Report.Report(report.Error{Reason: reasons.Overrun, Class: e.Class.Name, Member: "Uses", Detail: "an overrunning actor holds a service that this one uses"})
 	}
 	return false
 }

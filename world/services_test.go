@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
@@ -202,7 +203,7 @@ func TestServices_AnybodyHasASharedOneAndOnlyItsUsersAMutableOne(t *testing.T) {
 		}
 		assert.Equal(t, [4]bool{true, false, false, false}, has(l.mode()))
 		assert.Equal(t, [4]bool{true, true, false, false}, has(l.bodies(1)[0]))
-		assert.Equal(t, map[actors.Reason]uint64{actors.NoService: 5}, l.Drops())
+		assert.Equal(t, map[actors.Reason]uint64{reasons.NoService: 5}, l.Drops())
 		l.do(func(ctx *actors.Context) {
 			p, _ := actors.ServiceOf[*physics](ctx)
 			assert.Same(t, l.physics, p, "the embedder has them all")
@@ -243,11 +244,11 @@ func TestServices_AClientHasItsOwn(t *testing.T) {
 			assert.Equal(t, "client's", a.name)
 		}))
 		assert.NoError(t, bare.Err())
-		assert.NotZero(t, bare.Drops()[actors.NoService])
+		assert.NotZero(t, bare.Drops()[reasons.NoService])
 
 		made[0].onStep = func() { panic("exploded") }
 		s.tick(3)
-		assert.ErrorIs(t, g.Err(), actors.ActorPanicked)
+		assert.ErrorIs(t, g.Err(), reasons.ActorPanicked)
 		assert.NoError(t, l.Err())
 	})
 }
@@ -283,7 +284,7 @@ func TestD4_AnOverrunningHolderStopsItsServiceAndItsUsersAlone(t *testing.T) {
 		s.tick(rate)
 		assert.Equal(t, visits("tick", bodies[:1]), l.physics.log)
 		assert.Equal(t, before+rate, l.tally.n, "the users of another service go on")
-		assert.ErrorIs(t, l.On(bodies[0], func(*actors.Context) {}), actors.Overrun)
+		assert.ErrorIs(t, l.On(bodies[0], func(*actors.Context) {}), reasons.Overrun)
 
 		blocker.open()
 		s.tick(3)
@@ -318,7 +319,7 @@ func TestD4_AHolderThatIsGivenUpEndsTheMatch(t *testing.T) {
 		s.tick(3)
 		l.soon(mode, func(ctx *actors.Context) { assert.NoError(t, ctx.Destroy(holder)) })
 		s.tick(3 * rate)
-		assert.ErrorIs(t, l.Err(), actors.ActorStuck)
+		assert.ErrorIs(t, l.Err(), reasons.ActorStuck)
 		assert.Empty(t, l.physics.log, "nobody has touched the service since")
 	})
 }
@@ -332,7 +333,7 @@ func TestD4_APanicOfAUserEndsItAloneAndThatOfAStepTheMatch(t *testing.T) {
 		assert.Equal(t, slices.Concat(visits("tick", bodies[1:]), []string{"step"}, visits("post", bodies[1:])), l.physics.log)
 		l.physics.onStep = func() { panic("exploded") }
 		s.tick(3)
-		assert.ErrorIs(t, l.Err(), actors.ActorPanicked)
+		assert.ErrorIs(t, l.Err(), reasons.ActorPanicked)
 		assert.ErrorContains(t, l.Err(), "physics")
 	})
 }

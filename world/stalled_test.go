@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
 	"github.com/troupe-net/troupe/world"
@@ -37,7 +38,7 @@ func TestV5_WhileAFrameLoopHangsTheBackgroundKeepsTheConnection(t *testing.T) {
 		assert.Equal(t, labels, g.Ran(g.pawn, labels...))
 		assert.EqualValues(t, ticks, g.state(g.pawn).N)
 		assert.Less(t, len(g.Ran(g.pawn)), ticks+rate, "state coalesces, and unreliable calls are dropped")
-		assert.EqualValues(t, ticks, len(g.Ran(g.pawn, "effect"))+int(g.Drops()[actors.ClientStalled]))
+		assert.EqualValues(t, ticks, len(g.Ran(g.pawn, "effect"))+int(g.Drops()[reasons.ClientStalled]))
 
 		require.NoError(t, g.On(g.pawn, func(ctx *actors.Context) {
 			assert.NoError(t, delivery.Self(ctx).SendInput(ctx, &delivery.Stick{}))
@@ -76,7 +77,7 @@ func TestD3_AHungFrameLoopLearnsWhyItsConnectionEnded(t *testing.T) {
 			assert.NoError(t, ctx.Kick(g.Player().ID, "idle"))
 		})
 		s.tick(20 * rate)
-		assert.ErrorIs(t, g.Update(), actors.Kicked)
+		assert.ErrorIs(t, g.Update(), reasons.Kicked)
 		assert.Equal(t, []string{"begin", "last words", "end:kicked"}, g.Ran(g.pawn))
 	})
 }
@@ -90,7 +91,7 @@ func TestD3_AHandshakeThatNeverEndsTimesOutAndFreesItsPlace(t *testing.T) {
 		require.NoError(t, err)
 		s.tick(11 * rate)
 		require.Len(t, left, 1)
-		assert.ErrorIs(t, <-left, actors.Timeout)
+		assert.ErrorIs(t, <-left, reasons.Timeout)
 		assert.ErrorIs(t, far.Err(), transport.ErrPeerClosed)
 		assert.NoError(t, m.join("ann").Err())
 	})

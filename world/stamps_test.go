@@ -9,9 +9,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 	"github.com/troupe-net/troupe/world"
 )
 
@@ -64,7 +65,7 @@ func TestT2_AnEarlyCallIsHeldWithWhatFollowsItOnItsChannelUpToTheLead(t *testing
 
 		call(g.pawn, "past the lead", rate+1)
 		s.tick(2 * rate)
-		assert.ErrorIs(t, g.Err(), actors.ProtocolViolation)
+		assert.ErrorIs(t, g.Err(), reasons.ProtocolViolation)
 		assert.Empty(t, m.Ran(g.pawn, "past the lead"))
 	})
 }

@@ -9,9 +9,10 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"go.uber.org/zap"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // step is what the world is waiting for. It never blocks: it starts a step,
@@ -68,7 +69,7 @@ func (s *shell) Receive(ctx actor.Context) {
 	defer func() {
 		if !returned {
 			w.env.Report.Log().Error("the match panicked", zap.String("panic", fmt.Sprint(recover())), zap.ByteString("stack", debug.Stack()))
-			w.teardown(report.Because(report.ActorPanicked, "the match's own actor failed"))
+			w.teardown(report.Because(reasons.ActorPanicked, "the match's own actor failed"))
 		}
 	}()
 	switch m := ctx.Message().(type) {

@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
@@ -60,7 +61,7 @@ func (d *desk) admit(a *arrival) *report.Error {
 	}
 	// A full match still lets each player try one reconnect at a time.
 	if len(d.conns) >= d.w.config.Limits.Connections && (d.names[a.names[0]].holders != 1 || len(d.conns) >= 2*d.w.config.Limits.Connections) {
-		return report.Because(report.MatchFull, "it has as many connections as the limit Connections")
+		return report.Because(reasons.MatchFull, "it has as many connections as the limit Connections")
 	}
 	for _, name := range a.names {
 		who := d.names[name]

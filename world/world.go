@@ -12,13 +12,13 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/grid"
-	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/link"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/sched"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 const (
@@ -33,7 +33,7 @@ type World struct {
 	config  Config
 	runtime drive.Runtime
 	env     cell.Env
-	links   connection.ServerConfig
+	links   link.ServerConfig
 	workers *cell.Workers
 	pid     *actor.PID
 	// props holds a lane each. The first runs the world and its actors, and the
@@ -91,12 +91,12 @@ func New(config Config, rt drive.Runtime) (*World, drive.Driver, error) {
 	w.past.init(&w.env)
 	salt := sha256.Sum256(w.env.Seed[:])
 	w.salt = binary.LittleEndian.Uint64(salt[:])
-	w.links = connection.ServerConfig{
+	w.links = link.ServerConfig{
 		Table: game.Table(), Limits: config.Limits, TickRate: config.TickRate,
 		MinBuild: config.MinBuild, DropUnreliable: config.DropUnreliable, Report: rt.Report,
 	}
 	w.workers = cell.NewWorkers(cmp.Or(rt.Context, context.Background()), &w.env, func(id uint64, then func(*cell.Instance)) { w.desk.submit(request{actor: id, run: then}) })
-	w.overflow = func(any) { w.env.Report.Drop(report.MailboxFull, "", "") }
+	w.overflow = func(any) { w.env.Report.Drop(reasons.MailboxFull, "", "") }
 	w.nextID = 1
 	w.turn = new(mailpb.Turn)
 	w.desk.init(w, max(rt.FirstTick, 1)-1)

@@ -4,6 +4,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/proto/troupepb"
@@ -46,7 +47,7 @@ func answered[R proto.Message](then func(*actors.Context, R, error)) cell.Answer
 	return func(in *cell.Instance, reply proto.Message, err error) {
 		typed, ok := reply.(R)
 		if !ok && err == nil {
-			err = in.Refuse(actors.WrongClass, "Ask", "the reply is a "+string(proto.MessageName(reply)))
+			err = in.Refuse(reasons.WrongClass, "Ask", "the reply is a "+string(proto.MessageName(reply)))
 		}
 		if then != nil {
 			then((*actors.Context)(in), typed, err)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/bench/internal/soakgame/soakpb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
@@ -50,13 +51,13 @@ const (
 func (f fate) reason() actors.Reason {
 	switch f {
 	case deserted, neverVisited:
-		return actors.MatchEmpty
+		return reasons.MatchEmpty
 	case panicked:
-		return actors.ActorPanicked
+		return reasons.ActorPanicked
 	case stalled:
-		return actors.MatchStalled
+		return reasons.MatchStalled
 	default:
-		return actors.MatchEnded
+		return reasons.MatchEnded
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/bench/internal/soakgame"
 	pb "github.com/troupe-net/troupe/bench/internal/soakgame/soakpb"
 	"github.com/troupe-net/troupe/internal/usage"
@@ -188,7 +189,7 @@ func (s *soak) startLong() ([]*longMatch, error) {
 	long := []*longMatch{{name: "in one level"}, {name: "that travels"}}
 	for i, script := range []*pb.Script{{}, {TravelAfter: travelTicks}} {
 		var err error
-		long[i].Match, err = s.ledger.enter(actors.MatchEnded, func() (*host.Match, error) {
+		long[i].Match, err = s.ledger.enter(reasons.MatchEnded, func() (*host.Match, error) {
 			return s.host.Create(batchedGame, host.MatchOptions{Params: script, EmptyTimeout: -1})
 		})
 		if err != nil {

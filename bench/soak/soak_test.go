@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/bench/internal/soakgame"
 	"github.com/troupe-net/troupe/world"
 )
@@ -18,15 +19,15 @@ func TestTheDefaultPaceMakesTenThousandMatchesInTwentyMinutes(t *testing.T) {
 }
 
 func TestTheLedgerWantsOneOutcomeForEachMatch(t *testing.T) {
-	l, ended := newLedger(), world.Outcome{Reason: actors.MatchEnded}
+	l, ended := newLedger(), world.Outcome{Reason: reasons.MatchEnded}
 	for _, id := range []string{"once", "once", "twice", "never", "wrongly"} {
-		l.expect(id, actors.MatchEnded)
+		l.expect(id, reasons.MatchEnded)
 	}
 	l.settle("once", ended)
 	l.settle("twice", ended)
 	require.Empty(t, l.faults)
 	l.settle("twice", ended)
-	l.settle("wrongly", world.Outcome{Reason: actors.MatchStalled, Text: "too slow"})
+	l.settle("wrongly", world.Outcome{Reason: reasons.MatchStalled, Text: "too slow"})
 	l.onJoin(t.Context(), nil, actors.Player{})
 
 	tally := l.close()

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/examples/arena"
 	"github.com/troupe-net/troupe/world/client"
 )
@@ -60,7 +60,7 @@ func TestServeHostsTheArenaAndExitsWith0AfterItsDrain(t *testing.T) {
 			stop()
 		}
 	}
-	require.ErrorIs(t, ann.Err(), actors.HostStopped)
+	require.ErrorIs(t, ann.Err(), reasons.HostStopped)
 	assert.Zero(t, <-code)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/examples/arena/arenapb"
 	"github.com/troupe-net/troupe/world"
 )
@@ -107,7 +108,7 @@ func TestABadNicknameIsNotSentAndDisconnectsIfItIs(t *testing.T) {
 		state := pb.ProfileRef{Ref: ann.Player().PlayerState}
 		ann.do(func(ctx *actors.Context) { _ = state.Rename(ctx, &pb.Nickname{Text: nickname}) })
 		m.Tick(3 * tickRate)
-		assert.ErrorIs(t, ann.Err(), actors.ValidationFailed)
+		assert.ErrorIs(t, ann.Err(), reasons.ValidationFailed)
 		assert.Len(t, bob.rows(), 1)
 		m.warnings.TakeAll()
 	}
@@ -131,7 +132,7 @@ func TestBotsFillTheTeamsAndMakeWay(t *testing.T) {
 
 	dan := m.connect("dan")
 	m.Tick(tickRate)
-	assert.ErrorIs(t, dan.Err(), actors.MatchFull)
+	assert.ErrorIs(t, dan.Err(), reasons.MatchFull)
 	m.warnings.TakeAll()
 	bob.Close()
 	m.Tick(tickRate)

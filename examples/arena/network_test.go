@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	pb "github.com/troupe-net/troupe/examples/arena/arenapb"
 	"github.com/troupe-net/troupe/world"
@@ -58,7 +59,7 @@ func TestASoundLinkNeedsNoCorrection(t *testing.T) {
 				all += p.Stats().Corrections
 			}
 			assert.Positive(t, all, "pickups were won, and told apart")
-			assert.Zero(t, m.World.Drops()[actors.InputLate])
+			assert.Zero(t, m.World.Drops()[reasons.InputLate])
 		})
 	}
 }
@@ -71,7 +72,7 @@ func TestUnder1PercentIsCorrectedOrLateAt150MsAnd5PercentLoss(t *testing.T) {
 			for _, p := range players {
 				predicted, corrections = predicted+p.Stats().PredictedTicks, corrections+uint64(len(p.mispredictions))
 			}
-			late := m.World.Drops()[actors.InputLate]
+			late := m.World.Drops()[reasons.InputLate]
 			t.Logf("%d predicted ticks, %d corrections, %d inputs late", predicted, corrections, late)
 			assert.Less(t, 100*corrections, predicted)
 			assert.Less(t, 100*late, predicted)

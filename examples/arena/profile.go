@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/examples/arena/arenapb"
 )
 
@@ -29,7 +30,7 @@ func (p *profile) BeginPlay(ctx *actors.Context) {
 }
 
 func (p *profile) EndPlay(ctx *actors.Context, why actors.Reason) {
-	if ctx.IsServer() && why == actors.Travelled {
+	if ctx.IsServer() && why == reasons.Travelled {
 		_ = ctx.Carry(actors.PlayerID(p.State.Player), &pb.Record{Nickname: p.State.Nickname, Total: p.State.Total})
 	}
 }

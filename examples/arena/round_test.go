@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	pb "github.com/troupe-net/troupe/examples/arena/arenapb"
 	"github.com/troupe-net/troupe/world"
@@ -76,7 +77,7 @@ func TestTheScoreLimitEndsARoundAndTotalsTravel(t *testing.T) {
 	m.kill(ann, bob)
 	ann.controls.Ready, bob.controls.Ready = true, true
 	m.await(func() bool { return bob.Err() != nil })
-	assert.ErrorIs(t, bob.Err(), actors.MatchEnded)
+	assert.ErrorIs(t, bob.Err(), reasons.MatchEnded)
 	assert.ErrorContains(t, bob.Err(), "last round")
 }
 

@@ -6,8 +6,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/prefetch"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // Rounds is the world, as an actor reports to it.

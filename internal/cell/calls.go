@@ -6,14 +6,14 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/codec"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/schema"
-	"github.com/troupe-net/troupe/proto/mailpb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 	"github.com/troupe-net/troupe/proto/troupepb"
-	"github.com/troupe-net/troupe/proto/wirepb"
 )
 
 // Target is an actor, or a component of it, as a stub names it.
@@ -36,7 +36,7 @@ func (in *Instance) encode(class *Class, member string, m proto.Message, limit i
 		return nil, in.env.Report.Refuse(fault, class.Name, member, "")
 	}
 	if len(data) > limit {
-		return nil, in.env.Report.Refuse(report.TooLarge, class.Name, member, fmt.Sprintf("it has %d bytes, and the limit is %d", len(data), limit))
+		return nil, in.env.Report.Refuse(reasons.TooLarge, class.Name, member, fmt.Sprintf("it has %d bytes, and the limit is %d", len(data), limit))
 	}
 	return slices.Clone(data), nil
 }
@@ -94,7 +94,7 @@ func (in *Instance) call(t Target, call *schema.Call, args proto.Message, reply 
 			return in.route(p, call, args, reply)
 		}
 	} else if in.ClassOf(t.Actor) == nil {
-		return in.env.Report.Refuse(report.NoActor, t.Class.Name, call.Name, "")
+		return in.env.Report.Refuse(reasons.NoActor, t.Class.Name, call.Name, "")
 	}
 	if in.OnServer() && call.To > troupepb.CallOptions_SERVER {
 		if _, err := in.encodeArgs(t.Class, call, args); err != nil {
@@ -107,20 +107,20 @@ func (in *Instance) call(t Target, call *schema.Call, args proto.Message, reply 
 }
 
 // missing returns why an actor has no part of a class.
-func missing(class *Class) report.Reason {
+func missing(class *Class) reasons.Reason {
 	if class.Component {
-		return report.NoActor
+		return reasons.NoActor
 	}
-	return report.WrongClass
+	return reasons.WrongClass
 }
 
 // callUp makes a call on a replica that does not run on the client.
 func (in *Instance) callUp(p *Part, call *schema.Call, args proto.Message, reply Request) error {
 	if call.To == troupepb.CallOptions_PLAYERS {
-		return in.env.Report.Refuse(report.NotAuthority, p.class.Name, call.Name, "")
+		return in.env.Report.Refuse(reasons.NotAuthority, p.class.Name, call.Name, "")
 	}
 	if !p.in.replica.standing.Owned && !call.AnyClient {
-		return in.env.Report.Refuse(report.NotOwner, p.class.Name, call.Name, "")
+		return in.env.Report.Refuse(reasons.NotOwner, p.class.Name, call.Name, "")
 	}
 	data, err := in.encodeArgs(p.class, call, args)
 	if err != nil {
@@ -133,9 +133,9 @@ func (in *Instance) callUp(p *Part, call *schema.Call, args proto.Message, reply
 func (in *Instance) callAsBot(bot uint64, t Target, call *schema.Call, args proto.Message, reply Request) error {
 	switch {
 	case in.ClassOf(t.Actor) == nil:
-		return in.env.Report.Refuse(report.NoActor, t.Class.Name, call.Name, "")
+		return in.env.Report.Refuse(reasons.NoActor, t.Class.Name, call.Name, "")
 	case !call.AnyClient && in.playerOf(t.Actor) != bot:
-		return in.env.Report.Refuse(report.NotOwner, t.Class.Name, call.Name, "")
+		return in.env.Report.Refuse(reasons.NotOwner, t.Class.Name, call.Name, "")
 	}
 	data, err := in.encodeArgs(t.Class, call, args)
 	if err == nil {
@@ -160,7 +160,7 @@ func (in *Instance) route(p *Part, call *schema.Call, args proto.Message, reply 
 		}
 		switch {
 		case call.To == troupepb.CallOptions_CLIENT && player == 0:
-			err = in.env.Report.Refuse(report.NoOwner, p.class.Name, call.Name, "")
+			err = in.env.Report.Refuse(reasons.NoOwner, p.class.Name, call.Name, "")
 		case call.To == troupepb.CallOptions_CLIENT && IsBot(player):
 			in.invokeAsBot(p, call, args)
 			return nil
@@ -188,7 +188,7 @@ func (in *Instance) invokeAsBot(p *Part, call *schema.Call, args proto.Message) 
 
 func (in *Instance) emit(p *Part, call *schema.Call, args []byte, player uint64) error {
 	if p.access != nil && p.access.Private {
-		return in.env.Report.Refuse(report.NotRelevant, p.class.Name, call.Name, "the component does not replicate")
+		return in.env.Report.Refuse(reasons.NotRelevant, p.class.Name, call.Name, "the component does not replicate")
 	}
 	body, _ := proto.Marshal(&wirepb.Call{Component: p.id, Index: uint32(call.Index), Args: args, Stepped: in.stepping}) // It has no field that can fail.
 	in.Effect(Emit{Player: player, Message: &frame.Message{Kind: wirepb.Kind_CALL, Call: call, Component: p.id, Body: body, Size: len(args)}})
@@ -198,7 +198,7 @@ func (in *Instance) emit(p *Part, call *schema.Call, args []byte, player uint64)
 func (in *Instance) invoke(p *Part, call *schema.Call, args proto.Message, reply Request) {
 	reply = in.owe(reply)
 	if !p.class.code.Call(p.behaviour, in, call.Index, args, reply) && reply.ID != 0 {
-		_ = in.Fail(reply, in.env.Report.Refuse(report.NoHandler, p.class.Name, call.Name, "")) // It is owed.
+		_ = in.Fail(reply, in.env.Report.Refuse(reasons.NoHandler, p.class.Name, call.Name, "")) // It is owed.
 	}
 }
 
@@ -206,13 +206,13 @@ func (in *Instance) invoke(p *Part, call *schema.Call, args proto.Message, reply
 func (in *Instance) TakeCall(m *wirepb.Call, stamp uint64) {
 	p := in.byID(m.Component)
 	if p == nil || uint64(m.Index) >= uint64(len(p.RemoteClass().Calls)) {
-		in.env.Report.Drop(report.NoActor, in.root.class.Name, "")
+		in.env.Report.Drop(reasons.NoActor, in.root.class.Name, "")
 		return
 	}
 	remote := p.RemoteClass().Calls[m.Index]
 	call := remote.Local
 	if call == nil {
-		in.env.Report.Drop(report.Unknown, p.class.Name, remote.Name)
+		in.env.Report.Drop(reasons.Unknown, p.class.Name, remote.Name)
 		return
 	}
 	if m.Stepped && in.root.class.steps() && in.hasTwin(twin{stamp, p.id, call, false}) {
@@ -220,7 +220,7 @@ func (in *Instance) TakeCall(m *wirepb.Call, stamp uint64) {
 	}
 	args := p.class.newMessage(call.Desc.Input())
 	if err := merge(m.Args, args); err != nil {
-		in.env.Report.Drop(report.BadValue, call.Class.Name, call.Name)
+		in.env.Report.Drop(reasons.BadValue, call.Class.Name, call.Name)
 		return
 	}
 	in.invoke(p, call, args, Request{})

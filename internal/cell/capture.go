@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/codec"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/report"
@@ -71,7 +72,7 @@ func (c *capturer) nums(p *Part, out []int64) {
 	codec.Begin(c.e)
 	p.class.code.Nums(p.state, out, c.e)
 	for _, number := range codec.Rejected(c.e) {
-		c.in.env.Report.Drop(report.BadValue, p.class.Name, p.class.Fields[p.class.FieldIndex(number)].Name)
+		c.in.env.Report.Drop(reasons.BadValue, p.class.Name, p.class.Fields[p.class.FieldIndex(number)].Name)
 	}
 }
 
@@ -109,7 +110,7 @@ func (c *capturer) fits(growth int, p *Part, f *schema.Field) bool {
 	}
 	if limit := c.in.env.Limits.StateBytes; growth > 0 && c.size+growth > limit {
 		detail := fmt.Sprintf("the actor's state would be %d bytes, and the limit StateBytes is %d", c.size+growth, limit)
-		c.in.env.Report.Report(report.Error{Reason: report.TooLarge, Class: p.class.Name, Member: f.Name, Detail: detail})
+		c.in.env.Report.Report(report.Error{Reason: reasons.TooLarge, Class: p.class.Name, Member: f.Name, Detail: detail})
 		return false
 	}
 	c.size += growth

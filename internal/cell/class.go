@@ -7,9 +7,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/troupe-net/troupe/actors/geom"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/codec"
-	"github.com/troupe-net/troupe/internal/geom"
-	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
@@ -44,15 +44,15 @@ type Code struct {
 
 	BeginPlay, Tick, PostTick, PostRepNotifies, RoleChanged func(b any, in *Instance)
 
-	EndPlay       func(b any, in *Instance, why report.Reason)
-	Undelivered   func(b any, in *Instance, to uint64, m proto.Message, why report.Reason)
+	EndPlay       func(b any, in *Instance, why reasons.Reason)
+	Undelivered   func(b any, in *Instance, to uint64, m proto.Message, why reasons.Reason)
 	IsRelevantFor func(b any, in *Instance, player Player, from geom.Vec3) bool
 	Corrected     func(b any, in *Instance, c Correction)
 	PawnChanged   func(b any, in *Instance, pawn uint64)
 
 	PreLogin                                       func(b any, in *Instance, login Login) error
 	PostLogin, ConnectionChanged, SpectatorChanged func(b any, in *Instance, player Player)
-	Logout                                         func(b any, in *Instance, player Player, why report.Reason)
+	Logout                                         func(b any, in *Instance, player Player, why reasons.Reason)
 	HostDraining                                   func(b any, in *Instance, ticksLeft int)
 	LoadLevel                                      func(b any, in *Instance, name string) error
 	PlacedDestroyed                                func(b any, in *Instance, key string)

@@ -3,9 +3,9 @@ package cell
 import (
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/proto/mailpb"
+	"github.com/troupe-net/troupe/internal/mailpb"
 )
 
 const sendInput = "SendInput"
@@ -13,18 +13,18 @@ const sendInput = "SendInput"
 // SendInput gives this tick's input to an actor that the client or the bot controls.
 func (in *Instance) SendInput(t Target, input proto.Message) error {
 	if in.stepping {
-		return in.env.Report.Refuse(report.Refused, t.Class.Name, sendInput, "Step takes input and cannot give it; call this from Tick")
+		return in.env.Report.Refuse(reasons.Refused, t.Class.Name, sendInput, "Step takes input and cannot give it; call this from Tick")
 	}
 	if in.ClassOf(t.Actor) != t.Class {
-		return in.env.Report.Refuse(report.NoActor, t.Class.Name, sendInput, "")
+		return in.env.Report.Refuse(reasons.NoActor, t.Class.Name, sendInput, "")
 	}
 	var target *Instance
 	if in.OnServer() {
 		if !in.botControls(t.Actor) {
-			return in.env.Report.Refuse(report.NotOwner, t.Class.Name, sendInput, "input comes from the client or the bot that controls the actor")
+			return in.env.Report.Refuse(reasons.NotOwner, t.Class.Name, sendInput, "input comes from the client or the bot that controls the actor")
 		}
 	} else if target = in.env.Uplink.Replica(t.Actor); target == nil || !target.LocallyControlled() {
-		return in.env.Report.Refuse(report.NotOwner, t.Class.Name, sendInput, "this client does not control the actor")
+		return in.env.Report.Refuse(reasons.NotOwner, t.Class.Name, sendInput, "this client does not control the actor")
 	}
 	data, err := in.encode(t.Class, sendInput, input, limits.InputBytes)
 	switch {
@@ -55,7 +55,7 @@ func (in *Instance) blankInput() {
 func (in *Instance) takeInput(m *mailpb.Input) {
 	class, from := in.root.class, caller{m.Player, m.Link, in.age(in.tick, m.View)}
 	if !class.Predicted && in.steeredAt == in.tick {
-		in.env.Report.Drop(report.Duplicate, class.Name, "input")
+		in.env.Report.Drop(reasons.Duplicate, class.Name, "input")
 		return
 	}
 	in.blankInput()

@@ -8,11 +8,11 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/geom"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/frame"
-	"github.com/troupe-net/troupe/internal/geom"
-	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/schema"
-	"github.com/troupe-net/troupe/proto/mailpb"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
@@ -32,7 +32,7 @@ type Instance struct {
 	// attached says that the actor has had a parent. Its movement then replicates.
 	attached bool
 	// doomed is why the actor ends with this turn, if it does.
-	doomed report.Reason
+	doomed reasons.Reason
 	// stepping says that Step is running, replaying that it has run for this tick
 	// before, and rewound that reads are as a player saw the world.
 	stepping, replaying, rewound bool
@@ -83,7 +83,7 @@ type extra struct {
 	lastRequest uint64
 	owed        []Request // Oldest first.
 
-	watches map[uint64][]func(*Instance, report.Reason)
+	watches map[uint64][]func(*Instance, reasons.Reason)
 	runs    []func(*Instance)
 	// banned holds the players whose calls have failed validation, until they have left.
 	banned []caller
@@ -203,7 +203,7 @@ func (in *Instance) Effect(e any) {
 }
 
 // Refuse reports that something which this actor tried cannot be done.
-func (in *Instance) Refuse(reason report.Reason, member, detail string) error {
+func (in *Instance) Refuse(reason reasons.Reason, member, detail string) error {
 	return in.env.Report.Refuse(reason, in.root.class.Name, member, detail)
 }
 
@@ -212,7 +212,7 @@ func (in *Instance) RequireServer(member string) error {
 	if in.OnServer() {
 		return nil
 	}
-	return in.Refuse(report.NotAuthority, member, "")
+	return in.Refuse(reasons.NotAuthority, member, "")
 }
 
 // Configure changes the settings that decide how the actor replicates.
@@ -225,15 +225,15 @@ func (in *Instance) Configure(member string, change func(*schema.Settings)) erro
 	const far = 1e12
 	if !(s.CullDistance > 0 && s.CullDistance < far && s.Priority > 0 && s.Priority < far && s.Linger >= 0 && s.Frequency >= 0 && s.Frequency < far) ||
 		troupepb.ActorOptions_Relevancy_name[int32(s.Relevancy)] == "" {
-		return in.Refuse(report.BadValue, member, "")
+		return in.Refuse(reasons.BadValue, member, "")
 	}
 	class := in.root.class
 	fixed := class.Kind == troupepb.ActorOptions_CONTROLLER || class.Everybody()
 	if s.Replicates && class.NeverSent() || fixed && s.Relevancy != class.Defaults.Relevancy || class.Everybody() && !s.Replicates {
-		return in.Refuse(report.WrongClass, member, "its kind decides which clients have a "+class.Kind.String())
+		return in.Refuse(reasons.WrongClass, member, "its kind decides which clients have a "+class.Kind.String())
 	}
 	if class.Predicted && !s.ReplicateMovement {
-		return in.Refuse(report.WrongClass, member, "a predicted pawn's movement always replicates")
+		return in.Refuse(reasons.WrongClass, member, "a predicted pawn's movement always replicates")
 	}
 	in.reshaped = in.reshaped || s.ReplicateMovement != in.out.Settings.ReplicateMovement
 	in.out.Settings = s

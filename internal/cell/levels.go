@@ -6,9 +6,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/report"
 )
 
 // Travel moves the match to a level, after this tick. params may be nil.
@@ -19,10 +19,10 @@ func (in *Instance) Travel(name string, params proto.Message) error {
 	level := in.env.Game.Level(name)
 	switch {
 	case level == nil:
-		return in.Refuse(report.NoLevel, "Travel", fmt.Sprintf("there is no level %.200q", name))
+		return in.Refuse(reasons.NoLevel, "Travel", fmt.Sprintf("there is no level %.200q", name))
 	case params == nil:
 	case !level.Mode.Takes(params):
-		return in.Refuse(report.WrongClass, "Travel", fmt.Sprintf("the game mode of that level lacks spawn_args: %q", proto.MessageName(params)))
+		return in.Refuse(reasons.WrongClass, "Travel", fmt.Sprintf("the game mode of that level lacks spawn_args: %q", proto.MessageName(params)))
 	default:
 		params = Clone(params)
 	}
@@ -39,16 +39,16 @@ func (in *Instance) Place(place func(*Instance)) {
 }
 
 func (in *Instance) checkKey(class *Class, key string) error {
-	refuse := func(reason report.Reason, detail string) error {
+	refuse := func(reason reasons.Reason, detail string) error {
 		return in.env.Report.Refuse(reason, class.Name, "Keyed", detail)
 	}
 	switch x := in.more(); {
 	case !x.open:
-		return refuse(report.Refused, "only a level's Place function gives keys; spawn this actor there, or without one")
+		return refuse(reasons.Refused, "only a level's Place function gives keys; spawn this actor there, or without one")
 	case len(key) > limits.KeyBytes || !utf8.ValidString(key):
-		return refuse(report.BadValue, fmt.Sprintf("a key is UTF-8 of at most %d bytes", limits.KeyBytes))
+		return refuse(reasons.BadValue, fmt.Sprintf("a key is UTF-8 of at most %d bytes", limits.KeyBytes))
 	case x.placing[key] != 0:
-		return refuse(report.Duplicate, fmt.Sprintf("the level has an actor with the key %q; give this one another", key))
+		return refuse(reasons.Duplicate, fmt.Sprintf("the level has an actor with the key %q; give this one another", key))
 	}
 	return nil
 }

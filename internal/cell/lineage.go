@@ -7,10 +7,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/geom"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/frame"
-	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
@@ -178,13 +178,13 @@ func (in *Instance) playerOf(id uint64) uint64 {
 // SetOwner changes the actor's owner, from its next call on.
 func (in *Instance) SetOwner(owner uint64) error {
 	if in.replica != nil {
-		return in.Refuse(report.NotAuthority, "SetOwner", "")
+		return in.Refuse(reasons.NotAuthority, "SetOwner", "")
 	}
 	if in.root.class.Kind == troupepb.ActorOptions_CONTROLLER {
-		return in.Refuse(report.WrongClass, "SetOwner", "a controller is the top of its chain, and has no owner")
+		return in.Refuse(reasons.WrongClass, "SetOwner", "a controller is the top of its chain, and has no owner")
 	}
 	if !in.root.class.Spawnable() && in.root.class != in.env.Game.director {
-		return in.Refuse(report.WrongClass, "SetOwner", "the runtime decides who owns a "+in.root.class.Kind.String())
+		return in.Refuse(reasons.WrongClass, "SetOwner", "the runtime decides who owns a "+in.root.class.Kind.String())
 	}
 	if err := in.checkOwner(in.id, owner, "SetOwner"); err != nil {
 		return err
@@ -198,10 +198,10 @@ func (in *Instance) checkOwner(actor, owner uint64, member string) error {
 	for depth := 0; owner != 0; depth++ {
 		l, ok := in.live(owner)
 		if !ok && depth == 0 {
-			return in.Refuse(report.NoActor, member, "")
+			return in.Refuse(reasons.NoActor, member, "")
 		}
 		if owner == actor || depth == limits.Chain-1 {
-			return in.Refuse(report.Cycle, member, "")
+			return in.Refuse(reasons.Cycle, member, "")
 		}
 		owner = l.Owner
 	}
@@ -215,10 +215,10 @@ func (in *Instance) Possess(controller, pawn uint64) error {
 	}
 	c, p := in.ClassOf(controller), in.ClassOf(pawn)
 	if c == nil || p == nil && pawn != 0 {
-		return in.Refuse(report.NoActor, "Possess", "")
+		return in.Refuse(reasons.NoActor, "Possess", "")
 	}
 	if c.Kind != troupepb.ActorOptions_CONTROLLER || p != nil && p.Kind != troupepb.ActorOptions_PAWN {
-		return in.Refuse(report.WrongClass, "Possess", "it takes an actor of kind CONTROLLER, and one of kind PAWN")
+		return in.Refuse(reasons.WrongClass, "Possess", "it takes an actor of kind CONTROLLER, and one of kind PAWN")
 	}
 	if pawn != 0 {
 		in.relate(pawn, controller, nil)
@@ -235,32 +235,32 @@ func (in *Instance) Destroy(id uint64) error {
 	}
 	class := in.ClassOf(id)
 	if class == nil {
-		return in.Refuse(report.NoActor, "Destroy", "")
+		return in.Refuse(reasons.NoActor, "Destroy", "")
 	}
 	if !in.OnServer() {
 		if target := in.env.Uplink.Replica(id); target != nil && target.replica != nil {
-			return in.env.Report.Refuse(report.NotAuthority, class.Name, "Destroy", "")
+			return in.env.Report.Refuse(reasons.NotAuthority, class.Name, "Destroy", "")
 		}
 	}
 	if class == in.env.Game.director || class == in.env.Game.instance {
-		return in.Refuse(report.WrongClass, "Destroy", "the game instance and the embedder's actor last as long as the match")
+		return in.Refuse(reasons.WrongClass, "Destroy", "the game instance and the embedder's actor last as long as the match")
 	}
 	if id != in.id {
 		in.Effect(Destroy{id})
 	} else if in.doomed == "" {
-		in.doomed = report.Destroyed
+		in.doomed = reasons.Destroyed
 	}
 	return nil
 }
 
 // Watch runs fn when an actor ends, or soon if it has ended.
-func (in *Instance) Watch(id uint64, fn func(*Instance, report.Reason)) {
+func (in *Instance) Watch(id uint64, fn func(*Instance, reasons.Reason)) {
 	if in.replaying {
 		return
 	}
 	x := in.more()
 	if x.watches == nil {
-		x.watches = map[uint64][]func(*Instance, report.Reason){}
+		x.watches = map[uint64][]func(*Instance, reasons.Reason){}
 	}
 	if x.watches[id] = append(slices.Clip(x.watches[id]), fn); len(x.watches[id]) == 1 {
 		in.Effect(Watch{id})

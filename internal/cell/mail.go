@@ -6,12 +6,13 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
-	"github.com/troupe-net/troupe/proto/mailpb"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // Request names somebody who awaits an answer: an actor, or a player's client.
@@ -35,7 +36,7 @@ type question struct {
 // Send posts a copy of a message to an actor. If then is not nil, it gets the answer.
 func (in *Instance) Send(to uint64, m proto.Message, then Answered) {
 	if m == nil {
-		in.env.Report.Report(report.Error{Reason: report.BadValue, Class: in.root.class.Name, Member: "Send", Detail: "the message is nil"})
+		in.env.Report.Report(report.Error{Reason: reasons.BadValue, Class: in.root.class.Name, Member: "Send", Detail: "the message is nil"})
 		return
 	}
 	if in.replaying {
@@ -58,7 +59,7 @@ func (in *Instance) ask(then Answered) Request {
 	x.lastRequest++
 	id := x.lastRequest
 	x.asked[id] = question{then, in.StartTimer(in.replyTicks(), 0, func(in *Instance) {
-		in.answered(id, nil, in.Refuse(report.Timeout, "Ask", "no answer came within the limit Reply"))
+		in.answered(id, nil, in.Refuse(reasons.Timeout, "Ask", "no answer came within the limit Reply"))
 	})}
 	return Request{ID: id, Actor: in.id}
 }
@@ -70,7 +71,7 @@ func (in *Instance) Reject(then Answered, err error) { in.Effect(in.ask(then).fa
 func (in *Instance) answered(id uint64, reply proto.Message, err error) {
 	q, ok := in.more().asked[id]
 	if !ok {
-		in.env.Report.Drop(report.AlreadyAnswered, in.root.class.Name, "")
+		in.env.Report.Drop(reasons.AlreadyAnswered, in.root.class.Name, "")
 		return
 	}
 	delete(in.extra.asked, id)
@@ -81,7 +82,7 @@ func (in *Instance) answered(id uint64, reply proto.Message, err error) {
 
 func (in *Instance) takeAnswer(m *mailpb.Answer, reply proto.Message) {
 	if m.Reason != "" {
-		in.answered(m.Request, nil, report.Because(report.Reason(m.Reason), m.Detail))
+		in.answered(m.Request, nil, report.Because(reasons.Reason(m.Reason), m.Detail))
 	} else {
 		in.answered(m.Request, reply, nil)
 	}
@@ -92,7 +93,7 @@ func (in *Instance) takeLetter(m *mailpb.Letter, payload proto.Message) {
 	reply := in.owe(Request{ID: m.Request, Actor: m.Sender})
 	if !in.root.class.code.Receive(in.root.behaviour, in, payload, reply) {
 		in.settle(reply)
-		in.bounce(m, payload, report.NoHandler)
+		in.bounce(m, payload, reasons.NoHandler)
 	}
 }
 
@@ -100,7 +101,7 @@ func (in *Instance) takeEnded(m *mailpb.Ended) {
 	watches := in.extra.watches[m.Actor]
 	delete(in.extra.watches, m.Actor)
 	for _, fn := range watches {
-		fn(in, report.Reason(m.Reason))
+		fn(in, reasons.Reason(m.Reason))
 	}
 }
 
@@ -136,7 +137,7 @@ func (in *Instance) Answer(r Request, reply proto.Message) error {
 		return nil
 	}
 	if !in.settle(r) {
-		return in.Refuse(report.AlreadyAnswered, "Reply", "")
+		return in.Refuse(reasons.AlreadyAnswered, "Reply", "")
 	}
 	if r.Player == 0 {
 		in.Effect(r.Success(Clone(reply)))
@@ -157,7 +158,7 @@ func (in *Instance) Fail(r Request, why error) error {
 		return nil
 	}
 	if !in.settle(r) {
-		return in.Refuse(report.AlreadyAnswered, "Reply", "")
+		return in.Refuse(reasons.AlreadyAnswered, "Reply", "")
 	}
 	in.Effect(r.failure(why))
 	return nil
@@ -169,7 +170,7 @@ func (r Request) Success(reply proto.Message) Post {
 }
 
 // Failure returns the mail that tells an actor why it gets no reply.
-func (r Request) Failure(reason report.Reason, detail string) Post {
+func (r Request) Failure(reason reasons.Reason, detail string) Post {
 	return Post{To: r.Actor, Header: &mailpb.Answer{Request: r.ID, Reason: string(reason), Detail: detail}}
 }
 
@@ -178,7 +179,7 @@ func (r Request) Failure(reason report.Reason, detail string) Post {
 func (r Request) failure(err error) any {
 	var why *report.Error
 	if !errors.As(err, &why) {
-		why = report.Because(report.Refused, "")
+		why = report.Because(reasons.Refused, "")
 		if err != nil {
 			why.Detail = err.Error()
 		}
@@ -200,7 +201,7 @@ func (g *Game) DecodeReply(call *schema.Call, data []byte) (proto.Message, error
 	return reply, merge(data, reply)
 }
 
-func (in *Instance) bounce(header, payload proto.Message, reason report.Reason) {
+func (in *Instance) bounce(header, payload proto.Message, reason reasons.Reason) {
 	if effect := in.env.Bounce(Post{in.id, header, payload}, in.root.class.Name, reason); effect != nil {
 		in.Effect(effect)
 	}
@@ -218,7 +219,7 @@ func (p Post) Vital() bool {
 
 // Bounce reports mail that cannot be handled by an actor of the named class,
 // and returns the Post or Emit that tells its sender, or nil.
-func (env *Env) Bounce(mail Post, class string, reason report.Reason) any {
+func (env *Env) Bounce(mail Post, class string, reason reasons.Reason) any {
 	var reply Request
 	switch m := mail.Header.(type) {
 	case *mailpb.Call:
@@ -231,13 +232,13 @@ func (env *Env) Bounce(mail Post, class string, reason report.Reason) any {
 			return Post{m.Sender, &mailpb.Returned{Target: mail.To, Reason: string(reason)}, mail.Payload}
 		}
 	case *mailpb.Input:
-		env.Report.Report(report.Error{Reason: reason, Class: class, Member: "input", Routine: reason == report.NoActor})
+		env.Report.Report(report.Error{Reason: reason, Class: class, Member: "input", Routine: reason == reasons.NoActor})
 	case *mailpb.Answer:
 		env.Report.Drop(reason, class, "Reply")
 	case *mailpb.Run:
 		env.Report.Drop(reason, class, "Run")
 	case *mailpb.Returned:
-		if reason == report.MailboxFull {
+		if reason == reasons.MailboxFull {
 			env.Report.Drop(reason, class, "Undelivered")
 		}
 	}

@@ -1,10 +1,10 @@
 package cell
 
 import (
-	"github.com/troupe-net/troupe/internal/geom"
-	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/actors/geom"
+	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/schema"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // Transform returns the actor's transform, which is relative to its parent if it has one.
@@ -26,7 +26,7 @@ func (in *Instance) quantise(first int, a, b, c float64, member string) error {
 	y, okY := step.Quantise(b)
 	z, okZ := step.Quantise(c)
 	if !okX || !okY || !okZ {
-		return in.Refuse(report.BadValue, member, "")
+		return in.Refuse(reasons.BadValue, member, "")
 	}
 	nums := in.out.Nums[first : first+3]
 	nums[0], nums[1], nums[2] = x, y, z
@@ -100,11 +100,11 @@ func (in *Instance) place(t geom.Transform) error {
 func (in *Instance) Attach(parent uint64, offset geom.Transform) error {
 	switch {
 	case in.replica != nil:
-		return in.Refuse(report.NotAuthority, "Attach", "")
+		return in.Refuse(reasons.NotAuthority, "Attach", "")
 	case parent == in.id:
-		return in.Refuse(report.Cycle, "Attach", "")
+		return in.Refuse(reasons.Cycle, "Attach", "")
 	case in.ClassOf(parent) == nil:
-		return in.Refuse(report.NoActor, "Attach", "")
+		return in.Refuse(reasons.NoActor, "Attach", "")
 	}
 	was := in.transform
 	if err := in.place(offset); err != nil {
@@ -118,7 +118,7 @@ func (in *Instance) Attach(parent uint64, offset geom.Transform) error {
 // Detach leaves the actor where it is, with no parent.
 func (in *Instance) Detach() error {
 	if in.replica != nil {
-		return in.Refuse(report.NotAuthority, "Detach", "")
+		return in.Refuse(reasons.NotAuthority, "Detach", "")
 	}
 	at := in.WorldTransform()
 	in.setParent(0)

@@ -5,8 +5,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/geom"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/frame"
-	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 )
@@ -22,7 +23,7 @@ type Outcome struct {
 	// NextTimer is the tick of the earliest timer, or 0.
 	NextTimer uint64
 	// Ended is why the actor has ended, if it has.
-	Ended report.Reason
+	Ended reasons.Reason
 	// Ticks says that it wants a turn every tick, and PostTicks another at its
 	// end. Force says that it forced an update, and Notify that it has OnRep
 	// handlers to run on the server.

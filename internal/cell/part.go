@@ -8,9 +8,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/report"
 )
 
 // Part is one behaviour with its state: an actor itself, or a component of it.
@@ -112,18 +112,18 @@ func (in *Instance) Lookup(key any, name string) (*Class, error) {
 	if class := in.env.Game.byKey[key]; class != nil {
 		return class, nil
 	}
-	return nil, in.env.Report.Refuse(report.Unknown, name, "", "the class is not among those given to NewGame")
+	return nil, in.env.Report.Refuse(reasons.Unknown, name, "", "the class is not among those given to NewGame")
 }
 
 // AddComponent adds a component, whose state init may set before its BeginPlay.
 func (in *Instance) AddComponent(class *Class, key uint32, init func(proto.Message)) (*Part, error) {
 	switch {
 	case in.replica != nil:
-		return nil, in.Refuse(report.NotAuthority, class.Name, "")
+		return nil, in.Refuse(reasons.NotAuthority, class.Name, "")
 	case in.find(class, key) != nil:
-		return nil, in.Refuse(report.Duplicate, class.Name, fmt.Sprintf("the actor has one with key %d; give this one another key", key))
+		return nil, in.Refuse(reasons.Duplicate, class.Name, fmt.Sprintf("the actor has one with key %d; give this one another key", key))
 	case len(in.components) >= limits.Components:
-		return nil, in.Refuse(report.TooLarge, class.Name, fmt.Sprintf("an actor has at most %d components", limits.Components))
+		return nil, in.Refuse(reasons.TooLarge, class.Name, fmt.Sprintf("an actor has at most %d components", limits.Components))
 	}
 	p := in.insert(class, in.more().lastComponent+1, key)
 	if init != nil {
@@ -154,7 +154,7 @@ func (in *Instance) insert(class *Class, id uint64, key uint32) *Part {
 // own refuses a part that is gone, or is not the running actor's own.
 func (in *Instance) own(p *Part, member string) error {
 	if p == nil || p.in != in || p.removed {
-		return in.Refuse(report.NoActor, member, "the behaviour has ended, or is not the running actor's")
+		return in.Refuse(reasons.NoActor, member, "the behaviour has ended, or is not the running actor's")
 	}
 	return nil
 }
@@ -165,13 +165,13 @@ func (in *Instance) RemoveComponent(p *Part) error {
 		return err
 	}
 	if in.replica != nil {
-		return in.Refuse(report.NotAuthority, "Remove", "")
+		return in.Refuse(reasons.NotAuthority, "Remove", "")
 	}
-	p.remove(report.Destroyed)
+	p.remove(reasons.Destroyed)
 	return nil
 }
 
-func (p *Part) remove(why report.Reason) {
+func (p *Part) remove(why reasons.Reason) {
 	p.end(why)
 	p.in.components = slices.DeleteFunc(slices.Clone(p.in.components), func(q *Part) bool { return q == p })
 	p.removed, p.in.reshaped = true, true
@@ -185,7 +185,7 @@ func (p *Part) begin() {
 	}
 }
 
-func (p *Part) end(why report.Reason) {
+func (p *Part) end(why reasons.Reason) {
 	if hook := p.class.code.EndPlay; p.begun && hook != nil {
 		p.begun = false
 		p.in.beat.Add(1)

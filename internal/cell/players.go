@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -59,7 +60,7 @@ func (in *Instance) AddBot(name string, data proto.Message) (uint64, error) {
 		return 0, err
 	}
 	if len(name) > limits.KeyBytes || !utf8.ValidString(name) {
-		return 0, in.Refuse(report.BadValue, "AddBot", fmt.Sprintf("a name is UTF-8 of at most %d bytes", limits.KeyBytes))
+		return 0, in.Refuse(reasons.BadValue, "AddBot", fmt.Sprintf("a name is UTF-8 of at most %d bytes", limits.KeyBytes))
 	}
 	if data != nil {
 		if err := in.checkPlayerData(data, "AddBot"); err != nil {
@@ -88,7 +89,7 @@ func (in *Instance) checkPlayerData(data proto.Message, member string) error {
 	if in.env.Game.TakesForPlayer(data) {
 		return nil
 	}
-	return in.Refuse(report.WrongClass, member, fmt.Sprintf("no controller or player state has spawn_args: %q", proto.MessageName(data)))
+	return in.Refuse(reasons.WrongClass, member, fmt.Sprintf("no controller or player state has spawn_args: %q", proto.MessageName(data)))
 }
 
 // PreLogin asks the game mode about a login. The answer is a Decide effect, now or later.
@@ -96,10 +97,10 @@ func (in *Instance) PreLogin(login Login) {
 	in.decide(func() error { return in.root.class.code.PreLogin(in.root.behaviour, in, login) }, func(in *Instance, err error) {
 		var refusal *report.Error
 		if err != nil {
-			refusal = report.Because(report.Refused, err.Error())
+			refusal = report.Because(reasons.Refused, err.Error())
 		}
-		if errors.Is(err, report.MatchFull) {
-			refusal = report.Because(report.MatchFull, strings.TrimPrefix(strings.TrimPrefix(err.Error(), string(report.MatchFull)), ": "))
+		if errors.Is(err, reasons.MatchFull) {
+			refusal = report.Because(reasons.MatchFull, strings.TrimPrefix(strings.TrimPrefix(err.Error(), string(reasons.MatchFull)), ": "))
 		}
 		in.Effect(Decide{login.Link, refusal})
 	})
@@ -111,7 +112,7 @@ func (in *Instance) decide(hook func() error, verdict func(*Instance, error)) {
 	x, decided := in.more(), false
 	once := func(in *Instance, err error) {
 		if decided {
-			in.env.Report.Drop(report.AlreadyAnswered, in.root.class.Name, "Defer")
+			in.env.Report.Drop(reasons.AlreadyAnswered, in.root.class.Name, "Defer")
 			return
 		}
 		decided = true
@@ -130,7 +131,7 @@ func (in *Instance) Defer() func(*Instance, error) {
 	x := in.more()
 	verdict := x.verdict
 	if x.verdict = nil; verdict == nil {
-		_ = in.Refuse(report.Refused, "Defer", "only PreLogin and LoadLevel can defer, and each once")
+		_ = in.Refuse(reasons.Refused, "Defer", "only PreLogin and LoadLevel can defer, and each once")
 		return func(*Instance, error) {}
 	}
 	return verdict

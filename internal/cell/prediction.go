@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/troupe-net/troupe/actors/geom"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/frame"
-	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 )
 
@@ -168,7 +168,7 @@ func (in *Instance) differ(a, b frame.State, stray bool) (differ bool) {
 			case p.class.Predicts.Has(i):
 				differ = true
 			case stray:
-				in.env.Report.Drop(report.NotPredicted, p.class.Name, p.class.Fields[i].Name)
+				in.env.Report.Drop(reasons.NotPredicted, p.class.Name, p.class.Fields[i].Name)
 			}
 		}
 	})

@@ -3,8 +3,8 @@ package cell
 import (
 	"slices"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/frame"
-	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
@@ -42,7 +42,7 @@ func (in *Instance) Arrive(standing frame.Standing, state, initial frame.State) 
 // adopt adds the copy of a server's component, unless its class is unknown here.
 func (in *Instance) adopt(remote *frame.Part) {
 	if remote.Class.Local == nil {
-		in.env.Report.Drop(report.Unknown, remote.Class.Name, "")
+		in.env.Report.Drop(reasons.Unknown, remote.Class.Name, "")
 		return
 	}
 	in.insert(in.env.Game.Class(remote.Class.Local), remote.ID, remote.Key)
@@ -93,7 +93,7 @@ func (in *Instance) Amend(standing frame.Standing, revealed frame.State, removed
 	r.floor = max(r.floor, revealed.Tick)
 	for _, id := range removed {
 		if p := in.byID(id); p != nil && id != 0 {
-			p.remove(report.Destroyed)
+			p.remove(reasons.Destroyed)
 		}
 	}
 	var u update

@@ -6,10 +6,11 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/codec"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // requestOf returns who awaits the answer to a call. A bot's goes to its actor.
@@ -36,9 +37,9 @@ func (in *Instance) takeCall(m *mailpb.Call, args proto.Message) {
 		in.sender = m.Sender
 		_ = in.route(p, call, args, reply) // It has reported its fault, and nobody waits for it.
 	case in.isBanned(from):
-		in.bounce(m, nil, report.ValidationFailed)
+		in.bounce(m, nil, reasons.ValidationFailed)
 	case !call.AnyClient && in.OwningPlayer() != m.Player:
-		in.bounce(m, nil, report.NotOwner)
+		in.bounce(m, nil, reasons.NotOwner)
 	case m.Stepped && in.root.class.Predicted && in.hasTwin(twin{m.Stamp, p.id, call, false}):
 		in.skipTwin(reply)
 	default:
@@ -56,8 +57,8 @@ func (in *Instance) serve(p *Part, call *schema.Call, m *mailpb.Call, reply Requ
 	}
 	if call.Validate {
 		if err := p.class.code.Validate(p.behaviour, in, call.Index, args); err != nil {
-			in.ban(in.caller, &report.Error{Reason: report.ValidationFailed, Class: p.class.Name, Member: call.Name, Detail: err.Error()})
-			in.env.Report.Drop(report.ValidationFailed, p.class.Name, call.Name)
+			in.ban(in.caller, &report.Error{Reason: reasons.ValidationFailed, Class: p.class.Name, Member: call.Name, Detail: err.Error()})
+			in.env.Report.Drop(reasons.ValidationFailed, p.class.Name, call.Name)
 			return
 		}
 	}
@@ -81,10 +82,10 @@ func (in *Instance) ban(c caller, why *report.Error) {
 }
 
 // admit decodes what a player sent, and snaps it as an honest client has.
-func (in *Instance) admit(class *Class, data []byte, into proto.Message, from caller) report.Reason {
+func (in *Instance) admit(class *Class, data []byte, into proto.Message, from caller) reasons.Reason {
 	if err := merge(data, into); err != nil {
-		in.ban(from, report.Because(report.ProtocolViolation, "a message does not parse"))
-		return report.ProtocolViolation
+		in.ban(from, report.Because(reasons.ProtocolViolation, "a message does not parse"))
+		return reasons.ProtocolViolation
 	}
 	e := in.env.Game.encoder()
 	defer in.env.Game.encoders.Put(e)

@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/report"
 )
 
 // ServiceDef is a service that is not yet in a match.
@@ -85,7 +85,7 @@ func (in *Instance) Grant(services uint64) { in.more().services = services }
 func (in *Instance) Service(kind reflect.Type) any {
 	i := in.env.findService(kind)
 	if i < 0 || in.env.Services[i].mutable && in.OnServer() && in.more().services&(1<<i) == 0 {
-		in.env.Report.Drop(report.NoService, in.root.class.Name, kind.String())
+		in.env.Report.Drop(reasons.NoService, in.root.class.Name, kind.String())
 		return nil
 	}
 	return in.env.Services[i].value

@@ -1,9 +1,9 @@
 package cell
 
 import (
-	"github.com/troupe-net/troupe/internal/geom"
+	"github.com/troupe-net/troupe/actors/geom"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 )
 
@@ -27,7 +27,7 @@ func (in *Instance) Near(point geom.Vec3, radius float64, class *schema.Class) [
 // as that shows it.
 func (in *Instance) AsSeen(fn func(*Instance)) {
 	if in.OnServer() && in.caller.age > in.env.RewindTicks() {
-		in.env.Report.Drop(report.ViewTooOld, in.root.class.Name, "AsSeen")
+		in.env.Report.Drop(reasons.ViewTooOld, in.root.class.Name, "AsSeen")
 	}
 	defer func(was bool) { in.rewound = was }(in.rewound)
 	in.rewound = true

@@ -8,9 +8,10 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/troupe-net/troupe/internal/geom"
+	"github.com/troupe-net/troupe/actors/geom"
+	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // Viewer is a player about whom IsRelevantFor is asked.
@@ -38,7 +39,7 @@ func (env *Env) panicked(class string, id uint64, value any) {
 	}
 	env.Report.Log().Error("game code panicked",
 		zap.String("class", class), zap.Uint64("actor", id), zap.String("panic", text), zap.ByteString("stack", debug.Stack()))
-	env.Report.Report(report.Error{Reason: report.ActorPanicked, Class: class, Detail: text})
+	env.Report.Report(report.Error{Reason: reasons.ActorPanicked, Class: class, Detail: text})
 }
 
 // contain is deferred around game code. Unless that returned, it ends the actor.
@@ -49,7 +50,7 @@ func (in *Instance) contain(returned *bool) {
 	}
 	in.stepping, in.replaying = false, false
 	in.env.panicked(in.root.class.Name, in.id, recover())
-	in.doomed, in.header = report.ActorPanicked, nil
+	in.doomed, in.header = reasons.ActorPanicked, nil
 	in.finish()
 }
 
@@ -119,7 +120,7 @@ func (in *Instance) deliver(header, payload proto.Message) {
 		in.extra.runs = slices.Delete(in.extra.runs, 0, 1)
 	}
 	if _, judges := header.(*mailpb.Judge); in.doomed != "" && !judges {
-		in.bounce(header, payload, report.NoActor)
+		in.bounce(header, payload, reasons.NoActor)
 		return
 	}
 	switch m := header.(type) {
@@ -135,14 +136,14 @@ func (in *Instance) deliver(header, payload proto.Message) {
 		in.takeAnswer(m, payload)
 	case *mailpb.Returned:
 		if hook := in.root.class.code.Undelivered; hook != nil {
-			hook(in.root.behaviour, in, m.Target, payload, report.Reason(m.Reason))
+			hook(in.root.behaviour, in, m.Target, payload, reasons.Reason(m.Reason))
 		}
 	case *mailpb.Ended:
 		in.takeEnded(m)
 	case *mailpb.Detach:
 		in.takeDetach(m)
 	case *mailpb.End:
-		in.doomed = report.Reason(m.Reason)
+		in.doomed = reasons.Reason(m.Reason)
 	case *mailpb.Begin:
 		in.Begin()
 	case *mailpb.Notify:
@@ -228,6 +229,6 @@ func (in *Instance) finish() {
 		in.out.NextTimer = x.timers[0].due
 	}
 	for in.doomed != "" && len(x.owed) > 0 {
-		_ = in.Fail(x.owed[0], report.Because(report.NoActor, "the actor ended before it answered")) // It is owed.
+		_ = in.Fail(x.owed[0], report.Because(reasons.NoActor, "the actor ended before it answered")) // It is owed.
 	}
 }

@@ -3,9 +3,10 @@ package cell
 import (
 	"slices"
 
+	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
-	"github.com/troupe-net/troupe/proto/mailpb"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
@@ -47,7 +48,7 @@ func (in *Instance) hasTwin(t twin) bool {
 // skipTwin answers whoever awaits the reply of a call that has run already.
 func (in *Instance) skipTwin(reply Request) {
 	if reply.ID != 0 {
-		in.Effect(reply.failure(report.Because(report.Duplicate, "the other side's Step made this call first, and gets its reply")))
+		in.Effect(reply.failure(report.Because(reasons.Duplicate, "the other side's Step made this call first, and gets its reply")))
 	}
 }
 
@@ -69,7 +70,7 @@ func (in *Instance) takeHeld() {
 		m := x.held[0]
 		x.held = slices.Delete(x.held, 0, 1)
 		if in.beat.Add(1); in.doomed != "" {
-			in.bounce(m, nil, report.NoActor)
+			in.bounce(m, nil, reasons.NoActor)
 		} else {
 			in.takeCall(m, nil)
 		}

@@ -7,9 +7,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/codec"
 	"github.com/troupe-net/troupe/internal/frame"
-	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
@@ -72,7 +72,7 @@ func (u *update) set(p *Part, remote *frame.Part, partial bool) {
 		}
 		switch {
 		case w.field < 0:
-			p.in.env.Report.Drop(report.Unknown, class.Name, class.Fields[i].Name)
+			p.in.env.Report.Drop(reasons.Unknown, class.Name, class.Fields[i].Name)
 		case had && has && p.class.Predicts.Has(w.field) && p.in.Predicting():
 			touched = true // The pawn is ahead of this value, so reconcile decides what becomes of it.
 		case w.reset && !clears(&p.class.Fields[w.field]):
@@ -129,7 +129,7 @@ func (u *update) write(p *Part, writes []write) {
 		if w.field < class.Nums && !w.reset {
 			class.code.SetNum(p.state, f.Number, w.num)
 		} else if err := merge([]byte(w.blob), p.state); err != nil {
-			p.in.env.Report.Drop(report.BadValue, class.Name, f.Name)
+			p.in.env.Report.Drop(reasons.BadValue, class.Name, f.Name)
 		}
 		if f.Notify != troupepb.PropOptions_NOBODY {
 			p.trackRefs(w.field)

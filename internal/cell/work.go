@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
@@ -52,11 +53,11 @@ func (w *Workers) run(class, member string, work func() error, then func(error))
 		w.running.Add(-1)
 	}
 	if w.running.Add(1) > int64(w.env.Limits.Mailbox) {
-		finish(w.env.Report.Refuse(report.MailboxFull, class, member, "too much work is running"))
+		finish(w.env.Report.Refuse(reasons.MailboxFull, class, member, "too much work is running"))
 		return
 	}
 	go func() {
-		var err error = report.Because(report.ActorPanicked, "the work panicked")
+		var err error = report.Because(reasons.ActorPanicked, "the work panicked")
 		defer func() { finish(err) }()
 		w.env.Protect(class, func() { err = work() })
 	}()
@@ -86,7 +87,7 @@ func (w *Workers) Missed(class string, err error) {
 
 // fail notes a save that has failed. The caller holds mu.
 func (w *Workers) fail(class string, err error) {
-	why := w.env.Report.Refuse(report.SaveFailed, class, "Save", err.Error())
+	why := w.env.Report.Refuse(reasons.SaveFailed, class, "Save", err.Error())
 	if len(w.faults) < maxSaveErrors {
 		w.faults = append(w.faults, saveError{why, err})
 	}
@@ -120,7 +121,7 @@ func (w *Workers) Stop() {
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			if w.saving > 0 {
-				w.fail("", report.Because(report.Timeout, "it was still running at the limit Save"))
+				w.fail("", report.Because(reasons.Timeout, "it was still running at the limit Save"))
 			}
 			w.cancelSave()
 		})

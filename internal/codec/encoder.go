@@ -7,8 +7,8 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 )
 
@@ -18,7 +18,7 @@ import (
 type Encoder struct {
 	buf   []byte
 	depth int
-	fault report.Reason
+	fault reasons.Reason
 	bad   []int32
 }
 
@@ -27,7 +27,7 @@ type Encoder struct {
 func Begin(e *Encoder) { e.buf, e.depth, e.fault, e.bad = e.buf[:0], 0, "", e.bad[:0] }
 
 // Result returns what was written since Begin, and what was wrong with it.
-func Result(e *Encoder) ([]byte, report.Reason) { return e.buf, e.fault }
+func Result(e *Encoder) ([]byte, reasons.Reason) { return e.buf, e.fault }
 
 // Rejected returns the numbers of the fields that Quantise refused since Begin.
 func Rejected(e *Encoder) []int32 { return e.bad }
@@ -69,7 +69,7 @@ func (e *Encoder) Double(number int32, v float64) { e.Fixed64(number, math.Float
 // String writes a string, which must be UTF-8.
 func (e *Encoder) String(number int32, v string) {
 	if !utf8.ValidString(v) {
-		e.fault = report.BadValue
+		e.fault = reasons.BadValue
 	}
 	e.tag(number, protowire.BytesType)
 	e.buf = protowire.AppendString(e.buf, v)
@@ -85,7 +85,7 @@ func (e *Encoder) Bytes(number int32, v []byte) {
 // value is at fault, perhaps by holding itself, and the message is to be skipped.
 func (e *Encoder) Open(number int32) (mark int, ok bool) {
 	if e.depth >= limits.Nesting {
-		e.fault = report.TooLarge
+		e.fault = reasons.TooLarge
 	}
 	if e.fault != "" {
 		return 0, false
@@ -111,7 +111,7 @@ func (e *Encoder) Close(mark int) {
 func (e *Encoder) Snap(v float64, step *schema.Step) float64 {
 	n, ok := step.Quantise(v)
 	if !ok {
-		e.fault = report.BadValue
+		e.fault = reasons.BadValue
 	}
 	return step.Value(n)
 }

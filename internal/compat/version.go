@@ -14,7 +14,7 @@ import (
 
 	"github.com/troupe-net/troupe/internal/gen"
 	"github.com/troupe-net/troupe/internal/schema"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // version is a game's schema at one time.

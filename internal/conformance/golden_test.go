@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/internal/conformance/reference"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 var update = flag.Bool("update", false, "rewrite "+goldenPath)
@@ -161,7 +161,7 @@ func TestReferenceIsIndependent(t *testing.T) {
 	require.NoError(t, err)
 	for _, path := range pkg.Imports {
 		if strings.Contains(path, ".") {
-			assert.Contains(t, []string{"github.com/troupe-net/troupe/proto/wirepb", "google.golang.org/protobuf/proto"}, path)
+			assert.Contains(t, []string{"github.com/troupe-net/troupe/internal/wirepb", "google.golang.org/protobuf/proto"}, path)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/examples/arena"
 	pb "github.com/troupe-net/troupe/examples/arena/arenapb"
@@ -236,7 +237,7 @@ func (m *match) play(ctx context.Context) {
 
 // takeStock notes what is to be had only while the server and the clients run.
 func (m *match) takeStock() {
-	m.late = m.server.Drops()[actors.InputLate]
+	m.late = m.server.Drops()[reasons.InputLate]
 	for _, s := range m.seats {
 		if s.client != nil {
 			m.predicted += s.client.Stats().PredictedTicks

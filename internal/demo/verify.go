@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 )
 
 const (
@@ -62,7 +62,7 @@ func (m *match) compare() (changed bool) {
 			continue
 		}
 		view, err := m.server.Snapshot(s.client.Player().ID)
-		if errors.Is(err, actors.NotRelevant) { // It is loading a level, so there is nothing to compare yet.
+		if errors.Is(err, reasons.NotRelevant) { // It is loading a level, so there is nothing to compare yet.
 			changed = true
 			continue
 		} else if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
@@ -53,7 +54,7 @@ type Driver interface {
 	// Drain tells the game that the match will be closed after a while.
 	Drain(left time.Duration)
 	// Stop ends the match, as its End does, with another reason.
-	Stop(reason report.Reason, text string)
+	Stop(reason reasons.Reason, text string)
 	// Discard ends a world that was never pulsed, and so has run no game code.
 	Discard(why *report.Error)
 }

@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -27,11 +28,11 @@ func NewParty[Option ~func(*Party)](name string, options []Option) (Party, *repo
 		}
 	}
 	if len(p.Names) > limits.Seats {
-		return p, report.Because(report.Refused, fmt.Sprintf("the connection has %d players; give it at most %d", len(p.Names), limits.Seats))
+		return p, report.Because(reasons.Refused, fmt.Sprintf("the connection has %d players; give it at most %d", len(p.Names), limits.Seats))
 	}
 	for i, name := range p.Names {
 		if name != "" && slices.Contains(p.Names[:i], name) {
-			return p, report.Because(report.Refused, fmt.Sprintf("two players of the connection are named %.200q; give each its own name", name))
+			return p, report.Because(reasons.Refused, fmt.Sprintf("two players of the connection are named %.200q; give each its own name", name))
 		}
 	}
 	return p, nil

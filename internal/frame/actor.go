@@ -3,9 +3,9 @@ package frame
 import (
 	"slices"
 
-	"github.com/troupe-net/troupe/internal/geom"
+	"github.com/troupe-net/troupe/actors/geom"
 	"github.com/troupe-net/troupe/internal/schema"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // Actor is what has been published of one actor. The world writes it while it

@@ -5,7 +5,7 @@ package frame
 import (
 	"slices"
 
-	"github.com/troupe-net/troupe/internal/geom"
+	"github.com/troupe-net/troupe/actors/geom"
 	"github.com/troupe-net/troupe/internal/schema"
 )
 

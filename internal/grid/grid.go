@@ -9,7 +9,7 @@ package grid
 import (
 	"math"
 
-	"github.com/troupe-net/troupe/internal/geom"
+	"github.com/troupe-net/troupe/actors/geom"
 )
 
 // unseenCell is the size of the cells for things with no radius.

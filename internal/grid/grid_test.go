@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/troupe-net/troupe/internal/geom"
+	"github.com/troupe-net/troupe/actors/geom"
 )
 
 type thing struct {

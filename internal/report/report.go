@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/limits"
 )
 
@@ -20,7 +21,7 @@ const maxLogged = 4096
 
 // Error is a reason with its circumstances.
 type Error struct {
-	Reason Reason
+	Reason reasons.Reason
 	// Class and Member name what was concerned, where that is known.
 	Class, Member string
 	Detail        string
@@ -29,7 +30,9 @@ type Error struct {
 }
 
 // Because returns an error that concerns no class.
-func Because(reason Reason, detail string) *Error { return &Error{Reason: reason, Detail: detail} }
+func Because(reason reasons.Reason, detail string) *Error {
+	return &Error{Reason: reason, Detail: detail}
+}
 
 // Unwrap returns the reason.
 func (e *Error) Unwrap() error { return e.Reason }
@@ -42,8 +45,8 @@ func (e *Error) Error() string {
 	if e.Detail != "" {
 		text += ": " + e.Detail
 	}
-	if fix := e.Reason.fix(); fix != "" {
-		text += "; " + fix
+	if advice := fix(e.Reason); advice != "" {
+		text += "; " + advice
 	}
 	return text
 }
@@ -54,7 +57,7 @@ func Clip(text string) string {
 }
 
 type key struct {
-	reason        Reason
+	reason        reasons.Reason
 	class, member string
 }
 
@@ -64,7 +67,7 @@ type Reporter struct {
 	parent *Reporter
 
 	mu     sync.Mutex
-	counts map[Reason]uint64
+	counts map[reasons.Reason]uint64
 	logged map[key]bool // Kept by the topmost reporter alone.
 }
 
@@ -79,20 +82,20 @@ func (r *Reporter) Child(log *zap.Logger) *Reporter { return &Reporter{log: log,
 func (r *Reporter) Log() *zap.Logger { return r.log }
 
 // Drop reports one dropped thing.
-func (r *Reporter) Drop(reason Reason, class, member string) {
+func (r *Reporter) Drop(reason reasons.Reason, class, member string) {
 	r.Report(Error{Reason: reason, Class: class, Member: member})
 }
 
 // Miss reports an unreliable thing that did not reach its target, as some never do.
-func (r *Reporter) Miss(reason Reason, class, member string) {
+func (r *Reporter) Miss(reason reasons.Reason, class, member string) {
 	r.Report(Error{Reason: reason, Class: class, Member: member, Routine: true})
 }
 
 // Count counts something that its caller logs in its own way.
-func (r *Reporter) Count(reason Reason) { r.count(key{reason: reason, member: "(counted)"}) }
+func (r *Reporter) Count(reason reasons.Reason) { r.count(key{reason: reason, member: "(counted)"}) }
 
 // Refuse reports one refused thing, and returns the error for the caller.
-func (r *Reporter) Refuse(reason Reason, class, member, detail string) error {
+func (r *Reporter) Refuse(reason reasons.Reason, class, member, detail string) error {
 	e := Error{Reason: reason, Class: class, Member: member, Detail: detail}
 	r.Report(e)
 	return &e
@@ -104,11 +107,11 @@ func (r *Reporter) Report(e Error) {
 		return
 	}
 	level := zap.WarnLevel
-	if e.Routine || e.Reason.routine() {
+	if e.Routine || routine(e.Reason) {
 		level = zap.InfoLevel
 	}
 	fields := []zap.Field{zap.String("reason", string(e.Reason))}
-	for _, f := range [][2]string{{"class", e.Class}, {"member", e.Member}, {"detail", e.Detail}, {"fix", e.Reason.fix()}} {
+	for _, f := range [][2]string{{"class", e.Class}, {"member", e.Member}, {"detail", e.Detail}, {"fix", fix(e.Reason)}} {
 		if f[1] != "" {
 			fields = append(fields, zap.String(f[0], f[1]))
 		}
@@ -120,7 +123,7 @@ func (r *Reporter) count(k key) (first bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.counts == nil {
-		r.counts = map[Reason]uint64{}
+		r.counts = map[reasons.Reason]uint64{}
 	}
 	r.counts[k.reason]++
 	if r.parent != nil {
@@ -137,10 +140,10 @@ func (r *Reporter) count(k key) (first bool) {
 }
 
 // Counts returns how often each reason was reported.
-func (r *Reporter) Counts() map[Reason]uint64 {
+func (r *Reporter) Counts() map[reasons.Reason]uint64 {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	counts := make(map[Reason]uint64, len(r.counts))
+	counts := make(map[reasons.Reason]uint64, len(r.counts))
 	maps.Copy(counts, r.counts)
 	return counts
 }

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 	"pgregory.net/rapid"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/limits"
 )
 
@@ -28,22 +29,22 @@ func TestACaseIsLoggedOnceAmongAllChildrenAndCountedInEach(t *testing.T) {
 	for _, child := range children {
 		wg.Go(func() {
 			for range 100 {
-				child.Drop(NotOwner, "Hero", "Fire")
+				child.Drop(reasons.NotOwner, "Hero", "Fire")
 			}
 		})
 	}
 	wg.Wait()
-	assert.Equal(t, map[Reason]uint64{NotOwner: 200}, parent.Counts())
-	assert.Equal(t, map[Reason]uint64{NotOwner: 100}, children[0].Counts())
+	assert.Equal(t, map[reasons.Reason]uint64{reasons.NotOwner: 200}, parent.Counts())
+	assert.Equal(t, map[reasons.Reason]uint64{reasons.NotOwner: 100}, children[0].Counts())
 	require.Equal(t, 1, logs.Len())
-	assert.Equal(t, map[string]any{"reason": "not_owner", "class": "Hero", "member": "Fire", "fix": NotOwner.fix()}, logs.All()[0].ContextMap())
+	assert.Equal(t, map[string]any{"reason": "not_owner", "class": "Hero", "member": "Fire", "fix": fix(reasons.NotOwner)}, logs.All()[0].ContextMap())
 }
 
 func TestMistakesAreWarningsAndTheNetworksDoingIsInformation(t *testing.T) {
 	r, logs := observed()
-	r.Drop(NoActor, "Hero", "Fire")
-	r.Miss(NoActor, "Hero", "Tracer")
-	r.Drop(Stale, "Hero", "Tracer")
+	r.Drop(reasons.NoActor, "Hero", "Fire")
+	r.Miss(reasons.NoActor, "Hero", "Tracer")
+	r.Drop(reasons.Stale, "Hero", "Tracer")
 	assert.Equal(t, 1, logs.FilterLevelExact(zap.WarnLevel).Len())
 	assert.Equal(t, 2, logs.FilterLevelExact(zap.InfoLevel).Len())
 }
@@ -51,19 +52,19 @@ func TestMistakesAreWarningsAndTheNetworksDoingIsInformation(t *testing.T) {
 func TestEndlessDistinctCasesAreCountedButFillNeitherLogNorMemory(t *testing.T) {
 	r, logs := observed()
 	for i := range maxLogged + 10 {
-		r.Drop(Unknown, fmt.Sprint(i), "")
+		r.Drop(reasons.Unknown, fmt.Sprint(i), "")
 	}
 	assert.Equal(t, maxLogged, logs.Len())
 	assert.Len(t, r.logged, maxLogged)
-	assert.EqualValues(t, maxLogged+10, r.Counts()[Unknown])
+	assert.EqualValues(t, maxLogged+10, r.Counts()[reasons.Unknown])
 }
 
 func TestAnErrorNamesSubjectReasonDetailAndFix(t *testing.T) {
 	r, _ := observed()
-	err := r.Refuse(TooLarge, "Hero", "Fire", "it has 2000 bytes")
-	assert.ErrorIs(t, err, TooLarge)
-	assert.EqualError(t, err, "Hero.Fire: too_large: it has 2000 bytes; "+TooLarge.fix())
-	assert.EqualError(t, Because(Left, ""), "left")
+	err := r.Refuse(reasons.TooLarge, "Hero", "Fire", "it has 2000 bytes")
+	assert.ErrorIs(t, err, reasons.TooLarge)
+	assert.EqualError(t, err, "Hero.Fire: too_large: it has 2000 bytes; "+fix(reasons.TooLarge))
+	assert.EqualError(t, Because(reasons.Left, ""), "left")
 }
 
 func TestClipGivesValidTextWithinTheLimitAndLeavesShortTextAlone(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/scenario/probe"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -51,7 +52,7 @@ func (c *compiler) client(args []string) (action, error) {
 		// A rule may keep the controller from arriving with what shares its packet.
 		ruled := len(r.rules[name]) > 0
 		if !r.match.Until(patience, func() bool { return s.client.Player().Controller != 0 || ruled && s.controller != 0 }) {
-			r.Fatalf("want %s joined, got %v", name, cmp.Or(s.client.Err(), error(actors.Timeout)))
+			r.Fatalf("want %s joined, got %v", name, cmp.Or(s.client.Err(), error(reasons.Timeout)))
 		}
 		return nil
 	}, err

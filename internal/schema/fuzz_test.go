@@ -10,7 +10,7 @@ import (
 
 	"github.com/troupe-net/troupe/internal/conformance/conformancepb"
 	"github.com/troupe-net/troupe/internal/schema"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // FuzzMatch requires that a table which a client accepts links only what is alike.

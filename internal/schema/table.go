@@ -9,7 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // Table is the classes of one side of a game. It is immutable.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/sim/arena"
 )
 
@@ -139,13 +140,13 @@ func (s *simulation) callFromClient(st *stay) {
 	}))
 	switch {
 	case r.gear != nil && c.serial == 0:
-		c.refusal = actors.NoActor
+		c.refusal = reasons.NoActor
 	case r.to == toPlayers:
-		c.refusal = actors.NotAuthority
+		c.refusal = reasons.NotAuthority
 	case r.to != toServer:
 		c.here = 1
 	case !owned && !r.is(anyClient):
-		c.refusal = actors.NotOwner
+		c.refusal = reasons.NotOwner
 	}
 	s.tell("%s makes %v", p.Name, c)
 	s.must(p.Do(func(ctx *actors.Context) {
@@ -215,7 +216,7 @@ func (s *simulation) ranOnClient(ctx *actors.Context, c *call) {
 			s.failf("P7: %v ran in %v under standing %v, and not %v", c, r, now, after)
 		}
 	}
-	if !s.plan.calm || r.held() || r.closed == c.step && r.cause == actors.NotRelevant {
+	if !s.plan.calm || r.held() || r.closed == c.step && r.cause == reasons.NotRelevant {
 		return
 	}
 	r.observe(ctx)
@@ -261,15 +262,15 @@ func (s *simulation) answered(c *call, reply *arena.Note, err error) {
 	case err == nil:
 		s.count(replied)
 		fits = c.served && !refuses(c.id) && reply.Id == c.id && bytes.Equal(reply.Padding, c.padding)
-	case errors.Is(err, actors.Refused):
+	case errors.Is(err, reasons.Refused):
 		s.count(refused)
 		fits = c.served && refuses(c.id)
-	case errors.Is(err, actors.Disconnected):
+	case errors.Is(err, reasons.Disconnected):
 		fits = st.player.parting != nil
-	case errors.Is(err, actors.NotOwner):
+	case errors.Is(err, reasons.NotOwner):
 		s.count(lostRace)
 		fits = !c.served && st.raced(c)
-	case errors.Is(err, actors.NoActor):
+	case errors.Is(err, reasons.NoActor):
 		fits = st.closed != 0
 	}
 	if c.answers++; c.answers > 1 || !fits {

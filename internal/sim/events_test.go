@@ -1,7 +1,7 @@
 package sim
 
 import (
-	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/sim/arena"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
@@ -97,7 +97,7 @@ func everyEvent() []event {
 		livedOneTick, lostParent, keptDormant, culledAtOnce, culledAfterLinger, arrivedAgain, copyDestroyed, copyTornOff,
 		gearArrived, gearLeft, roleChanged, clearedWhenHidden, sawCanary, callPassed, splitCallRan, followedParent, friendArrived, replied,
 		refused, lostRace,
-		event(actors.Stale), event(actors.Saturated), event(actors.ClientStalled), event(actors.Duplicate), event(actors.NotRelevant),
+		event(reasons.Stale), event(reasons.Saturated), event(reasons.ClientStalled), event(reasons.Duplicate), event(reasons.NotRelevant),
 	}
 	for _, r := range allRoutes() {
 		if r.to != toCaller {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -85,10 +86,10 @@ func (s *simulation) joined(who actors.Player) {
 func (s *simulation) parted(p *player, why error) {
 	const handshake = 10 // Seconds, which the worst links can take.
 	if p.parting == nil && p.controller == 0 && s.step-p.connected >= handshake*s.plan.rate {
-		p.parting = actors.Timeout
+		p.parting = reasons.Timeout
 	}
 	// A goodbye can be lost.
-	if p.parting == nil || !errors.Is(why, p.parting) && !errors.Is(why, actors.Disconnected) {
+	if p.parting == nil || !errors.Is(why, p.parting) && !errors.Is(why, reasons.Disconnected) {
 		s.failf("D3: the connection of %s ended with %v, and not %v", p.Name, why, p.parting)
 	}
 }
@@ -111,12 +112,12 @@ func (s *simulation) disturb() {
 		case s.chance(0.002):
 			s.count(left)
 			s.tell("%s leaves", p.Name)
-			p.parting = actors.Left
+			p.parting = reasons.Left
 			p.Close()
 		case p.seated && s.chance(0.001):
 			s.count(kicked)
 			s.tell("%s is kicked", p.Name)
-			p.parting = actors.Kicked
+			p.parting = reasons.Kicked
 			s.direct(func(ctx *actors.Context) error { return ctx.Kick(p.ID, "") })
 		case s.plan.calm:
 			if s.plan.embargoes && p.faultUntil < s.step && s.focus != nil && s.chance(0.02) {

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 )
 
 // held is what a client was last seen to hold of a part.
@@ -265,11 +266,11 @@ func (r *replica) leave(ctx *actors.Context, why actors.Reason) {
 	if c := r.down.firstOwed(len(r.down.calls)); c != nil {
 		r.sim.failf("A2, O1: %v ended before %v ran", r, c)
 	}
-	if why == actors.NotRelevant || r.unsure {
+	if why == reasons.NotRelevant || r.unsure {
 		return
 	}
 	r.sim.countIf(why == tornOff, copyTornOff)
-	r.sim.countIf(why == actors.Destroyed, copyDestroyed)
+	r.sim.countIf(why == reasons.Destroyed, copyDestroyed)
 	if text := r.behind(); text != "" {
 		r.sim.failf("A2: %v ended without its last state: %s", r, text)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/internal/sim/arena"
 	"github.com/troupe-net/troupe/world"
@@ -65,7 +66,7 @@ func simulate(tr *trial) {
 	s.heal()
 	for _, p := range s.players {
 		if p.parting == nil {
-			p.parting = actors.Left // When the test ends.
+			p.parting = reasons.Left // When the test ends.
 		}
 	}
 }
@@ -121,7 +122,7 @@ func (s *simulation) heal() {
 			s.failf("the match has not converged %d s after its links healed: %s", healing, lack)
 		}
 	}
-	for _, reason := range []actors.Reason{actors.BadValue, actors.Unknown, actors.Cycle, actors.TooLarge, actors.WrongClass, actors.NoHandler, actors.ActorPanicked} {
+	for _, reason := range []actors.Reason{reasons.BadValue, reasons.Unknown, reasons.Cycle, reasons.TooLarge, reasons.WrongClass, reasons.NoHandler, reasons.ActorPanicked} {
 		if n := s.match.Drops()[reason]; n > 0 {
 			s.failf("D1: %s was reported %d times, with no cause", reason, n)
 		}

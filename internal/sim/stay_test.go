@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 )
 
 // view is a part as one player may see it at one step.
@@ -68,7 +69,7 @@ func (st *stay) at(step int) int {
 // owed reports whether the client must get the actor. One that waits for the
 // byte budget need not arrive just to leave.
 func (st *stay) owed() bool {
-	brief := st.cause == actors.Destroyed && st.unit.born == st.closed
+	brief := st.cause == reasons.Destroyed && st.unit.born == st.closed
 	return st.closed == 0 || st.cause == tornOff && !st.unsure || brief || st.down.firstOwed(len(st.down.calls)) != nil
 }
 
@@ -135,11 +136,11 @@ func (s *simulation) publishTo(p *player, u *unit) {
 	s.deal(st, leaves)
 	switch {
 	case leaves:
-		st.cause = actors.NotRelevant
+		st.cause = reasons.NotRelevant
 	case u.tornOff != 0:
 		st.cause = tornOff
 	case u.ended != 0:
-		st.cause = actors.Destroyed
+		st.cause = reasons.Destroyed
 	default:
 		return
 	}

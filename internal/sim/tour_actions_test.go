@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/sim/tour"
 )
 
@@ -33,7 +34,7 @@ func (s *journey) act() {
 		s.tell("the server manages %d ticks a second until step %d", pace, s.slowUntil)
 		s.match.Slow(pace)
 		for _, v := range s.visitors {
-			v.excuses[actors.Timeout] = true // Its handshake may run out of time.
+			v.excuses[reasons.Timeout] = true // Its handshake may run out of time.
 		}
 	}
 }
@@ -70,7 +71,7 @@ func (s *journey) kick(ctx *actors.Context) {
 	s.must(ctx.Kick(p.ID, ""))
 	s.banished[p.ID] = true
 	for _, v := range s.visitors {
-		v.excuses[actors.Kicked] = v.excuses[actors.Kicked] || slices.Contains(v.names, p.Name)
+		v.excuses[reasons.Kicked] = v.excuses[reasons.Kicked] || slices.Contains(v.names, p.Name)
 	}
 }
 

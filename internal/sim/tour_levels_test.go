@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/sim/tour"
 )
 
@@ -66,7 +67,7 @@ func (s *journey) place(ctx *actors.Context) {
 // broken reports whether a crate that the leg placed has been destroyed.
 func (s *journey) broken(l *leg, key string) bool {
 	placed := s.lives[l.crates[key]]
-	return placed != nil && placed.behaviour.(*crate).why == actors.Destroyed
+	return placed != nil && placed.behaviour.(*crate).why == reasons.Destroyed
 }
 
 // travel asks for a level. With onward, its game mode asks for another in that hook.
@@ -147,13 +148,13 @@ func (g *guide) LoadLevel(ctx *actors.Context, name string) error {
 	v.leaveLevel()
 	switch v.load = l; {
 	case s.busy && s.chance(0.01):
-		v.quit(actors.LoadFailed)
+		v.quit(reasons.LoadFailed)
 		return errors.New("the disk is full")
 	case s.busy && s.chance(0.5):
 		s.count(loadedSlowly)
 		steps, verdict := 1+s.IntN(pick(s.dice, 3, s.plan.rate, s.plan.rate)), ctx.Defer()
 		if s.chance(0.05) {
-			steps, v.excuses[actors.Timeout] = 4*s.plan.rate, true
+			steps, v.excuses[reasons.Timeout] = 4*s.plan.rate, true
 		}
 		v.chores = append(v.chores, chore{s.step + steps, func(ctx *actors.Context) {
 			s.tell("%s has loaded %q", v.label, name)

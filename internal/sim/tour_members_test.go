@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/sim/tour"
 )
 
@@ -158,11 +159,11 @@ func (r *referee) Logout(ctx *actors.Context, p actors.Player, why actors.Reason
 func (s *journey) checkLogout(ctx *actors.Context, m *member, why actors.Reason) {
 	sound := false
 	switch grace := s.plan.limits.ReconnectGrace; why {
-	case actors.Kicked:
+	case reasons.Kicked:
 		sound = s.banished[m.ID]
-	case actors.Left, actors.LoadFailed:
+	case reasons.Left, reasons.LoadFailed:
 		sound = s.quitters[m.Name]
-	case actors.Timeout, actors.Disconnected, actors.Replaced:
+	case reasons.Timeout, reasons.Disconnected, reasons.Replaced:
 		// The game mode can hear of a lost connection a tick late.
 		sound = !m.Bot && (grace < 0 || m.leg != s.leg() || m.awaySince != 0 && int(ctx.Tick()-m.awaySince) >= ctx.Ticks(grace)-1)
 		s.countIf(grace > 0, graceRanOut)
@@ -210,7 +211,7 @@ func (b *badge) ConnectionChanged(_ *actors.Context, p actors.Player) {
 }
 
 func (b *badge) EndPlay(ctx *actors.Context, why actors.Reason) {
-	if p, ok := ctx.OwningPlayer(); ok && ctx.IsServer() && why == actors.Travelled {
+	if p, ok := ctx.OwningPlayer(); ok && ctx.IsServer() && why == reasons.Travelled {
 		b.sim.must(ctx.Carry(p.ID, &tour.Luggage{From: uint64(b.id)}))
 	}
 	b.life.EndPlay(ctx, why)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/sim/tour"
 )
 
@@ -209,6 +210,6 @@ func (d *dart) Tick(ctx *actors.Context) {
 func (d *dart) EndPlay(ctx *actors.Context, why actors.Reason) {
 	s := d.sim
 	d.life.EndPlay(ctx, why)
-	s.countIf(ctx.IsStandIn() && why == actors.Replaced, dartReplaced)
-	s.countIf(why == actors.Mispredicted, dartMispredicted)
+	s.countIf(ctx.IsStandIn() && why == reasons.Replaced, dartReplaced)
+	s.countIf(why == reasons.Mispredicted, dartMispredicted)
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -163,17 +164,17 @@ func (s *journey) heal() {
 func (s *journey) finish() {
 	drops := s.match.Drops()
 	for _, reason := range []actors.Reason{
-		actors.BadValue, actors.Unknown, actors.Cycle, actors.TooLarge, actors.WrongClass, actors.NoHandler, actors.ActorPanicked,
-		actors.NotPredicted, actors.NoLevel, actors.ProtocolViolation, actors.RateLimited, actors.MailboxFull,
+		reasons.BadValue, reasons.Unknown, reasons.Cycle, reasons.TooLarge, reasons.WrongClass, reasons.NoHandler, reasons.ActorPanicked,
+		reasons.NotPredicted, reasons.NoLevel, reasons.ProtocolViolation, reasons.RateLimited, reasons.MailboxFull,
 	} {
 		if drops[reason] > 0 {
 			s.failf("D1: %s was reported %d times, with no cause", reason, drops[reason])
 		}
 	}
-	s.countIf(drops[actors.InputLate] > 0, inputWasLate)
+	s.countIf(drops[reasons.InputLate] > 0, inputWasLate)
 	s.tell("the match ends")
 	for _, v := range s.visitors {
-		v.excuses[actors.MatchEnded] = true
+		v.excuses[reasons.MatchEnded] = true
 	}
 	s.match.World.End("")
 	for deadline := s.step + 15*s.plan.rate; len(s.present()) > 0 || s.match.World.Err() == nil; s.advance() {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/internal/sim/tour"
 	"github.com/troupe-net/troupe/world"
@@ -94,7 +95,7 @@ func (s *journey) connect(name string, f fate) {
 		network.Receive = network.Send
 	} else if s.busy {
 		network.Send, network.Receive = s.weather(), s.weather()
-		v.frame, v.excuses[actors.Timeout] = pick(s.dice, 1, 1, 1, 2, 3), true
+		v.frame, v.excuses[reasons.Timeout] = pick(s.dice, 1, 1, 1, 2, 3), true
 	}
 	s.tell("%s's link is %+v, and its frames take %d steps", v.label, network, v.frame)
 	v.Client = s.match.Connect(name, client.Config{Game: s.game(v), Network: network}, options...)
@@ -107,12 +108,12 @@ func (v *visitor) dialled(f fate) {
 	s := v.sim
 	s.digest(v.Link)
 	v.fate = f
-	v.excuses[actors.Refused] = v.excuses[actors.Refused] || f.refused
+	v.excuses[reasons.Refused] = v.excuses[reasons.Refused] || f.refused
 	// A travel puts a deferred login to the next game mode, which defers it anew.
-	v.excuses[actors.Timeout] = v.excuses[actors.Timeout] || f.ticks > s.plan.rate/3
+	v.excuses[reasons.Timeout] = v.excuses[reasons.Timeout] || f.ticks > s.plan.rate/3
 	for _, other := range s.visitors {
 		if other != v && !f.refused && slices.ContainsFunc(other.names, func(name string) bool { return slices.Contains(v.names, name) }) {
-			other.excuses[actors.Replaced] = true
+			other.excuses[reasons.Replaced] = true
 		}
 	}
 }
@@ -174,7 +175,7 @@ func (v *visitor) dropOut() {
 	case n == 0:
 		s.count(left)
 		s.tell("%s leaves", v.label)
-		v.quit(actors.Left)
+		v.quit(reasons.Left)
 		v.Close()
 	case n < 4:
 		v.redial()
@@ -196,12 +197,12 @@ func (v *visitor) hinder() {
 	case v.stalledUntil < s.step && s.chance(0.004):
 		s.count(stalled)
 		s.tell("%s stalls until step %d", v.label, spell)
-		v.stalledUntil, v.excuses[actors.Timeout] = spell, true
+		v.stalledUntil, v.excuses[reasons.Timeout] = spell, true
 	case s.plan.calm:
 	case s.chance(0.01):
 		s.changeWeather(v.Client)
 	case v.faultUntil < s.step && s.chance(0.01):
-		v.faultUntil, v.excuses[actors.Timeout] = spell, true
+		v.faultUntil, v.excuses[reasons.Timeout] = spell, true
 		s.cut(v.Client, spell)
 	}
 }
@@ -214,7 +215,7 @@ func (v *visitor) update() {
 	}
 	if err := v.Update(); err != nil {
 		// A goodbye can be lost.
-		if s.tell("%s ends: %v", v.label, err); !v.excused(err) && (!errors.Is(err, actors.Disconnected) || !v.excused(v.ServerErr())) {
+		if s.tell("%s ends: %v", v.label, err); !v.excused(err) && (!errors.Is(err, reasons.Disconnected) || !v.excused(v.ServerErr())) {
 			s.failf("D3, G4: %s ended with %v, for no cause; the server says %v", v.label, err, v.ServerErr())
 		}
 		return

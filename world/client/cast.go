@@ -5,11 +5,12 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/link"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/proto/mailpb"
 )
 
 // localIDs starts the ids of what a client spawns, above all of the server's.
@@ -19,7 +20,7 @@ const localIDs = 3 << 51
 type actor struct {
 	*cell.Instance
 	// channel is nil if the client has authority. owner counts only then.
-	channel  *connection.Channel
+	channel  *link.Channel
 	owner    uint64
 	watchers []uint64
 	// waiting counts its mail.
@@ -45,11 +46,11 @@ type cast struct {
 	lastID             uint64
 	seats              []seat
 	// clearing is why all actors are ending, if they are.
-	clearing report.Reason
+	clearing reasons.Reason
 	// foreseen holds the recent spawns of the pawns' steps, and delayed the events
 	// that wait for the interpolated timeline.
 	foreseen []*foresight
-	delayed  []connection.Event
+	delayed  []link.Event
 	// switched holds the pawns that this update has begun or ceased to predict, with where each was shown.
 	switched map[*actor]pose
 	// active holds those that tick or have timers, in the order that they began to.
@@ -132,14 +133,14 @@ func (c *Client) apply(a *actor, effect any) {
 	case cell.Loaded:
 		c.loaded(x)
 	case cell.Destroy:
-		c.post(cell.Post{To: x.Actor, Header: &mailpb.End{Reason: string(report.Destroyed)}})
+		c.post(cell.Post{To: x.Actor, Header: &mailpb.End{Reason: string(reasons.Destroyed)}})
 	case cell.SetOwner:
 		a.owner = x.Owner
 	case cell.Watch:
 		if target := c.actors[x.Actor]; target != nil {
 			target.watchers = cell.AddWatcher(target.watchers, a.ID(), func(id uint64) bool { return c.actors[id] == nil })
 		} else {
-			c.post(cell.Post{To: a.ID(), Header: &mailpb.Ended{Actor: x.Actor, Reason: string(report.NoActor)}})
+			c.post(cell.Post{To: a.ID(), Header: &mailpb.Ended{Actor: x.Actor, Reason: string(reasons.NoActor)}})
 		}
 	case cell.Save:
 		c.workers.Save(a.Class().Name, x)
@@ -151,11 +152,11 @@ func (c *Client) apply(a *actor, effect any) {
 func (c *Client) spawn(x cell.Spawn) {
 	switch in, class := x.Instance, x.Instance.Class(); {
 	case c.err != nil:
-		c.env.Report.Drop(report.Disconnected, class.Name, "Spawn")
+		c.env.Report.Drop(reasons.Disconnected, class.Name, "Spawn")
 	case c.clearing != "":
 		c.env.Report.Miss(c.clearing, class.Name, "Spawn")
 	case len(c.actors) >= c.env.Limits.Actors:
-		c.env.Report.Drop(report.TooManyActors, class.Name, "Spawn")
+		c.env.Report.Drop(reasons.TooManyActors, class.Name, "Spawn")
 	default:
 		c.add(in).owner = x.Owner
 		c.post(cell.Post{To: in.ID(), Header: &mailpb.Begin{}})
@@ -168,16 +169,16 @@ func (c *Client) spawn(x cell.Spawn) {
 func (c *Client) post(mail cell.Post) {
 	switch a := c.actors[mail.To]; {
 	case a == nil:
-		c.bounce(mail, "", report.NoActor)
+		c.bounce(mail, "", reasons.NoActor)
 	case a.waiting >= c.env.Limits.Mailbox && !mail.Vital():
-		c.bounce(mail, a.Class().Name, report.MailboxFull)
+		c.bounce(mail, a.Class().Name, reasons.MailboxFull)
 	default:
 		a.waiting++
 		c.mail = append(c.mail, mail)
 	}
 }
 
-func (c *Client) bounce(mail cell.Post, class string, reason report.Reason) {
+func (c *Client) bounce(mail cell.Post, class string, reason reasons.Reason) {
 	if back, ok := c.env.Bounce(mail, class, reason).(cell.Post); ok {
 		c.post(back)
 	}
@@ -193,13 +194,13 @@ func (c *Client) settle() {
 				a.waiting = max(a.waiting-1, 0)
 				c.take(a, m)
 			} else {
-				c.bounce(m, "", report.NoActor)
+				c.bounce(m, "", reasons.NoActor)
 			}
 		}
 	}
 }
 
-func (c *Client) bury(a *actor, why report.Reason) {
+func (c *Client) bury(a *actor, why reasons.Reason) {
 	id, at := a.ID(), a.WorldTransform()
 	a.ended = true
 	c.noteStanding(a, frame.Standing{})
@@ -263,6 +264,6 @@ func (c *Client) deliverResult(r result) {
 	if a := c.actors[r.actor]; a != nil {
 		c.run(a, r.then)
 	} else {
-		c.env.Report.Drop(report.NoActor, "", "Go")
+		c.env.Report.Drop(reasons.NoActor, "", "Go")
 	}
 }

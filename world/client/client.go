@@ -22,11 +22,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/cell"
+	"github.com/troupe-net/troupe/internal/link"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
@@ -161,7 +162,7 @@ func (c *Client) connect(conn transport.Conn) {
 	if config.Network.Send != (emulate.Conditions{}) || config.Network.Receive != (emulate.Conditions{}) {
 		conn, _ = emulate.Wrap(conn, config.Network) // It has been validated.
 	}
-	core := connection.NewClient(connection.ClientConfig{
+	core := link.NewClient(link.ClientConfig{
 		Table: c.env.Game.Table(), Build: config.Build, DropUnreliable: config.DropUnreliable, Skim: config.Skim, Report: c.env.Report,
 	}, conn, c.now())
 	c.wire, c.clock = startWire(core, conn, c.now, config.Manual), clock{}
@@ -170,9 +171,9 @@ func (c *Client) connect(conn transport.Conn) {
 // Close sends the calls that wait, without waiting for them to arrive, and
 // leaves the match for good. The client's actors run EndPlay.
 func (c *Client) Close() {
-	left := report.Because(report.Left, "")
+	left := report.Because(reasons.Left, "")
 	why := c.wire.close(left, true)
-	if c.stopRedial(); why.Reason.Accidental() && c.config.TokenSource != nil {
+	if c.stopRedial(); report.Accidental(why.Reason) && c.config.TokenSource != nil {
 		why = left
 	}
 	if c.config.TokenSource = nil; !c.inside {
@@ -205,14 +206,14 @@ func (c *Client) runOn(a *actor, fn func(*actors.Context)) error {
 	case c.inside:
 		return errNested
 	case a == nil:
-		return c.env.Report.Refuse(report.NoActor, "", "On", "")
+		return c.env.Report.Refuse(reasons.NoActor, "", "On", "")
 	}
 	c.inside = true
 	defer func() { c.inside = false }()
 	c.run(a, func(in *cell.Instance) { fn((*actors.Context)(in)) })
-	panicked := a.Outcome().Ended == report.ActorPanicked
+	panicked := a.Outcome().Ended == reasons.ActorPanicked
 	if c.settle(); panicked {
-		return report.Because(report.ActorPanicked, "the function panicked, and the log has its stack")
+		return report.Because(reasons.ActorPanicked, "the function panicked, and the log has its stack")
 	}
 	return nil
 }

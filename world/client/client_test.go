@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
@@ -31,9 +32,9 @@ func TestABadConfigIsRefusedAndClosesTheConnection(t *testing.T) {
 
 func TestD3_AClientNamesWhatItsServerDidWrongAndLeavesNoGoroutine(t *testing.T) {
 	for reason, misbehave := range map[actors.Reason]func(server transport.Conn){
-		actors.Timeout:           func(transport.Conn) { time.Sleep(11 * time.Second) },
-		actors.Disconnected:      transport.Conn.Close,
-		actors.ProtocolViolation: func(server transport.Conn) { server.Send([]byte{0xff}) },
+		reasons.Timeout:           func(transport.Conn) { time.Sleep(11 * time.Second) },
+		reasons.Disconnected:      transport.Conn.Close,
+		reasons.ProtocolViolation: func(server transport.Conn) { server.Send([]byte{0xff}) },
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			server, conn := transport.Pipe()
@@ -63,7 +64,7 @@ func TestACallbackMayCloseItsClientButNotReenterIt(t *testing.T) {
 		c.Close()
 	})
 	m.Tick(10)
-	assert.ErrorIs(t, c.Err(), actors.Left)
-	assert.ErrorIs(t, c.ServerErr(), actors.Left)
+	assert.ErrorIs(t, c.Err(), reasons.Left)
+	assert.ErrorIs(t, c.ServerErr(), reasons.Left)
 	assert.Equal(t, []string{"begin", "end:left"}, side.Ran(controller))
 }

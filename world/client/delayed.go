@@ -3,14 +3,14 @@ package client
 import (
 	"slices"
 
-	"github.com/troupe-net/troupe/connection"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/link"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // delay holds an event back for the interpolated timeline if its class asks for
 // that, and reports whether it has. Any other event first brings out those that
 // are held for its actor, so that their order stands.
-func (c *Client) delay(e *connection.Event) bool {
+func (c *Client) delay(e *link.Event) bool {
 	if e.Kind == wirepb.Kind_STATE || e.Kind == wirepb.Kind_GONE {
 		return false
 	}
@@ -21,23 +21,23 @@ func (c *Client) delay(e *connection.Event) bool {
 			return true
 		}
 	}
-	c.release(func(held *connection.Event) bool { return e.Channel == nil || held.Channel.Actor == e.Channel.Actor })
+	c.release(func(held *link.Event) bool { return e.Channel == nil || held.Channel.Actor == e.Channel.Actor })
 	return false
 }
 
 // releaseDue handles the events whose tick the interpolated timeline has reached.
 func (c *Client) releaseDue() {
-	c.release(func(e *connection.Event) bool {
+	c.release(func(e *link.Event) bool {
 		return e.State.Tick+uint64(e.Channel.Class.Local.Lag(c.env.TickRate)) <= c.clock.view.whole
 	})
 }
 
-func (c *Client) release(due func(*connection.Event) bool) {
+func (c *Client) release(due func(*link.Event) bool) {
 	if len(c.delayed) == 0 {
 		return
 	}
-	var released []connection.Event
-	c.delayed = slices.DeleteFunc(c.delayed, func(e connection.Event) bool {
+	var released []link.Event
+	c.delayed = slices.DeleteFunc(c.delayed, func(e link.Event) bool {
 		if !due(&e) {
 			return false
 		}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/internal/geom"
+	"github.com/troupe-net/troupe/actors/geom"
 	"github.com/troupe-net/troupe/internal/limits"
 )
 

@@ -1,16 +1,16 @@
 package client
 
 import (
-	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
-	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/internal/link"
+	"github.com/troupe-net/troupe/internal/wirepb"
 	"github.com/troupe-net/troupe/proto/troupepb"
-	"github.com/troupe-net/troupe/proto/wirepb"
 )
 
 // handle does what the server has said.
-func (c *Client) handle(e *connection.Event) {
+func (c *Client) handle(e *link.Event) {
 	switch e.Kind {
 	case wirepb.Kind_ENTER:
 		c.enter(e.Detail.Level, e.Detail.Gone)
@@ -25,12 +25,12 @@ func (c *Client) handle(e *connection.Event) {
 		c.takeReply(e.Detail.Reply)
 		return
 	case wirepb.Kind_CLOSE:
-		c.failRequests(e.Channel, report.NoActor)
+		c.failRequests(e.Channel, reasons.NoActor)
 	}
 	a := c.actors[e.Channel.Actor]
 	if a == nil || a.channel != e.Channel {
 		if e.Kind == wirepb.Kind_CALL {
-			c.env.Report.Drop(report.NoActor, e.Channel.Class.Name, "")
+			c.env.Report.Drop(reasons.NoActor, e.Channel.Class.Name, "")
 		}
 		return
 	}
@@ -56,10 +56,10 @@ func (c *Client) handle(e *connection.Event) {
 	}
 }
 
-func (c *Client) arrive(e *connection.Event) {
+func (c *Client) arrive(e *link.Event) {
 	ch := e.Channel
 	if ch.Class.Local == nil || c.actors[ch.Actor] != nil || ch.Actor >= localIDs {
-		c.env.Report.Drop(report.Unknown, ch.Class.Name, "")
+		c.env.Report.Drop(reasons.Unknown, ch.Class.Name, "")
 		return
 	}
 	var in *cell.Instance
@@ -96,10 +96,10 @@ func (c *Client) close(a *actor, cause wirepb.Close_Cause) {
 		c.noteStanding(a, frame.Standing{})
 		c.run(a, (*cell.Instance).TearOff)
 	case wirepb.Close_DESTROYED:
-		c.endNow(a.ID(), report.Destroyed)
+		c.endNow(a.ID(), reasons.Destroyed)
 	case wirepb.Close_TRAVELLED:
-		c.endNow(a.ID(), report.Travelled)
+		c.endNow(a.ID(), reasons.Travelled)
 	default:
-		c.endNow(a.ID(), report.NotRelevant)
+		c.endNow(a.ID(), reasons.NotRelevant)
 	}
 }

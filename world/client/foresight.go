@@ -4,11 +4,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/proto/mailpb"
+	"github.com/troupe-net/troupe/internal/mailpb"
 )
 
 // foresight is a spawn by a step of one of the client's pawns. Its Number is 0
@@ -75,7 +75,7 @@ func (c *Client) expiry() uint64 { return c.tick + 2*limits.Ticks(c.env.Limits.L
 // dismiss removes a stand-in for which no actor is coming, in the next round.
 func (c *Client) dismiss(f *foresight) {
 	if !f.arrived && c.actors[f.id] != nil {
-		c.post(cell.Post{To: f.id, Header: &mailpb.End{Reason: string(report.Mispredicted)}})
+		c.post(cell.Post{To: f.id, Header: &mailpb.End{Reason: string(reasons.Mispredicted)}})
 	}
 }
 
@@ -146,7 +146,7 @@ func (c *Client) replace(a *actor, origin frame.Origin) {
 		if f != nil && timely != nil {
 			f.Number, f.expires = timely.Number, timely.expires // It may yet be that of another.
 		} else if f != nil && f.class != a.Class() {
-			c.endNow(f.id, report.Mispredicted)
+			c.endNow(f.id, reasons.Mispredicted)
 			c.foreseen = slices.DeleteFunc(c.foreseen, func(other *foresight) bool { return other == f })
 			f = nil
 		}
@@ -183,7 +183,7 @@ func (c *Client) handOver(f *foresight, a *actor) {
 	if a.since = 0; standIn.Parent() == 0 {
 		a.blend = &blend{start: c.clock.last, length: time.Duration(2 * behind * float64(time.Second)), offset: shown, course: &course}
 	}
-	c.endNow(f.id, report.Replaced)
+	c.endNow(f.id, reasons.Replaced)
 }
 
 // forgetForeseen notes the end of a stand-in, and gives up on those of a pawn that has ended.

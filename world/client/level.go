@@ -5,10 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
-	"github.com/troupe-net/troupe/proto/mailpb"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // level is what the client knows of the present level.
@@ -35,7 +36,7 @@ func (c *Client) begin() {
 	if class := c.env.Game.Instance(); class != nil {
 		var in *cell.Instance
 		if !c.env.Protect(class.Name, func() { in = cell.New(&c.env, class, c.newID(), nil) }) {
-			c.abort(&report.Error{Reason: report.ActorPanicked, Class: class.Name})
+			c.abort(&report.Error{Reason: reasons.ActorPanicked, Class: class.Name})
 			return
 		}
 		c.instance = c.add(in)
@@ -72,7 +73,7 @@ func (c *Client) abort(why *report.Error) {
 // enter leaves the last level, if there was one, and loads the next.
 func (c *Client) enter(m *wirepb.Enter, gone []string) {
 	if c.level.epoch != 0 {
-		c.clear(report.Travelled)
+		c.clear(reasons.Travelled)
 	}
 	c.giveUpAt, c.admitted = time.Time{}, true
 	c.level = level{name: m.Level, visit: c.level.visit + 1, epoch: m.Epoch, loading: m.Load, placed: map[string]uint64{}, gone: map[string]bool{}}
@@ -92,7 +93,7 @@ func (c *Client) loaded(result cell.Loaded) {
 		return
 	}
 	if result.Err != nil {
-		c.abort(report.Because(report.LoadFailed, result.Err.Error()))
+		c.abort(report.Because(reasons.LoadFailed, result.Err.Error()))
 		return
 	}
 	c.level.loading = false
@@ -123,8 +124,8 @@ func (c *Client) tellGone() {
 }
 
 // clear ends every actor but those that outlast levels. Each caller gets its answer first.
-func (c *Client) clear(why report.Reason) {
-	c.failRequests(nil, report.Disconnected)
+func (c *Client) clear(why reasons.Reason) {
+	c.failRequests(nil, reasons.Disconnected)
 	c.settle()
 	clear(c.referrers)
 	c.clearing, c.foreseen = why, nil
@@ -137,7 +138,7 @@ func (c *Client) clear(why report.Reason) {
 }
 
 // endNow ends an actor, if it is still there, ahead of its mail.
-func (c *Client) endNow(id uint64, why report.Reason) {
+func (c *Client) endNow(id uint64, why reasons.Reason) {
 	if a := c.actors[id]; a != nil {
 		c.take(a, cell.Post{Header: &mailpb.End{Reason: string(why)}})
 	}

@@ -4,9 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/link"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
@@ -32,7 +33,7 @@ type dialled struct {
 
 // Reconnect goes on over a new connection, which the host has given to the match
 // under the same name. The game instance stays. All other actors end as
-// actors.Disconnected, and the server's arrive afresh. A client with a
+// reasons.Disconnected, and the server's arrive afresh. A client with a
 // TokenSource does this by itself.
 func (c *Client) Reconnect(conn transport.Conn) error {
 	if c.err != nil || c.inside {
@@ -45,14 +46,14 @@ func (c *Client) Reconnect(conn transport.Conn) error {
 	c.inside = true
 	defer func() { c.inside = false }()
 	c.stopRedial()
-	c.leaveBehind(c.wire.close(report.Because(report.Disconnected, "the client is reconnecting"), false))
+	c.leaveBehind(c.wire.close(report.Because(reasons.Disconnected, "the client is reconnecting"), false))
 	c.connect(conn)
 	return nil
 }
 
 // leaveBehind forgets all that came over a connection which has ended.
 func (c *Client) leaveBehind(why *report.Error) {
-	c.release(func(*connection.Event) bool { return true })
+	c.release(func(*link.Event) bool { return true })
 	c.clear(why.Reason)
 	c.level = level{name: c.level.name, visit: c.level.visit + 1}
 }
@@ -63,7 +64,7 @@ func (c *Client) lose(why *report.Error) {
 	if c.giveUpAt.IsZero() {
 		c.giveUpAt = now.Add(grace)
 	}
-	if c.config.TokenSource == nil || !c.admitted || !why.Reason.Accidental() || !now.Before(c.giveUpAt) {
+	if c.config.TokenSource == nil || !c.admitted || !report.Accidental(why.Reason) || !now.Before(c.giveUpAt) {
 		c.end(why)
 		return
 	}

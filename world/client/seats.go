@@ -7,7 +7,7 @@ import (
 	"github.com/troupe-net/troupe/actors/impl"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
-	"github.com/troupe-net/troupe/proto/mailpb"
+	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/link"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
@@ -62,7 +62,7 @@ func (c *Client) Update() error {
 }
 
 // receive returns what has come, and the last tick that is due.
-func (c *Client) receive(now time.Time) (events []connection.Event, through uint64, failure *report.Error) {
+func (c *Client) receive(now time.Time) (events []link.Event, through uint64, failure *report.Error) {
 	w := c.wire
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -160,7 +160,7 @@ func (c *Client) end(why *report.Error) {
 	}
 	c.inside = true
 	defer func() { c.inside = false }()
-	c.release(func(*connection.Event) bool { return true })
+	c.release(func(*link.Event) bool { return true })
 	c.err = why
 	c.clear(why.Reason)
 	for _, id := range slices.Sorted(maps.Keys(c.actors)) {

@@ -7,13 +7,14 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/actors/geom"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
-	"github.com/troupe-net/troupe/internal/geom"
 	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/link"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // requests is the calls that await the server's reply.
@@ -24,7 +25,7 @@ type requests struct {
 
 type pending struct {
 	number, expires uint64
-	channel         *connection.Channel
+	channel         *link.Channel
 	asker           cell.Request
 }
 
@@ -43,9 +44,9 @@ func (u *uplink) Call(from *cell.Instance, target *cell.Part, call *schema.Call,
 	index := slices.IndexFunc(target.RemoteClass().Calls, func(remote *schema.Call) bool { return remote.Local == call })
 	switch {
 	case ch == nil:
-		return u.env.Report.Refuse(report.NoActor, call.Class.Name, call.Name, "")
+		return u.env.Report.Refuse(reasons.NoActor, call.Class.Name, call.Name, "")
 	case index < 0:
-		return u.env.Report.Refuse(report.Unknown, call.Class.Name, call.Name, "the server has no such call")
+		return u.env.Report.Refuse(reasons.Unknown, call.Class.Name, call.Name, "the server has no such call")
 	}
 	m := &wirepb.Call{Component: target.ID(), Index: uint32(index), Args: args, Seat: u.callersSeat(from, target.Instance())}
 	m.Stepped = from == target.Instance() && from.Stepping()
@@ -67,7 +68,7 @@ func (u *uplink) Call(from *cell.Instance, target *cell.Part, call *schema.Call,
 func (u *uplink) Input(target *cell.Instance, data []byte) error {
 	ch := u.actors[target.ID()].channel
 	if ch == nil {
-		return u.env.Report.Refuse(report.NoActor, target.Class().Name, "SendInput", "")
+		return u.env.Report.Refuse(reasons.NoActor, target.Class().Name, "SendInput", "")
 	}
 	u.wire.mu.Lock()
 	defer u.wire.mu.Unlock()
@@ -105,14 +106,14 @@ func (u *uplink) Refer(in *cell.Instance, target uint64, n int) {
 func (c *Client) takeReply(m *wirepb.Reply) {
 	i := slices.IndexFunc(c.pending, func(p pending) bool { return p.number == m.Request })
 	if i < 0 {
-		c.env.Report.Drop(report.AlreadyAnswered, "", "Reply")
+		c.env.Report.Drop(reasons.AlreadyAnswered, "", "Reply")
 		return
 	}
 	asker := c.pending[i].asker
 	c.pending = slices.Delete(c.pending, i, i+1)
-	answer := asker.Failure(report.Reason(report.Clip(m.Reason)), report.Clip(m.Detail))
+	answer := asker.Failure(reasons.Reason(report.Clip(m.Reason)), report.Clip(m.Detail))
 	if m.Reason == "" {
-		answer = asker.Failure(report.BadValue, "the reply does not parse")
+		answer = asker.Failure(reasons.BadValue, "the reply does not parse")
 		if reply, err := c.env.Game.DecodeReply(asker.Call, m.Result); err == nil {
 			answer = asker.Success(reply)
 		}
@@ -124,12 +125,12 @@ func (c *Client) answer(answer cell.Post) {
 	if a := c.actors[answer.To]; a != nil {
 		c.take(a, answer)
 	} else {
-		c.bounce(answer, "", report.NoActor)
+		c.bounce(answer, "", reasons.NoActor)
 	}
 }
 
 // failRequests answers the calls on a channel that has ended, or with nil on all.
-func (c *Client) failRequests(ch *connection.Channel, reason report.Reason) {
+func (c *Client) failRequests(ch *link.Channel, reason reasons.Reason) {
 	var failed []cell.Request
 	c.pending = slices.DeleteFunc(c.pending, func(p pending) bool {
 		if ch != nil && p.channel != ch {

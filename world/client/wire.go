@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/link"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
@@ -27,13 +27,13 @@ type wire struct {
 	stop, stopped chan struct{}
 
 	mu      sync.Mutex
-	core    *connection.Client
+	core    *link.Client
 	flushed time.Time
 	closed  bool
 	buffer  [transport.MaxPayload]byte
 }
 
-func startWire(core *connection.Client, conn transport.Conn, now func() time.Time, manual bool) *wire {
+func startWire(core *link.Client, conn transport.Conn, now func() time.Time, manual bool) *wire {
 	w := &wire{now: now, conn: conn, core: core}
 	w.flush(now())
 	if !manual {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/world/gameplay/gameplaypb"
 )
 
@@ -15,7 +16,7 @@ import (
 // behaviour embeds it, and so gets the hooks PreLogin, PostLogin, SpectatorChanged
 // and Logout. Its own hook of the same name can call Mode's. The zero value works.
 type Mode struct {
-	// MaxPlayers and MaxSpectators refuse further logins as actors.MatchFull. Zero
+	// MaxPlayers and MaxSpectators refuse further logins as reasons.MatchFull. Zero
 	// means no limit, and a negative number none at all. Bots count as players.
 	MaxPlayers, MaxSpectators int
 	// Starts holds where pawns are spawned, in turn. The default is the origin.
@@ -42,7 +43,7 @@ func (m *Mode) PreLogin(_ *actors.Context, login actors.Login) error {
 		others, most, who = login.Spectators, m.MaxSpectators, "spectators"
 	}
 	if most != 0 && login.Newcomers > 0 && others+1+len(login.Guests) > most {
-		return fmt.Errorf("%w: the match takes %d %s", actors.MatchFull, max(most, 0), who)
+		return fmt.Errorf("%w: the match takes %d %s", reasons.MatchFull, max(most, 0), who)
 	}
 	return nil
 }

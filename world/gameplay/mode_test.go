@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/gameplay"
@@ -95,7 +96,7 @@ func TestG1_ModeCountsPlayersAndSpectatorsApart(t *testing.T) {
 		{"no spectators at all", gameplay.Mode{MaxSpectators: -1}, actors.Login{Spectator: true, Newcomers: 1}, true},
 	} {
 		if err := c.mode.PreLogin(nil, c.login); c.full {
-			assert.ErrorIs(t, err, actors.MatchFull, c.name)
+			assert.ErrorIs(t, err, reasons.MatchFull, c.name)
 		} else {
 			assert.NoError(t, err, c.name)
 		}
@@ -107,7 +108,7 @@ func TestG1_ModeTellsAClientHowManyTheMatchTakes(t *testing.T) {
 	m.Join("ann", world.WithGuests("amy"))
 	bob := m.Connect("bob", client.Config{})
 	m.Tick(10)
-	assert.ErrorIs(t, bob.Err(), actors.MatchFull)
+	assert.ErrorIs(t, bob.Err(), reasons.MatchFull)
 	assert.EqualError(t, bob.Err(), "match_full: the match takes 2 players")
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 )
 
 // Handler returns the admin routes, which docs/hosting.md lists. Mount it at the
@@ -143,11 +144,11 @@ func fail(w http.ResponseWriter, err error) {
 
 func statusOf(reason actors.Reason) int {
 	switch reason {
-	case actors.Overloaded, actors.Draining, actors.HostStopped:
+	case reasons.Overloaded, reasons.Draining, reasons.HostStopped:
 		return http.StatusServiceUnavailable
-	case actors.Refused:
+	case reasons.Refused:
 		return http.StatusBadRequest
-	case actors.MatchFull, actors.Disconnected, actors.NotRelevant:
+	case reasons.MatchFull, reasons.Disconnected, reasons.NotRelevant:
 		return http.StatusConflict
 	}
 	return http.StatusGone // The match has just ended.
@@ -160,7 +161,7 @@ type status struct {
 func (h *Host) health(*http.Request) (any, error) {
 	select {
 	case <-h.done:
-		return nil, problem{http.StatusServiceUnavailable, string(actors.HostStopped), "the host has stopped"}
+		return nil, problem{http.StatusServiceUnavailable, string(reasons.HostStopped), "the host has stopped"}
 	default:
 		return status{"ok"}, nil
 	}

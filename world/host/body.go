@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 )
 
 // maxBody bounds a request's body.
@@ -21,7 +21,7 @@ const maxBody = 1 << 20
 func decode(r *http.Request, into any) error {
 	body, err := io.ReadAll(r.Body)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return problem{http.StatusRequestEntityTooLarge, string(actors.TooLarge), fmt.Sprintf("the body is over %d bytes; send less", maxBody)}
+		return problem{http.StatusRequestEntityTooLarge, string(reasons.TooLarge), fmt.Sprintf("the body is over %d bytes; send less", maxBody)}
 	} else if err != nil {
 		return badRequest("the body cannot be read: %v", err)
 	}

@@ -37,7 +37,7 @@ type Config struct {
 	// Key seals the tokens. The default is random.
 	TokenKey netcode.Key
 
-	// MaxMatches refuses further matches as actors.Overloaded. Zero means no limit.
+	// MaxMatches refuses further matches as reasons.Overloaded. Zero means no limit.
 	MaxMatches int
 	// MaxLoad does so from this share of the process's cores on, or when ticks start
 	// late. The default is 0.8, and a negative value never refuses.

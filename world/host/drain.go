@@ -10,7 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/internal/report"
+	"github.com/troupe-net/troupe/actors/reasons"
 )
 
 const (
@@ -47,14 +47,14 @@ func (h *Host) Drain(ctx context.Context) error {
 		matches = slices.DeleteFunc(matches, func(m *Match) bool { return m.Err() != nil })
 		for _, m := range matches {
 			if !m.awaited(time.Now()) {
-				m.driver.Stop(actors.HostStopped, "the host is stopping, and nobody was in the match")
+				m.driver.Stop(reasons.HostStopped, "the host is stopping, and nobody was in the match")
 			}
 		}
 	}
 	return h.Close()
 }
 
-// Close ends every match as actors.HostStopped, and waits until their saves and
+// Close ends every match as reasons.HostStopped, and waits until their saves and
 // outcomes are through or out of time. It leaves no goroutine, apart from game
 // code and hooks that have yet to return. A hook must not call it.
 func (h *Host) Close() error {
@@ -66,7 +66,7 @@ func (h *Host) Close() error {
 		matches := slices.Collect(maps.Values(h.matches))
 		h.mu.Unlock()
 		for _, m := range matches {
-			m.driver.Stop(actors.HostStopped, "the host has stopped")
+			m.driver.Stop(reasons.HostStopped, "the host has stopped")
 		}
 		for _, m := range matches {
 			<-m.Done()
@@ -87,9 +87,9 @@ func (h *Host) Close() error {
 // Done is closed once the host has closed.
 func (h *Host) Done() <-chan struct{} { return h.done }
 
-// reasonOf returns the reason that an error wraps, or actors.Refused.
+// reasonOf returns the reason that an error wraps, or reasons.Refused.
 func reasonOf(err error) actors.Reason {
-	reason := report.Refused
+	reason := reasons.Refused
 	errors.As(err, &reason)
 	return reason
 }

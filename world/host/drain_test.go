@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
 )
@@ -31,21 +32,21 @@ func TestADrainRefusesNewMatchesAndLetsTheRunningOnesFinish(t *testing.T) {
 	for range 3 {
 		assert.InDelta(t, 30*3600, receive(t, warnings), 30*patience.Seconds())
 	}
-	assert.Equal(t, actors.HostStopped, v.outcome(vacant).Reason)
-	assert.ErrorIs(t, v.Ready(), actors.Draining)
+	assert.Equal(t, reasons.HostStopped, v.outcome(vacant).Reason)
+	assert.ErrorIs(t, v.Ready(), reasons.Draining)
 	assert.Zero(t, v.Headroom())
 	_, err = v.Create("", host.MatchOptions{})
-	assert.ErrorIs(t, err, actors.Draining)
+	assert.ErrorIs(t, err, reasons.Draining)
 	_, _, err = v.JoinOrCreate("", host.MatchOptions{}, "newcomer")
-	assert.ErrorIs(t, err, actors.Draining)
+	assert.ErrorIs(t, err, reasons.Draining)
 
 	own, again, err := v.JoinOrCreate("", host.MatchOptions{}, "ann")
 	require.NoError(t, err)
 	assert.Same(t, played, own)
 	back := enterWith(t, again)
-	assert.ErrorIs(t, ann.end(), actors.Replaced)
+	assert.ErrorIs(t, ann.end(), reasons.Replaced)
 	enterWith(t, token).Close()
-	assert.Equal(t, actors.HostStopped, v.outcome(awaited).Reason)
+	assert.Equal(t, reasons.HostStopped, v.outcome(awaited).Reason)
 	assert.Empty(t, drained)
 
 	played.End("finished in time")
@@ -69,7 +70,7 @@ func TestTheGameModeOfALaterLevelIsToldOfTheDrainToo(t *testing.T) {
 	m := seatIn(v, host.MatchOptions{}, "ann")
 	require.NoError(t, v.Drain(t.Context()))
 	assert.Equal(t, []string{"heat", "final"}, []string{receive(t, levels), receive(t, levels)})
-	assert.Equal(t, actors.MatchEnded, v.outcome(m).Reason)
+	assert.Equal(t, reasons.MatchEnded, v.outcome(m).Reason)
 }
 
 func TestCloseCutsADrainShort(t *testing.T) {
@@ -80,7 +81,7 @@ func TestCloseCutsADrainShort(t *testing.T) {
 	eventually(t, "the drain", func() bool { return v.Ready() != nil })
 	require.NoError(t, v.Close())
 	assert.NoError(t, receive(t, drained))
-	assert.ErrorIs(t, ann.end(), actors.HostStopped)
+	assert.ErrorIs(t, ann.end(), reasons.HostStopped)
 	assert.NoError(t, v.Drain(t.Context()))
 }
 
@@ -106,7 +107,7 @@ func TestTheCallersContextLendsItsValuesAndItsEndDrainsTheHost(t *testing.T) {
 	})
 	ann := enter(t, v.create(host.MatchOptions{}), "ann")
 	cancel()
-	assert.ErrorIs(t, ann.end(), actors.HostStopped)
+	assert.ErrorIs(t, ann.end(), reasons.HostStopped)
 	receive(t, v.Done())
 	assert.Len(t, seen, 4)
 }
@@ -117,7 +118,7 @@ func TestAHostWhoseContextHasEndedAlreadyClosesAtOnce(t *testing.T) {
 	cancel()
 	v := openVenue(t, host.Config{Context: ctx, Drain: time.Hour})
 	receive(t, v.Done())
-	assert.ErrorIs(t, v.Ready(), actors.HostStopped)
+	assert.ErrorIs(t, v.Ready(), reasons.HostStopped)
 }
 
 func TestTheCallersLoggerGetsTheGamesLinesWithTheirMatch(t *testing.T) {
@@ -137,12 +138,12 @@ func TestMaxMatchesRefusesUntilAMatchHasEnded(t *testing.T) {
 	assert.LessOrEqual(t, v.Headroom(), 0.5)
 	v.create(host.MatchOptions{Pool: "eu"})
 	_, err := v.Create("", host.MatchOptions{})
-	assert.ErrorIs(t, err, actors.Overloaded)
+	assert.ErrorIs(t, err, reasons.Overloaded)
 	assert.ErrorContains(t, err, "MaxMatches")
 	_, _, err = v.JoinOrCreate("", host.MatchOptions{}, "ann")
-	assert.ErrorIs(t, err, actors.Overloaded)
+	assert.ErrorIs(t, err, reasons.Overloaded)
 	assert.Zero(t, v.Headroom())
-	assert.EqualValues(t, 2, v.Stats().Drops[actors.Overloaded])
+	assert.EqualValues(t, 2, v.Stats().Drops[reasons.Overloaded])
 	assert.Same(t, first, seatIn(v, host.MatchOptions{Pool: "eu"}, "ann"), "running matches still take players")
 
 	first.End("")

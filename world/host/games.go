@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/world"
@@ -154,7 +155,7 @@ func (h *Host) JoinOrCreate(game string, options MatchOptions, name string, join
 		return m, token, nil
 	}
 	if t.maxPlayers > 0 && len(party) > t.maxPlayers {
-		return nil, nil, report.Because(report.MatchFull, fmt.Sprintf("the party has %d players, and a match takes %d", len(party), t.maxPlayers))
+		return nil, nil, report.Because(reasons.MatchFull, fmt.Sprintf("the party has %d players, and a match takes %d", len(party), t.maxPlayers))
 	}
 	m, err := h.start(config, t)
 	if err != nil {

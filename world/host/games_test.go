@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/examples/embed/racepb"
 	"github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
@@ -68,7 +69,7 @@ func TestCreateRefusesBadOptionsWithTheirFix(t *testing.T) {
 	_, _, err = v.JoinOrCreate("race", host.MatchOptions{}, "")
 	assert.ErrorContains(t, err, "account's id")
 	_, _, err = v.JoinOrCreate("race", host.MatchOptions{MaxPlayers: 1}, "ann", world.WithGuests("bob"))
-	assert.ErrorIs(t, err, actors.MatchFull)
+	assert.ErrorIs(t, err, reasons.MatchFull)
 	assert.Empty(t, v.Matches(), "a refusal leaves no match behind")
 	_, err = listen(t, host.Config{}).Create("", host.MatchOptions{})
 	assert.ErrorContains(t, err, "list them in its Games")
@@ -243,7 +244,7 @@ func TestASeatIsHeldFromTheTokenUntilThePlayerLeaves(t *testing.T) {
 	m := v.create(host.MatchOptions{MaxPlayers: 1})
 	full := func() bool {
 		_, err := m.Token("bob")
-		return errors.Is(err, actors.MatchFull)
+		return errors.Is(err, reasons.MatchFull)
 	}
 	token, err := m.Token("ann")
 	require.NoError(t, err)

@@ -20,12 +20,13 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"go.uber.org/zap"
 
-	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/hugepage"
+	"github.com/troupe-net/troupe/internal/link"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/sched"
 	"github.com/troupe-net/troupe/world"
@@ -109,7 +110,7 @@ func New(config Config) (*Host, error) {
 func (h *Host) Addr() netip.AddrPort { return h.server.Addr() }
 
 // Start starts a match of no [GameType]. A host that is overloaded, draining or
-// closed refuses, with actors.Overloaded, Draining or HostStopped.
+// closed refuses, with reasons.Overloaded, Draining or HostStopped.
 func (h *Host) Start(config world.Config) (*Match, error) { return h.start(config, terms{}) }
 
 func (h *Host) start(config world.Config, t terms) (*Match, error) {
@@ -199,7 +200,7 @@ func (h *Host) accept(conn transport.Conn, userData []byte) {
 	id, voucher, name := parseUserData(userData)
 	m := h.running(id)
 	if m == nil {
-		connection.Refuse(conn, report.Because(report.MatchEnded, ""))
+		link.Refuse(conn, report.Because(reasons.MatchEnded, ""))
 		return
 	}
 	if network := h.config.Network; network.Send != (emulate.Conditions{}) || network.Receive != (emulate.Conditions{}) {

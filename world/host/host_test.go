@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
 	"github.com/troupe-net/troupe/internal/sched"
@@ -66,11 +67,11 @@ func TestD3_AFullMatchSaysSoAndAdmitsAgainOnceAPlayerLeaves(t *testing.T) {
 	m := start(t, h, world.Config{Limits: world.Limits{Connections: 1}})
 	ann := m.join("ann")
 	_, err := dial(t.Context(), m.token("bob"), client.Config{})
-	assert.ErrorIs(t, err, actors.MatchFull)
-	assert.EqualValues(t, 1, h.Stats().Drops[actors.MatchFull])
+	assert.ErrorIs(t, err, reasons.MatchFull)
+	assert.EqualValues(t, 1, h.Stats().Drops[reasons.MatchFull])
 	ann.exchange("undisturbed")
 	ann.Close()
-	assert.ErrorIs(t, m.whyLeft("ann"), actors.Left)
+	assert.ErrorIs(t, m.whyLeft("ann"), reasons.Left)
 	m.join("bob").exchange("admitted")
 }
 
@@ -82,11 +83,11 @@ func TestD4_TheHostsWatchdogKeepsEveryMatchGoingPastABlockedActor(t *testing.T) 
 	gate := make(chan struct{})
 	defer close(gate)
 	require.NoError(t, m.On(ann.Player().Controller, func(ctx *actors.Context) { ctx.AfterTicks(1, func(*actors.Context) { <-gate }) }))
-	eventually(t, "the overrun", func() bool { return h.Stats().Drops[actors.Overrun] > 0 })
+	eventually(t, "the overrun", func() bool { return h.Stats().Drops[reasons.Overrun] > 0 })
 	ann.exchange("in the same match")
 	bob.exchange("in another")
 	require.NoError(t, h.Close())
-	assert.ErrorIs(t, ann.whyEnded(), actors.HostStopped)
+	assert.ErrorIs(t, ann.whyEnded(), reasons.HostStopped)
 }
 
 func TestD4_AStalledMatchEndsAloneAndDoesNotHoldUpClose(t *testing.T) {
@@ -103,7 +104,7 @@ func TestD4_AStalledMatchEndsAloneAndDoesNotHoldUpClose(t *testing.T) {
 	ann, bob := m.join("ann"), start(t, h, world.Config{}).join("bob")
 	hang.Store(true)
 	require.NoError(t, ann.On(ann.pawn, func(ctx *actors.Context) { assert.NoError(t, delivery.Self(ctx).UpReliable(ctx, &delivery.Note{})) }))
-	assert.ErrorIs(t, ann.whyEnded(), actors.MatchStalled)
+	assert.ErrorIs(t, ann.whyEnded(), reasons.MatchStalled)
 	bob.exchange("in another match")
 	assert.NoError(t, h.Close())
 }
@@ -119,10 +120,10 @@ func TestD5_BothEndsOfARealSocketCanEmulateABadNetwork(t *testing.T) {
 			for i := range 3 {
 				g.exchange(fmt.Sprint("call ", i))
 			}
-			assert.Positive(t, g.Drops()[actors.Duplicate])
-			assert.Positive(t, m.Drops()[actors.Duplicate])
+			assert.Positive(t, g.Drops()[reasons.Duplicate])
+			assert.Positive(t, m.Drops()[reasons.Duplicate])
 			m.End("over")
-			assert.ErrorIs(t, g.whyEnded(), actors.MatchEnded, "the reason crosses the emulated network too")
+			assert.ErrorIs(t, g.whyEnded(), reasons.MatchEnded, "the reason crosses the emulated network too")
 		})
 	}
 }
@@ -166,15 +167,15 @@ func TestClosingAHostTellsItsClientsAndLeavesNoGoroutine(t *testing.T) {
 	}
 	require.NoError(t, h.Close())
 	for _, g := range guests {
-		assert.ErrorIs(t, g.whyEnded(), actors.HostStopped)
-		assert.ErrorIs(t, g.match.Err(), actors.HostStopped)
-		assert.ErrorIs(t, g.match.whyLeft("ann"), actors.HostStopped)
+		assert.ErrorIs(t, g.whyEnded(), reasons.HostStopped)
+		assert.ErrorIs(t, g.match.Err(), reasons.HostStopped)
+		assert.ErrorIs(t, g.match.whyLeft("ann"), reasons.HostStopped)
 		assert.Len(t, g.match.Ran(g.pawn, "end:host_stopped"), 1)
 	}
 	_, err := h.Start(world.Config{Game: guests[0].Game()})
-	assert.ErrorIs(t, err, actors.HostStopped)
+	assert.ErrorIs(t, err, reasons.HostStopped)
 	_, err = guests[0].match.Token("late")
-	assert.ErrorIs(t, err, actors.HostStopped)
+	assert.ErrorIs(t, err, reasons.HostStopped)
 	goleak.VerifyNone(t, others)
 }
 
@@ -200,5 +201,5 @@ func TestBadInputIsRefusedWithItsFix(t *testing.T) {
 	}
 	longest := strings.Repeat("é", 64)
 	m.join(longest).Close()
-	assert.ErrorIs(t, m.whyLeft(longest), actors.Left)
+	assert.ErrorIs(t, m.whyLeft(longest), reasons.Left)
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/usage"
 )
@@ -136,16 +137,16 @@ func (h *Host) count() (n int) {
 func (h *Host) objection() *report.Error {
 	switch busy, behind := h.load.estimate(len(h.matches)); {
 	case h.closed:
-		return report.Because(report.HostStopped, "it starts no more matches")
+		return report.Because(reasons.HostStopped, "it starts no more matches")
 	case h.draining:
-		return report.Because(report.Draining, "the host is stopping")
+		return report.Because(reasons.Draining, "the host is stopping")
 	case h.config.MaxMatches > 0 && len(h.matches) >= h.config.MaxMatches && h.count() >= h.config.MaxMatches:
-		return report.Because(report.Overloaded, fmt.Sprintf("the host runs %d matches, which is its MaxMatches", h.config.MaxMatches))
+		return report.Because(reasons.Overloaded, fmt.Sprintf("the host runs %d matches, which is its MaxMatches", h.config.MaxMatches))
 	case h.config.MaxLoad < 0:
 	case behind:
-		return report.Because(report.Overloaded, "the ticks of the host's matches are starting late")
+		return report.Because(reasons.Overloaded, "the ticks of the host's matches are starting late")
 	case busy >= h.config.MaxLoad:
-		return report.Because(report.Overloaded, fmt.Sprintf("the host's load is %.2f of its cores, and its MaxLoad is %.2f", busy, h.config.MaxLoad))
+		return report.Because(reasons.Overloaded, fmt.Sprintf("the host's load is %.2f of its cores, and its MaxLoad is %.2f", busy, h.config.MaxLoad))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/world"
 )
 
@@ -50,7 +51,7 @@ func TestHeadroomFallsWithTheLoadAndAtMaxLoadMatchesAreRefused(t *testing.T) {
 	g.second(0.9, 0.3, 300, 0)
 	assert.NoError(t, g.Ready(), "one busy second is a burst")
 	g.second(0.9, 0.3, 300, 0)
-	assert.ErrorIs(t, g.Ready(), actors.Overloaded)
+	assert.ErrorIs(t, g.Ready(), reasons.Overloaded)
 	assert.ErrorContains(t, g.Ready(), "0.90 of its cores")
 	assert.Zero(t, g.Headroom())
 	g.second(0.2, 0.1, 300, 0)

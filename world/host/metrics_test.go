@@ -18,6 +18,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/examples/embed/racepb"
 	"github.com/troupe-net/troupe/internal/sched"
@@ -57,7 +58,7 @@ func TestTheMetricsShowTicksTrafficLossAndDrops(t *testing.T) {
 		r, _ := actors.Behaviour[*runner](ctx)
 		ctx.EveryTicks(1, func(*actors.Context) { r.State.Wins++ })
 	}))
-	require.ErrorIs(t, m.Send(t.Context(), &racepb.Account{}), actors.NoHandler)
+	require.ErrorIs(t, m.Send(t.Context(), &racepb.Account{}), reasons.NoHandler)
 	_, err := loopback(t).WriteToUDPAddrPort([]byte("junk"), c.Addr())
 	require.NoError(t, err)
 	over.End("")
@@ -96,7 +97,7 @@ func TestABlockedActorShowsInTheQueuesAndDoesNotBlockAScrape(t *testing.T) {
 	m := c.create(host.MatchOptions{})
 	mode := make(chan actors.Ref, 1)
 	_ = m.Do(func(ctx *actors.Context) { mode <- ctx.GameMode() }) // It runs even if it overruns.
-	require.ErrorIs(t, m.On(receive(t, mode), func(*actors.Context) { <-gate }), actors.Overrun)
+	require.ErrorIs(t, m.On(receive(t, mode), func(*actors.Context) { <-gate }), reasons.Overrun)
 	for range 3 {
 		require.NoError(t, m.Send(t.Context(), &racepb.Announcement{}))
 	}
@@ -143,7 +144,7 @@ func TestTwoHostsOnOneRegistererAndOneSystemDoNotMeet(t *testing.T) {
 	assert.NotContains(t, a.series(), ofB)
 
 	require.NoError(t, a.Close())
-	assert.ErrorIs(t, ann.end(), actors.HostStopped)
+	assert.ErrorIs(t, ann.end(), reasons.HostStopped)
 	assert.NoError(t, namesake.Update())
 	assert.NotEmpty(t, rulesOf(t, second))
 	assert.Empty(t, b.told(first))

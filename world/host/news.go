@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/world"
 )
@@ -64,7 +65,7 @@ func (m *Match) joined(p actors.Player) {
 	switch hook := m.host.config.OnJoin; {
 	case n.present == nil:
 	case len(n.queue) >= maxNews:
-		m.host.reporter.Report(report.Error{Reason: report.MailboxFull, Member: "OnJoin", Detail: "the host's hooks are too slow for a match's joins and leaves"})
+		m.host.reporter.Report(report.Error{Reason: reasons.MailboxFull, Member: "OnJoin", Detail: "the host's hooks are too slow for a match's joins and leaves"})
 	default:
 		if n.present[p.ID] = p; hook != nil {
 			m.post("OnJoin", func(ctx context.Context) { hook(ctx, m, p) })
@@ -159,7 +160,7 @@ func (m *Match) contain(ctx context.Context, name string, hook func(context.Cont
 		if value := recover(); value != nil {
 			m.host.config.Logger.Error("a hook panicked", zap.String("hook", name), zap.String("match", m.ID()),
 				zap.String("panic", fmt.Sprint(value)), zap.ByteString("stack", debug.Stack()))
-			m.host.reporter.Count(report.ActorPanicked)
+			m.host.reporter.Count(reasons.ActorPanicked)
 		}
 	}()
 	hook(ctx)
@@ -192,7 +193,7 @@ func (m *Match) conclude() {
 
 // logEnd names each match that has failed or lost a save. The reporter logs only the first of a kind.
 func (m *Match) logEnd(o world.Outcome) {
-	if o.SaveErr != nil || o.Reason != report.MatchEnded && o.Reason != report.MatchEmpty && o.Reason != report.HostStopped {
+	if o.SaveErr != nil || o.Reason != reasons.MatchEnded && o.Reason != reasons.MatchEmpty && o.Reason != reasons.HostStopped {
 		m.host.config.Logger.Warn("a match ended badly", zap.String("match", m.ID()), zap.String("game", m.game),
 			zap.String("reason", string(o.Reason)), zap.String("detail", o.Text), zap.NamedError("save", o.SaveErr))
 	}
@@ -203,6 +204,6 @@ func (m *Match) await(ctx context.Context, name string, returned <-chan struct{}
 	select {
 	case <-returned:
 	case <-ctx.Done():
-		m.host.reporter.Report(report.Error{Reason: report.Timeout, Member: name, Detail: "the hook was still running at the limit Save"})
+		m.host.reporter.Report(report.Error{Reason: reasons.Timeout, Member: name, Detail: "the hook was still running at the limit Save"})
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/examples/embed/racepb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
@@ -55,12 +56,12 @@ func TestEveryEndGivesExactlyOneOutcomeWithTheLastResult(t *testing.T) {
 		text   string
 		end    func(scene) error
 	}{
-		"End":      {actors.MatchEnded, "time", func(s scene) error { s.match.End("time"); s.match.End("again"); return nil }},
-		"EndMatch": {actors.MatchEnded, "won", func(s scene) error { return s.match.Do(func(ctx *actors.Context) { _ = ctx.EndMatch("won") }) }},
-		"panic":    {actors.ActorPanicked, "Referee", func(s scene) error { return s.match.Send(s.t.Context(), &racepb.Progress{}) }},
-		"stall":    {actors.MatchStalled, "Stall", func(s scene) error { s.hang.Store(true); return nil }},
-		"Close":    {actors.HostStopped, "stopped", func(s scene) error { return s.Close() }},
-		"Drain": {actors.HostStopped, "stopped", func(s scene) error {
+		"End":      {reasons.MatchEnded, "time", func(s scene) error { s.match.End("time"); s.match.End("again"); return nil }},
+		"EndMatch": {reasons.MatchEnded, "won", func(s scene) error { return s.match.Do(func(ctx *actors.Context) { _ = ctx.EndMatch("won") }) }},
+		"panic":    {reasons.ActorPanicked, "Referee", func(s scene) error { return s.match.Send(s.t.Context(), &racepb.Progress{}) }},
+		"stall":    {reasons.MatchStalled, "Stall", func(s scene) error { s.hang.Store(true); return nil }},
+		"Close":    {reasons.HostStopped, "stopped", func(s scene) error { return s.Close() }},
+		"Drain": {reasons.HostStopped, "stopped", func(s scene) error {
 			ctx, cancel := context.WithTimeout(s.t.Context(), 50*time.Millisecond)
 			defer cancel()
 			return s.Drain(ctx)
@@ -70,7 +71,7 @@ func TestEveryEndGivesExactlyOneOutcomeWithTheLastResult(t *testing.T) {
 			t.Parallel()
 			race, hang := raceType(t, script{}), new(atomic.Bool)
 			gate, _ := barrier(t)
-			if c.reason == actors.MatchStalled {
+			if c.reason == reasons.MatchStalled {
 				race.World.Limits.Stall = 2 * time.Second
 			}
 			race.World.OnTick = func(world.TickReport) {
@@ -103,7 +104,7 @@ func TestAnEmptyMatchEndsByItselfAfterItsOwnTimeout(t *testing.T) {
 	t.Parallel()
 	v := openVenue(t, host.Config{})
 	endless, brief := v.create(host.MatchOptions{EmptyTimeout: -1}), v.create(host.MatchOptions{EmptyTimeout: time.Millisecond})
-	assert.Equal(t, actors.MatchEmpty, v.outcome(brief).Reason)
+	assert.Equal(t, reasons.MatchEmpty, v.outcome(brief).Reason)
 	assert.Equal(t, []*host.Match{endless}, v.Matches())
 	require.NoError(t, v.Close())
 	assert.Equal(t, []string{"outcome match_empty"}, v.told(brief))
@@ -116,7 +117,7 @@ func TestAMatchWaitsForAnUnusedTokenButNotForAUsedOne(t *testing.T) {
 	require.NoError(t, err)
 	v.outcome(v.create(host.MatchOptions{EmptyTimeout: 600 * time.Millisecond}))
 	enterWith(t, token).Close()
-	assert.Equal(t, actors.MatchEmpty, v.outcome(m).Reason)
+	assert.Equal(t, reasons.MatchEmpty, v.outcome(m).Reason)
 }
 
 func TestMatchesThatRaceWithCloseEachGetOneOutcome(t *testing.T) {
@@ -129,7 +130,7 @@ func TestMatchesThatRaceWithCloseEachGetOneOutcome(t *testing.T) {
 			for range 200 {
 				m, err := v.Create("", host.MatchOptions{})
 				if err != nil {
-					assert.ErrorIs(t, err, actors.HostStopped)
+					assert.ErrorIs(t, err, reasons.HostStopped)
 					return
 				}
 				if started[i] = append(started[i], m); i%2 == 0 {
@@ -164,7 +165,7 @@ func TestAHookThatPanicsIsLoggedAndTheLaterOnesStillRun(t *testing.T) {
 	assert.Equal(t, []string{"join ann", "leave ann host_stopped", "outcome host_stopped"}, v.told(m))
 	require.Equal(t, 3, logs.FilterField(zap.String("match", m.ID())).Len())
 	assert.Contains(t, logs.All()[0].ContextMap()["stack"], "news_test.go")
-	assert.EqualValues(t, 3, v.Stats().Drops[actors.ActorPanicked])
+	assert.EqualValues(t, 3, v.Stats().Drops[reasons.ActorPanicked])
 }
 
 func TestASlowHookHoldsUpOnlyTheLaterNewsOfItsMatch(t *testing.T) {
@@ -209,8 +210,8 @@ func TestHooksThatNeverReturnHoldUpNeitherTheOutcomeNorClose(t *testing.T) {
 	m := v.create(host.MatchOptions{})
 	enter(t, m, "ann")
 	require.NoError(t, v.Close())
-	assert.Equal(t, actors.HostStopped, v.outcome(m).Reason)
-	assert.EqualValues(t, 2, v.Stats().Drops[actors.Timeout])
+	assert.Equal(t, reasons.HostStopped, v.outcome(m).Reason)
+	assert.EqualValues(t, 2, v.Stats().Drops[reasons.Timeout])
 }
 
 func TestTheOutcomeStillComesLastWhenAHookReturnsOnlyAtItsDeadline(t *testing.T) {
@@ -259,7 +260,7 @@ func TestJoinsPastTheBoundAreDroppedWithTheirLeaves(t *testing.T) {
 	}
 	open()
 	require.NoError(t, v.Close())
-	dropped := int(v.Stats().Drops[actors.MailboxFull])
+	dropped := int(v.Stats().Drops[reasons.MailboxFull])
 	assert.Positive(t, dropped)
 	assert.Len(t, v.told(m), 2*(batches*bots-dropped)+1)
 	assert.Zero(t, balance.Load())
@@ -285,7 +286,7 @@ func TestAFinalSaveOutlivesItsMatchAndComesBeforeTheOutcomeAndClose(t *testing.T
 	m := v.create(host.MatchOptions{})
 	ann, closed := enter(t, m, "ann"), make(chan error, 1)
 	go func() { closed <- v.Close() }()
-	assert.ErrorIs(t, ann.end(), actors.HostStopped)
+	assert.ErrorIs(t, ann.end(), reasons.HostStopped)
 	receive(t, m.Done())
 	assert.Empty(t, closed)
 	answer()
@@ -302,14 +303,14 @@ func TestASaveThatFailsOrPassesItsDeadlineIsInTheOutcome(t *testing.T) {
 		want error
 	}{
 		"fails":               {func(context.Context) error { return diskFull }, diskFull},
-		"panics":              {func(context.Context) error { panic("no table") }, actors.ActorPanicked},
-		"heeds its context":   {func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }, actors.Timeout},
-		"ignores its context": {func(context.Context) error { <-gate; return nil }, actors.Timeout},
+		"panics":              {func(context.Context) error { panic("no table") }, reasons.ActorPanicked},
+		"heeds its context":   {func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }, reasons.Timeout},
+		"ignores its context": {func(context.Context) error { <-gate; return nil }, reasons.Timeout},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			games := []host.GameType{raceType(t, saveAtTheEnd(c.work))}
-			if errors.Is(c.want, actors.Timeout) {
+			if errors.Is(c.want, reasons.Timeout) {
 				games = briefSaves(games[0])
 			}
 			v := openVenue(t, host.Config{Games: games})
@@ -317,10 +318,10 @@ func TestASaveThatFailsOrPassesItsDeadlineIsInTheOutcome(t *testing.T) {
 			rulesOf(t, m)
 			m.End("")
 			o := v.outcome(m)
-			assert.Equal(t, actors.MatchEnded, o.Reason)
-			assert.ErrorIs(t, o.SaveErr, actors.SaveFailed)
+			assert.Equal(t, reasons.MatchEnded, o.Reason)
+			assert.ErrorIs(t, o.SaveErr, reasons.SaveFailed)
 			assert.ErrorIs(t, o.SaveErr, c.want)
-			assert.EqualValues(t, 1, v.Stats().Drops[actors.SaveFailed])
+			assert.EqualValues(t, 1, v.Stats().Drops[reasons.SaveFailed])
 		})
 	}
 }

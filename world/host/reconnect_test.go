@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
@@ -152,10 +153,10 @@ func (c *club) players() (players []actors.Player) {
 func TestG1_DialReturnsARefusedLogin(t *testing.T) {
 	c := openClub(t)
 	_, err := c.dial(nil, "ann", world.WithJoinData(&pb.Loadout{Weapon: "knife"}))
-	assert.ErrorIs(t, err, actors.Refused)
+	assert.ErrorIs(t, err, reasons.Refused)
 	assert.ErrorContains(t, err, "not tonight")
 	_, err = c.dial(nil, "ann", world.WithGuests("amy", "abe"))
-	assert.ErrorIs(t, err, actors.MatchFull)
+	assert.ErrorIs(t, err, reasons.MatchFull)
 	assert.ErrorContains(t, err, "2 players")
 	assert.Empty(t, c.players())
 }
@@ -198,7 +199,7 @@ func TestG4_ATokenSourceIsGivenUpAfterTheGraceTime(t *testing.T) {
 	c := openRoutedClub(t, time.Second)
 	ann := c.enter(1 << 30)
 	c.cut()
-	assert.ErrorIs(t, c.whyEnded(ann), actors.Timeout)
+	assert.ErrorIs(t, c.whyEnded(ann), reasons.Timeout)
 	assert.ErrorContains(t, ann.Err(), "the backend is down")
 	eventually(t, "the stay to end", func() bool { return len(c.players()) == 0 })
 }
@@ -209,7 +210,7 @@ func TestG4_ARefusedReconnectEndsTheClient(t *testing.T) {
 	ann := c.enter(0)
 	c.shut.Store(true)
 	c.cut()
-	assert.ErrorIs(t, c.whyEnded(ann), actors.Refused)
+	assert.ErrorIs(t, c.whyEnded(ann), reasons.Refused)
 	assert.Len(t, c.players(), 1)
 }
 
@@ -220,7 +221,7 @@ func TestG4_CloseStopsAReconnect(t *testing.T) {
 	c.cut()
 	c.play(ann, "the loss", func() bool { return ann.Stats().Reconnecting })
 	ann.Close()
-	assert.ErrorIs(t, ann.Err(), actors.Left)
+	assert.ErrorIs(t, ann.Err(), reasons.Left)
 }
 
 func TestG4_AClientThatWasKickedOrReplacedDoesNotComeBack(t *testing.T) {
@@ -229,8 +230,8 @@ func TestG4_AClientThatWasKickedOrReplacedDoesNotComeBack(t *testing.T) {
 	before := first.Player()
 	second := c.enter(0)
 	assert.Equal(t, before.Pawn, second.Player().Pawn)
-	assert.ErrorIs(t, c.whyEnded(first), actors.Replaced)
+	assert.ErrorIs(t, c.whyEnded(first), reasons.Replaced)
 	require.NoError(t, c.Do(func(ctx *actors.Context) { assert.NoError(t, ctx.Kick(before.ID, "")) }))
-	assert.ErrorIs(t, c.whyEnded(second), actors.Kicked)
+	assert.ErrorIs(t, c.whyEnded(second), reasons.Kicked)
 	assert.Zero(t, c.tokens.Load())
 }

@@ -10,9 +10,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/host"
@@ -78,7 +79,7 @@ func TestBadTokensAreCountedAndDisturbNobody(t *testing.T) {
 		"token_reused": func(_ *host.Host, m *match) []byte {
 			token := m.token("once")
 			m.joinWith(token, client.Config{}).Close()
-			require.ErrorIs(m.t, m.whyLeft("once"), actors.Left)
+			require.ErrorIs(m.t, m.whyLeft("once"), reasons.Left)
 			return token
 		},
 		"denied": func(h *host.Host, m *match) []byte {
@@ -148,12 +149,12 @@ func TestD3_T2_AClientThatBreaksTheProtocolIsClosedAloneWithItsReason(t *testing
 		text   string
 		packet func(seq uint64) []byte
 	}{
-		"garbage":             {actors.ProtocolViolation, "does not parse", func(uint64) []byte { return []byte{0xff, 0xff} }},
-		"flood":               {actors.RateLimited, "UpPacketsPerSecond", func(seq uint64) []byte { return encode(&wirepb.Packet{Seq: seq}) }},
-		"flood of one packet": {actors.RateLimited, "UpPacketsPerSecond", func(uint64) []byte { return encode(&wirepb.Packet{Seq: 1}) }},
-		"lead":                {actors.ProtocolViolation, "Lead", func(seq uint64) []byte { return encode(&wirepb.Packet{Seq: seq, Tick: 100_000}) }},
-		"state":               {actors.ProtocolViolation, "sent state", func(seq uint64) []byte { return encode(&wirepb.Packet{Seq: seq, Blocks: []byte{1}}) }},
-		"another's channel": {actors.ProtocolViolation, "channels that it was given", func(seq uint64) []byte {
+		"garbage":             {reasons.ProtocolViolation, "does not parse", func(uint64) []byte { return []byte{0xff, 0xff} }},
+		"flood":               {reasons.RateLimited, "UpPacketsPerSecond", func(seq uint64) []byte { return encode(&wirepb.Packet{Seq: seq}) }},
+		"flood of one packet": {reasons.RateLimited, "UpPacketsPerSecond", func(uint64) []byte { return encode(&wirepb.Packet{Seq: 1}) }},
+		"lead":                {reasons.ProtocolViolation, "Lead", func(seq uint64) []byte { return encode(&wirepb.Packet{Seq: seq, Tick: 100_000}) }},
+		"state":               {reasons.ProtocolViolation, "sent state", func(seq uint64) []byte { return encode(&wirepb.Packet{Seq: seq, Blocks: []byte{1}}) }},
+		"another's channel": {reasons.ProtocolViolation, "channels that it was given", func(seq uint64) []byte {
 			return encode(&wirepb.Packet{Seq: seq, Before: []*wirepb.Bunch{{Channel: 2, Items: []*wirepb.Item{{Order: seq}}}}})
 		}},
 	} {

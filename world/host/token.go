@@ -8,10 +8,11 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/troupe-net/troupe/connection"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/drive"
+	"github.com/troupe-net/troupe/internal/link"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/world"
 )
@@ -33,7 +34,7 @@ func parseUserData(data []byte) (id matchID, voucher uint64, name string) {
 // keys, so send it over a secure channel.
 //
 // While it lasts it holds seats in a match that has MaxPlayers, and is refused as
-// actors.MatchFull if there are too few.
+// reasons.MatchFull if there are too few.
 func (m *Match) Token(name string, options ...world.JoinOption) ([]byte, error) {
 	party, err := checkParty(name, options, m.maxPlayers > 0)
 	if err != nil {
@@ -87,7 +88,7 @@ func (m *Match) redeem(conn transport.Conn, name string, number uint64) {
 	defer v.mu.Unlock()
 	held, ok := v.take(number, time.Now())
 	if !ok {
-		connection.Refuse(conn, report.Because(report.Timeout, "the token has expired, or was used before; get another"))
+		link.Refuse(conn, report.Because(reasons.Timeout, "the token has expired, or was used before; get another"))
 		return
 	}
 	_, _ = m.Connect(conn, name, held.options...) // The match reports a refusal, and tells the client.
@@ -109,7 +110,7 @@ func (m *Match) room(party []string, now time.Time) *report.Error {
 		taken[name] = true
 	}
 	if len(taken) > before && len(taken) > m.maxPlayers {
-		return report.Because(report.MatchFull, fmt.Sprintf("%d of its %d seats are taken, or held for a token", before, m.maxPlayers))
+		return report.Because(reasons.MatchFull, fmt.Sprintf("%d of its %d seats are taken, or held for a token", before, m.maxPlayers))
 	}
 	return nil
 }

@@ -7,8 +7,8 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/connection"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/link"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // Packet is a packet on a link, and what it carries.
@@ -49,7 +49,7 @@ type Item struct {
 	Args actors.Message
 }
 
-func describe(c connection.Cargo) Item {
+func describe(c link.Cargo) Item {
 	it := Item{Kind: KindHandshake, Actor: actors.Ref(c.Actor)}
 	if c.Call != nil {
 		it.Class, it.Name = c.Call.Class.Name, c.Call.Name

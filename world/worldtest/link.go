@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/troupe-net/troupe/connection"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/link"
 )
 
 // Link is the network between one client and the server. At first it is perfect.
@@ -31,13 +31,13 @@ type Link struct {
 }
 
 // endpoint is one end of a link, and the line that leads to it. It is a
-// transport.Conn and a connection.Probe.
+// transport.Conn and a link.Probe.
 type endpoint struct {
 	link *Link
 	peer *endpoint
 	// up says that it sends towards the server.
 	up    bool
-	cargo []connection.Cargo
+	cargo []link.Cargo
 
 	line       *emulate.Line
 	conditions emulate.Conditions
@@ -178,7 +178,7 @@ func (l *Link) carriesCalls() bool {
 	})
 }
 
-func (e *endpoint) Carrying(cargo []connection.Cargo) { e.cargo = cargo }
+func (e *endpoint) Carrying(cargo []link.Cargo) { e.cargo = cargo }
 
 func (e *endpoint) FirstPacket() uint64 { return e.link.match.config.FirstPacket }
 

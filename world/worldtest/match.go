@@ -24,6 +24,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
@@ -131,7 +132,7 @@ func (m *Match) close() {
 		m.step()
 	}
 	m.World.Wait()
-	if n := m.Drops()[actors.ActorPanicked]; n > 0 && !m.config.AllowPanics {
+	if n := m.Drops()[reasons.ActorPanicked]; n > 0 && !m.config.AllowPanics {
 		m.t.Errorf("game code panicked; the log has the stack")
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // Reading is what a decoder found in one packet.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // level is what the two ends know of the present level.

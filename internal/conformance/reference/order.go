@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // message is an item with its stamp. Once released, it has the whole body.

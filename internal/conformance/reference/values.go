@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // property returns the text of a class's field.

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 // field is a number or a blob. The zero value is outside the mask.

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
@@ -38,7 +39,9 @@ func TestV4_AnIdleWorldSendsNoPacketAndRunsNoTickUntilAWriteWakesIt(t *testing.T
 	assert.Zero(t, ticks)
 	assert.Equal(t, before+60*second, r.LastTick(), "the tick number follows the clock")
 
-	r.On(things[0], func(ctx *actors.Context) { ctx.AfterTicks(2*second, func(ctx *actors.Context) { Self(ctx).State.N = 1 }) })
+	r.On(things[0], func(ctx *actors.Context) {
+		ctx.AfterTicks(2*second, func(ctx *actors.Context) { Self(ctx).State.N = 1 })
+	})
 	r.Tick(2*second + 1)
 	assert.EqualValues(t, 1, g.state(things[0]).N)
 	assert.LessOrEqual(t, ticks, 2)
@@ -239,6 +242,6 @@ func TestV5_AStalledClientHoldsUpNobodyAndCatchesUp(t *testing.T) {
 	require.NoError(t, slow.Err())
 	assert.Equal(t, labels, slow.Ran(thing, labels...))
 	assert.Less(t, len(slow.Ran(thing)), len(labels)+second, "state coalesces")
-	assert.EqualValues(t, len(labels), len(slow.Ran(thing, "effect"))+int(slow.Drops()[actors.ClientStalled]+r.World.Drops()[actors.Saturated]))
-	assert.Positive(t, slow.Drops()[actors.ClientStalled])
+	assert.EqualValues(t, len(labels), len(slow.Ran(thing, "effect"))+int(slow.Drops()[reasons.ClientStalled]+r.World.Drops()[reasons.Saturated]))
+	assert.Positive(t, slow.Drops()[reasons.ClientStalled])
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -21,19 +22,19 @@ func TestD3_BothEndsReadTheReasonOfADisconnect(t *testing.T) {
 		text   string
 		cause  func(r *rig, g *guest)
 	}{
-		"left": {actors.Left, "", func(_ *rig, g *guest) { g.Close() }},
-		"kicked": {actors.Kicked, "for camping", func(r *rig, g *guest) {
+		"left": {reasons.Left, "", func(_ *rig, g *guest) { g.Close() }},
+		"kicked": {reasons.Kicked, "for camping", func(r *rig, g *guest) {
 			r.must(g.pawn, func(ctx *actors.Context) error { return ctx.Kick(g.ID, "for camping") })
 		}},
-		"controller destroyed": {actors.Kicked, "controller or state was destroyed", func(r *rig, g *guest) { r.destroy(g.Player().Controller) }},
-		"validation": {actors.ValidationFailed, "the note is marked invalid", func(r *rig, g *guest) {
+		"controller destroyed": {reasons.Kicked, "controller or state was destroyed", func(r *rig, g *guest) { r.destroy(g.Player().Controller) }},
+		"validation": {reasons.ValidationFailed, "the note is marked invalid", func(r *rig, g *guest) {
 			require.NoError(r.t, g.try(g.pawn, (*Puppet).UpReliable, &Note{Invalid: true}))
 		}},
-		"timeout":             {actors.Timeout, "", func(_ *rig, g *guest) { g.Link.Lose(worldtest.Up, worldtest.Down) }},
-		"timeout, upstream":   {actors.Timeout, "", func(_ *rig, g *guest) { g.Link.Lose(worldtest.Up) }},
-		"timeout, downstream": {actors.Timeout, "", func(_ *rig, g *guest) { g.Link.Lose(worldtest.Down) }},
-		"ended by the host":   {actors.MatchEnded, "closing time", func(r *rig, _ *guest) { r.World.End("closing time") }},
-		"ended by the game": {actors.MatchEnded, "red wins", func(r *rig, g *guest) {
+		"timeout":             {reasons.Timeout, "", func(_ *rig, g *guest) { g.Link.Lose(worldtest.Up, worldtest.Down) }},
+		"timeout, upstream":   {reasons.Timeout, "", func(_ *rig, g *guest) { g.Link.Lose(worldtest.Up) }},
+		"timeout, downstream": {reasons.Timeout, "", func(_ *rig, g *guest) { g.Link.Lose(worldtest.Down) }},
+		"ended by the host":   {reasons.MatchEnded, "closing time", func(r *rig, _ *guest) { r.World.End("closing time") }},
+		"ended by the game": {reasons.MatchEnded, "red wins", func(r *rig, g *guest) {
 			r.must(g.pawn, func(ctx *actors.Context) error { return ctx.EndMatch("red wins") })
 		}},
 	} {
@@ -49,7 +50,7 @@ func TestD3_BothEndsReadTheReasonOfADisconnect(t *testing.T) {
 				assert.ErrorContains(t, err, c.text)
 			}
 			assert.Contains(t, g.Ran(g.pawn), "end:"+string(c.reason))
-			if c.reason == actors.Timeout {
+			if c.reason == reasons.Timeout {
 				assert.Empty(t, r.server.Ran(controller), "the player may come back")
 				r.Tick(30*30 + 1)
 			}
@@ -65,7 +66,7 @@ func TestD3_BothEndsReadWhyAClientIsRefused(t *testing.T) {
 	admitted := r.watch("admitted", client.Config{Build: 7})
 	extra := r.connect("extra", client.Config{Build: 7})
 	r.Tick(5)
-	for g, reason := range map[*guest]actors.Reason{old: actors.Incompatible, extra: actors.MatchFull} {
+	for g, reason := range map[*guest]actors.Reason{old: reasons.Incompatible, extra: reasons.MatchFull} {
 		assert.ErrorIs(t, g.Err(), reason)
 		assert.ErrorIs(t, g.ServerErr(), reason)
 	}
@@ -78,7 +79,7 @@ func TestD3_ALongTextIsCutAndTheReasonStillArrives(t *testing.T) {
 	g := r.join("ann")
 	r.must(g.pawn, func(ctx *actors.Context) error { return ctx.Kick(g.ID, "\xff"+strings.Repeat("é", 5000)) })
 	r.Tick(3)
-	require.ErrorIs(t, g.Err(), actors.Kicked)
+	require.ErrorIs(t, g.Err(), reasons.Kicked)
 	assert.True(t, utf8.ValidString(g.Err().Error()))
 	assert.ErrorContains(t, g.Err(), "éééé")
 }
@@ -171,7 +172,7 @@ func TestD4_APanicEndsThatActorAloneAndItsStackIsLogged(t *testing.T) {
 				r.set(bystander, 1)
 				r.Converge()
 				r.requireStack()
-				assert.Equal(t, actors.ActorPanicked, why)
+				assert.Equal(t, reasons.ActorPanicked, why)
 				assert.NoError(t, g.Err())
 				assert.Equal(t, []string{"end:destroyed"}, g.Ran(g.pawn, "n=1", "end:destroyed"), "half a turn's writes are not sent")
 				assert.Empty(t, r.server.Ran(g.pawn, "never"))
@@ -216,12 +217,12 @@ func TestD4_APanicOnAClientEndsThatCopyAlone(t *testing.T) {
 func TestD4_AControllersPanicEndsThatPlayersStay(t *testing.T) {
 	r := start(t, worldtest.Config{AllowPanics: true})
 	ann, bob := r.join("ann"), r.join("bob")
-	assert.ErrorIs(t, r.World.On(ann.Player().Controller, func(*actors.Context) { panic("boom") }), actors.ActorPanicked)
+	assert.ErrorIs(t, r.World.On(ann.Player().Controller, func(*actors.Context) { panic("boom") }), reasons.ActorPanicked)
 	r.Tick(3)
 	r.Converge()
 	r.requireStack()
-	assert.ErrorIs(t, ann.Err(), actors.ActorPanicked)
-	assert.ErrorIs(t, ann.ServerErr(), actors.ActorPanicked)
+	assert.ErrorIs(t, ann.Err(), reasons.ActorPanicked)
+	assert.ErrorIs(t, ann.ServerErr(), reasons.ActorPanicked)
 	assert.NotContains(t, ann.Err().Error(), "boom", "a client learns nothing of the server's code")
 	assert.NoError(t, bob.Err())
 }
@@ -231,18 +232,18 @@ func TestD4_AGameModesPanicEndsTheMatch(t *testing.T) {
 	g := r.join("ann")
 	var mode actors.Ref
 	r.Do(func(ctx *actors.Context) { mode = ctx.GameMode() })
-	assert.ErrorIs(t, r.World.On(mode, func(*actors.Context) { panic("boom") }), actors.ActorPanicked)
+	assert.ErrorIs(t, r.World.On(mode, func(*actors.Context) { panic("boom") }), reasons.ActorPanicked)
 	r.Tick(2 * second)
 	r.requireStack()
-	assert.ErrorIs(t, r.World.Err(), actors.ActorPanicked)
-	assert.ErrorIs(t, g.Err(), actors.ActorPanicked)
+	assert.ErrorIs(t, r.World.Err(), reasons.ActorPanicked)
+	assert.ErrorIs(t, g.Err(), reasons.ActorPanicked)
 	assert.Equal(t, []string{"end:match_ended"}, r.server.Ran(g.pawn))
 }
 
 func TestD4_APanicInDoLeavesTheMatchUsable(t *testing.T) {
 	r := start(t, worldtest.Config{AllowPanics: true})
 	g := r.join("ann")
-	assert.ErrorIs(t, r.World.Do(func(*actors.Context) { panic("boom") }), actors.ActorPanicked)
+	assert.ErrorIs(t, r.World.Do(func(*actors.Context) { panic("boom") }), reasons.ActorPanicked)
 	thing := r.thing()
 	r.Converge()
 	assert.True(t, g.has(thing))

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
@@ -214,7 +215,7 @@ func TestO4_AnUnreliableQueuedCallNeverRunsAheadOfItsTicksBlock(t *testing.T) {
 	}
 	assert.Equal(t, []string{"blob", "queued"}, play(5000))
 	assert.Equal(t, []string{"blob"}, play(100_000), "the block spends the tick's budget")
-	assert.Equal(t, map[actors.Reason]uint64{actors.Saturated: 1}, r.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.Saturated: 1}, r.Drops())
 }
 
 func TestO5_AMissingReliableCallHoldsBackOnlyReliableAndOrderedOnes(t *testing.T) {
@@ -269,7 +270,7 @@ func TestO6_ALatePacketIsReadButACallThatWasOvertakenIsStale(t *testing.T) {
 		g.Link.Heal()
 		r.Settle()
 		assert.Equal(t, []string{"late", "later"}, d.receiver.Ran(g.pawn))
-		assert.EqualValues(t, 1, d.drops()[actors.Stale])
+		assert.EqualValues(t, 1, d.drops()[reasons.Stale])
 	})
 }
 
@@ -289,7 +290,7 @@ func TestO6_OnlyALaterCallOfTheSameKindOnTheSameChannelMakesOneStale(t *testing.
 	r.Settle()
 	assert.Equal(t, []string{"new immediate", "old queued"}, g.Ran(g.pawn))
 	assert.Equal(t, []string{"begin", "new queued", "old immediate"}, g.Ran(other))
-	assert.Zero(t, g.Drops()[actors.Stale])
+	assert.Zero(t, g.Drops()[reasons.Stale])
 }
 
 func TestO7_OrderedCallsRunInTheirPlacesAmongResentOnes(t *testing.T) {
@@ -357,7 +358,7 @@ func TestO9_ReliableCallsWaitForTheActorAndUnreliableOnesAreReported(t *testing.
 	r.call(thing, (*Puppet).AllForced, "dropped too")
 	r.Tick(second)
 	assert.Empty(t, g.Ran(thing))
-	assert.EqualValues(t, 2, r.Drops()[actors.NoActor])
+	assert.EqualValues(t, 2, r.Drops()[reasons.NoActor])
 	g.Link.Heal()
 	r.Converge()
 	assert.Equal(t, []string{"begin", "with the spawn", "a tick later", "n=5"}, g.Ran(thing))

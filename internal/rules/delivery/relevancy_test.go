@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -65,7 +66,7 @@ func TestV1_TheViewPointIsThePawnUnlessTheServerSetsIt(t *testing.T) {
 
 	require.NoError(t, g.On(g.pawn, func(ctx *actors.Context) {
 		ctx.SetPosition(far())
-		assert.ErrorIs(t, ctx.SetViewPoint(g.ID, far()), actors.NotAuthority)
+		assert.ErrorIs(t, ctx.SetViewPoint(g.ID, far()), reasons.NotAuthority)
 	}))
 	assert.Equal(t, [2]bool{true, false}, sees(), "a client cannot choose it")
 
@@ -111,7 +112,7 @@ func TestV1_SettingsThatCannotWorkAreRefused(t *testing.T) {
 			ctx.SetLinger(-time.Second), ctx.SetPriority(0), ctx.SetPriority(math.NaN()), ctx.SetRelevancy(99),
 			ctx.SetViewPoint(1, actors.Vec3{X: math.NaN()}),
 		} {
-			assert.ErrorIs(t, err, actors.BadValue, "setting %d", i)
+			assert.ErrorIs(t, err, reasons.BadValue, "setting %d", i)
 		}
 	})
 }
@@ -304,7 +305,7 @@ func TestV3_WithoutAChannelAClientGetsNothingAndMulticastsAreReported(t *testing
 	r.call(thing, (*Puppet).All, "unreliable")
 	r.call(thing, (*Puppet).AllReliable, "reliable")
 	r.Settle()
-	assert.EqualValues(t, 2, r.Drops()[actors.NotRelevant], "once per call, and not per client")
+	assert.EqualValues(t, 2, r.Drops()[reasons.NotRelevant], "once per call, and not per client")
 	assert.Empty(t, tr.packets)
 
 	r.must(thing, func(ctx *actors.Context) error { return ctx.SetViewPoint(ann.ID, far()) })

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
@@ -28,20 +29,20 @@ func TestD1_EachDropIsReturnedCountedAndLoggedOnceWithItsFix(t *testing.T) {
 		known bool
 		cause func(r *rig, g *guest, unowned actors.Ref) error
 	}{
-		{actors.NotOwner, "Up", true, func(_ *rig, g *guest, unowned actors.Ref) error { return g.try(unowned, (*Puppet).Up, &Note{}) }},
-		{actors.NoOwner, "Down", true, func(r *rig, _ *guest, unowned actors.Ref) error { return onServer(r, unowned, (*Puppet).Down, &Note{}) }},
-		{actors.NoActor, "All", true, func(r *rig, _ *guest, _ actors.Ref) (err error) {
+		{reasons.NotOwner, "Up", true, func(_ *rig, g *guest, unowned actors.Ref) error { return g.try(unowned, (*Puppet).Up, &Note{}) }},
+		{reasons.NoOwner, "Down", true, func(r *rig, _ *guest, unowned actors.Ref) error { return onServer(r, unowned, (*Puppet).Down, &Note{}) }},
+		{reasons.NoActor, "All", true, func(r *rig, _ *guest, _ actors.Ref) (err error) {
 			r.Do(func(ctx *actors.Context) { err = ThingRef{9999}.All(ctx, &Note{}) })
 			return err
 		}},
-		{actors.NotRelevant, "All", false, func(r *rig, _ *guest, _ actors.Ref) error {
+		{reasons.NotRelevant, "All", false, func(r *rig, _ *guest, _ actors.Ref) error {
 			return onServer(r, r.thing(actors.At(far())), (*Puppet).All, &Note{})
 		}},
-		{actors.NotAuthority, "Players", true, func(_ *rig, g *guest, _ actors.Ref) error { return g.try(g.pawn, (*Puppet).Players, &Note{}) }},
-		{actors.TooLarge, "Down", true, func(r *rig, g *guest, _ actors.Ref) error {
+		{reasons.NotAuthority, "Players", true, func(_ *rig, g *guest, _ actors.Ref) error { return g.try(g.pawn, (*Puppet).Players, &Note{}) }},
+		{reasons.TooLarge, "Down", true, func(r *rig, g *guest, _ actors.Ref) error {
 			return onServer(r, g.pawn, (*Puppet).Down, &Note{Padding: filled(2000, 1)})
 		}},
-		{actors.Stale, "Up", false, func(r *rig, g *guest, _ actors.Ref) error {
+		{reasons.Stale, "Up", false, func(r *rig, g *guest, _ actors.Ref) error {
 			g.Link.Delay(labelled("old"))
 			g.call((*Puppet).Up, "old")
 			r.Tick(2)
@@ -79,7 +80,7 @@ func TestD1_AnotherMemberIsLoggedAgain(t *testing.T) {
 	r.call(thing, (*Puppet).All, "a", "b")
 	r.call(thing, (*Puppet).AllReliable, "c", "d")
 	r.Settle()
-	assert.Len(t, r.logged(actors.NotRelevant), 2)
+	assert.Len(t, r.logged(reasons.NotRelevant), 2)
 }
 
 func TestD1_ACallThatLosesARaceWithTheCloseIsReported(t *testing.T) {
@@ -90,7 +91,7 @@ func TestD1_ACallThatLosesARaceWithTheCloseIsReported(t *testing.T) {
 	r.destroy(g.pawn)
 	r.Converge()
 	assert.Equal(t, []string{"end:destroyed"}, r.server.Ran(g.pawn))
-	assert.Equal(t, map[actors.Reason]uint64{actors.NoActor: 1}, r.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.NoActor: 1}, r.Drops())
 	assert.NoError(t, g.Err())
 }
 
@@ -145,7 +146,7 @@ func TestD2_ExplainSaysWhetherAClientHasAnActorAndWhy(t *testing.T) {
 	}
 	assert.Contains(t, r.explain(g, r.thing()).Why, "next tick")
 	_, err := r.World.Explain(g.ID+1, g.pawn)
-	assert.ErrorIs(t, err, actors.Disconnected)
+	assert.ErrorIs(t, err, reasons.Disconnected)
 }
 
 func TestD2_ExplainSaysWhatBecomesOfEachProperty(t *testing.T) {
@@ -221,8 +222,8 @@ func TestD5_TheSameSeedGivesTheSameBadNetwork(t *testing.T) {
 			r.Tick(1)
 		}
 		r.Settle()
-		assert.Positive(t, r.Drops()[actors.Duplicate])
-		assert.Positive(t, r.Drops()[actors.Stale])
+		assert.Positive(t, r.Drops()[reasons.Duplicate])
+		assert.Positive(t, r.Drops()[reasons.Stale])
 		return g.Events(g.pawn), r.server.Events(g.pawn)
 	}
 	down, up := play(1)
@@ -262,5 +263,5 @@ func TestD5_DropUnreliableDropsEveryUnreliableCallAndNothingElse(t *testing.T) {
 	r.Converge()
 	assert.Equal(t, []string{"kept", "n=1"}, g.Ran(g.pawn))
 	assert.Equal(t, []string{"on the server", "kept"}, r.server.Ran(g.pawn))
-	assert.Equal(t, map[actors.Reason]uint64{actors.Emulated: 7}, r.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.Emulated: 7}, r.Drops())
 }

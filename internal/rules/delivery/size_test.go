@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
@@ -43,15 +44,15 @@ func TestO10_ACallAboveItsLimitFailsAtOnceAndBlocksNothing(t *testing.T) {
 	bothWays(t, config, func(t *testing.T, r *rig, g *guest, d direction) {
 		tr := watchLink(g)
 		const framing = 6 // Of a Note with a label of one letter.
-		assert.ErrorIs(t, d.try(d.reliable, &Note{Label: "x", Padding: filled(5001-framing, 1)}), actors.TooLarge)
+		assert.ErrorIs(t, d.try(d.reliable, &Note{Label: "x", Padding: filled(5001-framing, 1)}), reasons.TooLarge)
 		err := d.try(d.ordered, &Note{Label: "y", Padding: filled(1025-framing, 1)})
-		assert.ErrorIs(t, err, actors.TooLarge)
+		assert.ErrorIs(t, err, reasons.TooLarge)
 		assert.ErrorContains(t, err, "it has 1025 bytes, and the limit is 1024")
 		require.NoError(t, d.try(d.reliable, &Note{Label: "a", Padding: filled(5000-framing, 1)}))
 		require.NoError(t, d.try(d.ordered, &Note{Label: "b", Padding: filled(1024-framing, 1)}))
 		r.Converge()
 		assert.Equal(t, []string{"a", "b"}, d.receiver.Ran(g.pawn))
-		assert.Equal(t, map[actors.Reason]uint64{actors.TooLarge: 2}, r.Drops())
+		assert.Equal(t, map[actors.Reason]uint64{reasons.TooLarge: 2}, r.Drops())
 		n, _ := tr.count(oversized)
 		assert.Zero(t, n)
 	})
@@ -122,11 +123,11 @@ func TestO11_OverflowClosesThatConnectionAloneAndTheLogNamesTheCall(t *testing.T
 			require.NoError(t, slow.ServerErr(), "the limit itself is allowed")
 			r.send(thing, (*Puppet).AllReliable, &Note{Label: "c", Padding: filled(1000, 1)})
 			r.Tick(2)
-			assert.ErrorIs(t, slow.ServerErr(), actors.ReliableOverflow)
-			assert.ErrorIs(t, slow.Err(), actors.ReliableOverflow)
+			assert.ErrorIs(t, slow.ServerErr(), reasons.ReliableOverflow)
+			assert.ErrorIs(t, slow.Err(), reasons.ReliableOverflow)
 			assert.NoError(t, fine.Err())
 			assert.Len(t, fine.Ran(thing, "c"), 21)
-			lines := r.logged(actors.ReliableOverflow)
+			lines := r.logged(reasons.ReliableOverflow)
 			require.Len(t, lines, 1)
 			assert.Equal(t, "slow", lines[0]["name"])
 			assert.Contains(t, lines[0]["detail"], "Thing.AllReliable")
@@ -140,10 +141,10 @@ func TestO11_CallsThatStillWaitCountInBothDirections(t *testing.T) {
 			_ = d.try(d.reliable, &Note{Label: "c"}) // The last may be refused.
 		}
 		r.Tick(4)
-		assert.ErrorIs(t, g.ServerErr(), actors.ReliableOverflow)
-		assert.ErrorIs(t, g.Err(), actors.ReliableOverflow)
+		assert.ErrorIs(t, g.ServerErr(), reasons.ReliableOverflow)
+		assert.ErrorIs(t, g.Err(), reasons.ReliableOverflow)
 		assert.ErrorContains(t, g.Err(), "Reliable:")
-		assert.Contains(t, fmt.Sprint(r.logged(actors.ReliableOverflow)), "Reliable:")
+		assert.Contains(t, fmt.Sprint(r.logged(reasons.ReliableOverflow)), "Reliable:")
 	})
 }
 
@@ -175,7 +176,7 @@ func TestO12_PastTheBudgetUnreliableCallsAreDroppedAndEachIsReported(t *testing.
 	r := start(t, limited(world.Limits{DownBytesPerSecond: budget}))
 	g := r.join("ann")
 	exhaust(r, g)
-	tr, before := watchLink(g), r.Drops()[actors.Saturated]
+	tr, before := watchLink(g), r.Drops()[reasons.Saturated]
 	const calls = 4 * second * 10
 	for i := range calls {
 		if r.send(g.pawn, (*Puppet).Down, &Note{Label: "c", Padding: filled(300, 1)}); i%10 == 9 {
@@ -185,9 +186,9 @@ func TestO12_PastTheBudgetUnreliableCallsAreDroppedAndEachIsReported(t *testing.
 	_, size := tr.count(worldtest.Down)
 	assert.InDelta(t, 4*budget, size, packetBytes)
 	r.Converge()
-	assert.EqualValues(t, calls, len(g.Ran(g.pawn))+int(r.Drops()[actors.Saturated]-before))
-	require.Len(t, r.logged(actors.Saturated), 1)
-	assert.Equal(t, "Down", r.logged(actors.Saturated)[0]["member"])
+	assert.EqualValues(t, calls, len(g.Ran(g.pawn))+int(r.Drops()[reasons.Saturated]-before))
+	require.Len(t, r.logged(reasons.Saturated), 1)
+	assert.Equal(t, "Down", r.logged(reasons.Saturated)[0]["member"])
 }
 
 func TestO12_ReliableCallsAreOnlyDelayedAndLeaveStateAQuarter(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -200,7 +201,7 @@ func TestT4_InputThatMissesItsTickIsReportedAndNeverApplied(t *testing.T) {
 	}
 	assert.IsIncreasing(t, ticks)
 	assert.Greater(t, len(ticks), 5*second)
-	assert.Greater(t, r.Drops()[actors.InputLate], uint64(second/2))
+	assert.Greater(t, r.Drops()[reasons.InputLate], uint64(second/2))
 }
 
 func TestT4_InputIsInTimeAgainSoonAfterTheLatencyRises(t *testing.T) {
@@ -248,8 +249,8 @@ func TestT4_OnlyThePawnsClientSendsInputAndOnlyALittle(t *testing.T) {
 	ann, bob := r.join("ann"), r.join("bob")
 	r.Settle()
 	require.NoError(t, bob.Do(func(ctx *actors.Context) {
-		assert.ErrorIs(t, ThingRef{ann.pawn}.SendInput(ctx, &Stick{}), actors.NotOwner)
-		assert.ErrorIs(t, ThingRef{bob.pawn}.SendInput(ctx, &Stick{Padding: filled(300, 1)}), actors.TooLarge)
+		assert.ErrorIs(t, ThingRef{ann.pawn}.SendInput(ctx, &Stick{}), reasons.NotOwner)
+		assert.ErrorIs(t, ThingRef{bob.pawn}.SendInput(ctx, &Stick{Padding: filled(300, 1)}), reasons.TooLarge)
 	}))
 	ann.everyTick(func(ctx *actors.Context, p *Puppet) { _ = p.SendInput(ctx, &Stick{}) })
 	r.Tick(10)

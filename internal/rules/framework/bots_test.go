@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world/gameplay"
 )
@@ -107,21 +108,21 @@ func TestG5_ABotsCallsPassTheOwnershipCheck(t *testing.T) {
 	m.quiesce()
 	m.think(bot.Controller, func(ctx *actors.Context) {
 		for _, target := range []actors.Ref{ann.pawn(), rival.Pawn, free} {
-			assert.ErrorIs(t, pb.HeroRef{Ref: target}.Server(ctx, note("not mine")), actors.NotOwner)
-			assert.ErrorIs(t, pb.HeroRef{Ref: target}.SendInput(ctx, &pb.Push{}), actors.NotOwner)
+			assert.ErrorIs(t, pb.HeroRef{Ref: target}.Server(ctx, note("not mine")), reasons.NotOwner)
+			assert.ErrorIs(t, pb.HeroRef{Ref: target}.SendInput(ctx, &pb.Push{}), reasons.NotOwner)
 		}
 		pb.HeroRef{Ref: free}.Request(ctx, note("not mine"), m.server.answer())
 		assert.NoError(t, pb.HeroRef{Ref: free}.Open(ctx, note("anybody's")))
 	})
 	assert.ElementsMatch(t, []string{"Answer error not_owner", "Hero.Open anybody's"}, m.server.texts(""))
 
-	before := m.Drops()[actors.NotOwner]
+	before := m.Drops()[reasons.NotOwner]
 	m.think(bot.Controller, func(ctx *actors.Context) {
 		assert.NoError(t, pb.HeroRef{Ref: bot.Pawn}.Server(ctx, note("lost the race")))
 		assert.NoError(t, ctx.Possess(ctx.Self(), 0))
 	})
 	assert.Empty(t, m.server.find("lost the race"))
-	assert.Equal(t, before+1, m.Drops()[actors.NotOwner])
+	assert.Equal(t, before+1, m.Drops()[reasons.NotOwner])
 }
 
 func TestR5_ABotThatFailsValidationIsRemovedAlone(t *testing.T) {
@@ -188,7 +189,7 @@ func TestG5_ABotTakesASeatButNoName(t *testing.T) {
 	m := start(t, rules(gameplay.Mode{MaxPlayers: 2}))
 	bot, hal := m.addBot("hal", nil), m.join("hal")
 	assert.NotEqual(t, bot.Controller, hal.controller())
-	assert.ErrorIs(t, m.connect("bob").whyEnded(), actors.MatchFull)
+	assert.ErrorIs(t, m.connect("bob").whyEnded(), reasons.MatchFull)
 	m.kick(bot.ID)
 	m.Tick(2)
 	id := hal.ID
@@ -213,9 +214,9 @@ func TestG5_ABadBotIsRefused(t *testing.T) {
 	m := start(t)
 	m.Do(func(ctx *actors.Context) {
 		_, err := ctx.AddBot(strings.Repeat("x", 129), nil)
-		assert.ErrorIs(t, err, actors.BadValue)
+		assert.ErrorIs(t, err, reasons.BadValue)
 		_, err = ctx.AddBot("hal", note("data"))
-		assert.ErrorIs(t, err, actors.WrongClass)
+		assert.ErrorIs(t, err, reasons.WrongClass)
 		assert.ErrorContains(t, err, "spawn_args")
 	})
 	m.Tick(2)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -85,7 +86,7 @@ func TestG1_EachSideHasItsOwnGameInstanceForTheWholeMatch(t *testing.T) {
 	assert.False(t, ann.has(instances[0]))
 
 	m.World.End("over")
-	assert.ErrorIs(t, ann.whyEnded(), actors.MatchEnded)
+	assert.ErrorIs(t, ann.whyEnded(), reasons.MatchEnded)
 	assert.Equal(t, "Instance.EndPlay match_ended", ann.entries[len(ann.entries)-1].text, "it is the last to end")
 	assert.Len(t, m.server.find("Instance.EndPlay match_ended"), 1)
 }
@@ -208,7 +209,7 @@ func TestG1_PossessionMovesControlAndTellsTheControllerOnBothSides(t *testing.T)
 		heard := ann.story(ann.controller())
 		assert.Equal(t, fmt.Sprint("Controller.PawnChanged ", car), heard[len(heard)-1])
 		assert.Equal(t, actors.SimulatedProxy, ask(ann.side, body, (*actors.Context).Role))
-		assert.ErrorIs(t, ann.call(body, body, pb.HeroRef.Server, "old"), actors.NotOwner)
+		assert.ErrorIs(t, ann.call(body, body, pb.HeroRef.Server, "old"), reasons.NotOwner)
 		m.say(ann.side, car, pb.HeroRef.Server, "new")
 		m.possess(ann.controller(), car)
 		m.Converge()
@@ -248,9 +249,9 @@ func TestG1_OnlyTheServerPossessesAndOnlyPawns(t *testing.T) {
 	try := func(s *side, controller, pawn actors.Ref) error {
 		return get(s, func(ctx *actors.Context) error { return ctx.Possess(controller, pawn) })
 	}
-	assert.ErrorIs(t, try(ann.side, ann.controller(), hero), actors.NotAuthority)
-	assert.ErrorIs(t, try(m.server, ann.controller(), box), actors.WrongClass)
-	assert.ErrorIs(t, try(m.server, box, hero), actors.WrongClass)
+	assert.ErrorIs(t, try(ann.side, ann.controller(), hero), reasons.NotAuthority)
+	assert.ErrorIs(t, try(m.server, ann.controller(), box), reasons.WrongClass)
+	assert.ErrorIs(t, try(m.server, box, hero), reasons.WrongClass)
 	m.Converge()
 	assert.Equal(t, body, ann.pawn())
 }
@@ -264,7 +265,7 @@ func TestG1_AClientCannotUseWhatIsTheServers(t *testing.T) {
 			addBot, ctx.Travel("cave", nil), ctx.Kick(ann.ID, ""), ctx.SetSpectator(ann.ID, true), ctx.Carry(ann.ID, &pb.Score{}),
 			ctx.SetViewTarget(ann.ID, ann.pawn()), ctx.SetViewPoint(ann.ID, actors.Vec3{}), ctx.ClearViewPoint(ann.ID),
 		} {
-			assert.ErrorIs(t, err, actors.NotAuthority, i)
+			assert.ErrorIs(t, err, reasons.NotAuthority, i)
 		}
 	})
 	m.Converge()
@@ -278,8 +279,8 @@ func TestG1_DestroyingAControllerOrAPlayerStateKicksItsPlayer(t *testing.T) {
 	m.quiesce()
 	m.destroy(ann.controller())
 	m.destroy(bob.Player().PlayerState)
-	assert.ErrorIs(t, ann.whyEnded(), actors.Kicked)
-	assert.ErrorIs(t, bob.whyEnded(), actors.Kicked)
+	assert.ErrorIs(t, ann.whyEnded(), reasons.Kicked)
+	assert.ErrorIs(t, bob.whyEnded(), reasons.Kicked)
 	m.Converge()
 	assert.ElementsMatch(t, []string{"Mode.Logout ann kicked", "Mode.Logout bob kicked"}, m.server.texts("Logout"))
 	assert.Len(t, cat.find("Profile.EndPlay"), 2)

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/gameplay"
@@ -35,7 +36,7 @@ func TestG3_AMatchCanEndAtAnyMomentOfATravel(t *testing.T) {
 		m.succeed(func(ctx *actors.Context) error { return ctx.Travel("cave", nil) })
 		m.Tick(gap)
 		m.World.End("over")
-		assert.ErrorIs(t, ann.whyEnded(), actors.MatchEnded, gap)
+		assert.ErrorIs(t, ann.whyEnded(), reasons.MatchEnded, gap)
 		for _, s := range []*side{m.server, ann.side} {
 			assert.Len(t, s.find("EndPlay"), len(s.find("BeginPlay")), gap)
 		}
@@ -79,7 +80,7 @@ func TestG3_LoginTravelAndReconnectWorkWithOneRoundATick(t *testing.T) {
 func TestG1_AMatchWithNoRoomForAPlayersActorsRefusesIt(t *testing.T) {
 	m := start(t, flat, limits(world.Limits{Actors: 7}))
 	ann := m.join("ann")
-	assert.ErrorIs(t, m.connect("bob").whyEnded(), actors.MatchFull)
+	assert.ErrorIs(t, m.connect("bob").whyEnded(), reasons.MatchFull)
 	m.Converge()
 	ann.assertPlays("")
 }
@@ -108,7 +109,7 @@ func TestG4_AReconnectThatIsAcceptedAfterTheGraceTimeStartsAnew(t *testing.T) {
 	ann.vanish()
 	decide, fresh := m.deferLogins(), m.connect("ann")
 	m.Tick(2 * second)
-	assert.ErrorIs(t, m.connect("bob").whyEnded(), actors.MatchFull, "the login holds the seat")
+	assert.ErrorIs(t, m.connect("bob").whyEnded(), reasons.MatchFull, "the login holds the seat")
 	decide("ann", nil)
 	fresh.Await()
 	m.Converge()
@@ -124,7 +125,7 @@ func TestG4_AnOlderLoginThatIsAcceptedLateDoesNotReplaceANewer(t *testing.T) {
 	m.server.admit = nil
 	ann := m.join("ann")
 	decide("ann", nil)
-	assert.ErrorIs(t, slow.whyEnded(), actors.Replaced)
+	assert.ErrorIs(t, slow.whyEnded(), reasons.Replaced)
 	ann.assertPlays("field")
 	assert.Equal(t, []string{"join ann"}, m.stays)
 }

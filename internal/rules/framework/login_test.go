@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/gameplay"
@@ -64,13 +65,13 @@ func TestG1_ARefusedClientIsToldWhyAndGetsNothing(t *testing.T) {
 			assert.Zero(t, item.Actor)
 		}
 	})
-	assert.ErrorIs(t, bob.whyEnded(), actors.Refused)
+	assert.ErrorIs(t, bob.whyEnded(), reasons.Refused)
 	assert.ErrorContains(t, bob.Err(), "banned until Tuesday")
 	assert.Equal(t, []string{"Mode.PreLogin bob"}, m.server.texts(""))
 	assert.Equal(t, []string{"leave bob refused"}, m.stays)
 	assert.Empty(t, bob.find("LoadLevel"))
 	assert.Empty(t, ann.entries)
-	assert.Equal(t, map[actors.Reason]uint64{actors.Refused: 1}, m.World.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.Refused: 1}, m.World.Drops())
 
 	m.server.admit = nil
 	assert.NotZero(t, m.join("bob").pawn(), "the name is free again")
@@ -93,7 +94,7 @@ func TestG1_ADeferredLoginWaitsWithoutHoldingUpOthers(t *testing.T) {
 	decide("ann", errors.New("on second thoughts"))
 	ann.Await()
 	assert.Equal(t, []string{"cat", "ann"}, names(get(m.server, (*actors.Context).Players)))
-	assert.EqualValues(t, 1, m.Drops()[actors.AlreadyAnswered])
+	assert.EqualValues(t, 1, m.Drops()[reasons.AlreadyAnswered])
 }
 
 func TestG1_ALoginThatIsNeverAnsweredTimesOut(t *testing.T) {
@@ -103,7 +104,7 @@ func TestG1_ALoginThatIsNeverAnsweredTimesOut(t *testing.T) {
 	m.Tick(2*second - 1)
 	require.NoError(t, ann.Err())
 	m.Tick(10)
-	assert.ErrorIs(t, ann.Err(), actors.Timeout)
+	assert.ErrorIs(t, ann.Err(), reasons.Timeout)
 	assert.ErrorContains(t, ann.Err(), "the limit Reply")
 
 	late := m.connect("ann")
@@ -135,13 +136,13 @@ func TestG1_DeferElsewhereIsReported(t *testing.T) {
 	m := start(t)
 	m.Tick(1)
 	m.On(m.mode(), func(ctx *actors.Context) { ctx.Defer()(ctx, nil) })
-	assert.Equal(t, map[actors.Reason]uint64{actors.Refused: 1}, m.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.Refused: 1}, m.Drops())
 }
 
 // outcomes counts the clients that are in the level, and those that were refused as match_full.
 func (m *match) outcomes() (in, full int) {
 	for _, p := range m.players {
-		if errors.Is(p.ServerErr(), actors.MatchFull) {
+		if errors.Is(p.ServerErr(), reasons.MatchFull) {
 			full++
 		} else if p.Err() == nil && p.controller() != 0 {
 			in++
@@ -159,7 +160,7 @@ func TestG1_SimultaneousLoginsNeverPassMaxPlayers(t *testing.T) {
 		in, _ := m.outcomes()
 		assert.Equal(t, 3, in)
 		assert.Len(t, m.server.find("PostLogin"), 3)
-		assert.EqualValues(t, 17, m.World.Drops()[actors.MatchFull])
+		assert.EqualValues(t, 17, m.World.Drops()[reasons.MatchFull])
 	}, rules(gameplay.Mode{MaxPlayers: 3}))
 }
 
@@ -181,7 +182,7 @@ func TestG1_DeferredLoginsNeverPassMaxPlayers(t *testing.T) {
 func TestG1_ASeatIsFreeAsSoonAsItsPlayerHasLeft(t *testing.T) {
 	m := start(t, rules(gameplay.Mode{MaxPlayers: 1}))
 	ann := m.join("ann")
-	assert.ErrorIs(t, m.connect("bob").whyEnded(), actors.MatchFull)
+	assert.ErrorIs(t, m.connect("bob").whyEnded(), reasons.MatchFull)
 	ann.Close()
 	assert.NotZero(t, m.join("bob").pawn())
 }
@@ -192,7 +193,7 @@ func TestG1_AKickedPlayerIsToldWhyAndHasNoGrace(t *testing.T) {
 	m.quiesce()
 	before := ann.Player()
 	m.kick(ann.ID)
-	assert.ErrorIs(t, ann.whyEnded(), actors.Kicked)
+	assert.ErrorIs(t, ann.whyEnded(), reasons.Kicked)
 	assert.ErrorContains(t, ann.Err(), "out you go")
 	assert.Equal(t, []string{"Mode.Logout ann kicked"}, m.server.texts("Mode."))
 	assert.False(t, m.server.has(before.Pawn))

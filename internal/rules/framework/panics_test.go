@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 )
 
 func boom(*actors.Context) { panic("boom") }
@@ -32,8 +33,8 @@ func TestD4_APanicOfTheGameModeStateOrInstanceEndsTheMatch(t *testing.T) {
 			m, assertStack := startLogging(t)
 			ann := m.join("ann")
 			m.think(get(m.server, find), boom)
-			assert.ErrorIs(t, ann.whyEnded(), actors.ActorPanicked)
-			assert.ErrorIs(t, m.World.Err(), actors.ActorPanicked)
+			assert.ErrorIs(t, ann.whyEnded(), reasons.ActorPanicked)
+			assert.ErrorIs(t, m.World.Err(), reasons.ActorPanicked)
 			assert.ErrorContains(t, m.World.Err(), class)
 			assert.Len(t, m.server.find("Hero.EndPlay match_ended"), 1)
 			assert.Empty(t, m.server.find(class+".EndPlay"))
@@ -51,8 +52,8 @@ func TestD4_APanicInAnyHookOfALevelEndsTheMatch(t *testing.T) {
 			m, assertStack := startLogging(t)
 			m.server.during(hook, boom)
 			m.server.during("Hero.BeginPlay", func(ctx *actors.Context) { assert.NoError(t, ctx.Travel("lobby", nil)) })
-			assert.ErrorIs(t, m.connect("ann").whyEnded(), actors.ActorPanicked)
-			assert.ErrorIs(t, m.World.Err(), actors.ActorPanicked)
+			assert.ErrorIs(t, m.connect("ann").whyEnded(), reasons.ActorPanicked)
+			assert.ErrorIs(t, m.World.Err(), reasons.ActorPanicked)
 			assertStack()
 		})
 	}
@@ -66,7 +67,7 @@ func TestD4_APanicOfAControllerOrAPlayerStateEndsThatPlayersStay(t *testing.T) {
 			m.quiesce()
 			a := ann.Player()
 			m.think(map[string]actors.Ref{"Controller": a.Controller, "Profile": a.PlayerState}[class], boom)
-			assert.ErrorIs(t, ann.whyEnded(), actors.ActorPanicked)
+			assert.ErrorIs(t, ann.whyEnded(), reasons.ActorPanicked)
 			assertStack()
 			m.think(map[string]actors.Ref{"Controller": bot.Controller, "Profile": bot.PlayerState}[class], boom)
 			m.Converge()
@@ -95,7 +96,7 @@ func TestD4_APanicOfAPlayersActorAsItBeginsOrTravelsEndsThatStayAlone(t *testing
 				assert.Len(t, m.server.find("Hero.EndPlay"), len(m.server.find("Hero.BeginPlay"))-1, "it has left no pawn behind")
 			}
 			m.travel("cave")
-			assert.ErrorIs(t, ann.whyEnded(), actors.ActorPanicked)
+			assert.ErrorIs(t, ann.whyEnded(), reasons.ActorPanicked)
 			m.Converge()
 			bob.assertPlays("cave")
 			assert.Equal(t, []string{"Mode.Logout ann actor_panicked"}, m.server.texts("Logout"))
@@ -127,7 +128,7 @@ func TestD4_APanicOfAClientsGameInstanceEndsThatClientAlone(t *testing.T) {
 	ann, bob := m.join("ann"), m.join("bob")
 	ann.during("Instance.LoadLevel", boom)
 	m.travel("cave")
-	assert.ErrorIs(t, ann.whyEnded(), actors.ActorPanicked)
+	assert.ErrorIs(t, ann.whyEnded(), reasons.ActorPanicked)
 	m.Converge()
 	bob.assertPlays("cave")
 	assert.Len(t, m.server.find("Logout ann"), 1)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 )
 
@@ -115,7 +116,7 @@ func TestG6_APlacedActorThatPanicsCountsAsDestroyed(t *testing.T) {
 	m := start(t, allowPanics)
 	ann := m.join("ann")
 	door, _ := m.server.placed("door")
-	require.ErrorIs(t, m.World.On(door, func(*actors.Context) { panic("unhinged") }), actors.ActorPanicked)
+	require.ErrorIs(t, m.World.On(door, func(*actors.Context) { panic("unhinged") }), reasons.ActorPanicked)
 	m.Converge()
 	assert.Equal(t, "destroyed", ann.fate("door"))
 }
@@ -131,6 +132,6 @@ func TestG6_ABadKeyIsReportedAndSpawnsNothing(t *testing.T) {
 	})
 	m.server.during("Mode.BeginPlay", func(ctx *actors.Context) { assert.Zero(t, pb.SpawnCrate(ctx, nil, actors.Keyed("late")).Ref) })
 	m.Tick(1)
-	assert.Equal(t, map[actors.Reason]uint64{actors.Duplicate: 1, actors.BadValue: 2, actors.Refused: 1}, m.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.Duplicate: 1, reasons.BadValue: 2, reasons.Refused: 1}, m.Drops())
 	assert.Len(t, m.server.find("Crate.BeginPlay"), 3)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/gameplay"
@@ -65,10 +66,10 @@ func TestG4_AReconnectReplacesALiveConnectionAtOnce(t *testing.T) {
 		})
 		fresh := m.connect("ann")
 		m.await("the login", func() bool { return len(m.server.find("PreLogin")) > 0 })
-		assert.ErrorIs(t, old.ServerErr(), actors.Replaced)
+		assert.ErrorIs(t, old.ServerErr(), reasons.Replaced)
 		replaced := m.LastTick()
 		m.Converge()
-		assert.ErrorIs(t, old.Err(), actors.Replaced)
+		assert.ErrorIs(t, old.Err(), reasons.Replaced)
 		assert.Equal(t, before, fresh.Player())
 		for _, e := range m.server.find("Server old") {
 			assert.LessOrEqual(t, e.tick, replaced)
@@ -106,9 +107,9 @@ func TestG4_ARefusedReconnectChangesNothing(t *testing.T) {
 		return errors.New("that is not your device")
 	}
 	m.server.admit = refuse
-	assert.ErrorIs(t, m.connect("ann").whyEnded(), actors.Refused)
+	assert.ErrorIs(t, m.connect("ann").whyEnded(), reasons.Refused)
 	m.deferLogins()
-	assert.ErrorIs(t, m.connect("ann").whyEnded(), actors.Timeout)
+	assert.ErrorIs(t, m.connect("ann").whyEnded(), reasons.Timeout)
 	m.say(ann.side, ann.pawn(), pb.HeroRef.Server, "still me")
 	m.Converge()
 	assert.Equal(t, []string{"Mode.PreLogin ann", "Mode.PreLogin ann", "Hero.Server still me"}, m.server.texts(""))
@@ -118,7 +119,7 @@ func TestG4_ARefusedReconnectChangesNothing(t *testing.T) {
 	ann.vanish()
 	m.Tick(3 * second)
 	m.server.admit = refuse
-	assert.ErrorIs(t, m.connect("ann").whyEnded(), actors.Refused)
+	assert.ErrorIs(t, m.connect("ann").whyEnded(), reasons.Refused)
 	assert.True(t, m.player(ann.ID).Away)
 	m.Tick(2 * second)
 	assert.Equal(t, []string{"leave ann timeout"}, m.stays, "the grace was neither ended nor renewed")
@@ -128,7 +129,7 @@ func TestG4_AFullMatchKeepsASeatForAReconnect(t *testing.T) {
 	for name, full := range map[string]option{"MaxPlayers": rules(gameplay.Mode{MaxPlayers: 2}), "Connections": limits(world.Limits{Connections: 2})} {
 		m := start(t, full)
 		ann, bob := m.join("ann"), m.join("bob")
-		assert.ErrorIs(t, m.connect("cat").whyEnded(), actors.MatchFull, name)
+		assert.ErrorIs(t, m.connect("cat").whyEnded(), reasons.MatchFull, name)
 		for _, p := range []*player{ann, bob} {
 			before := p.Player()
 			p.cut()
@@ -143,7 +144,7 @@ func TestG4_APlayerWhoIsAwayCountsTowardsMaxPlayers(t *testing.T) {
 	m := start(t, rules(gameplay.Mode{MaxPlayers: 1}))
 	ann := m.join("ann")
 	ann.vanish()
-	assert.ErrorIs(t, m.connect("bob").whyEnded(), actors.MatchFull)
+	assert.ErrorIs(t, m.connect("bob").whyEnded(), reasons.MatchFull)
 	m.Tick(30 * second)
 	assert.NotZero(t, m.join("bob").pawn())
 }
@@ -319,7 +320,7 @@ func TestG4_PartOfAPartyReconnectsAndTheRestHasItsGrace(t *testing.T) {
 		p, ann, amy := m.party()
 		alone := m.join("amy")
 		m.Converge()
-		assert.ErrorIs(t, p.ServerErr(), actors.Replaced)
+		assert.ErrorIs(t, p.ServerErr(), reasons.Replaced)
 		assert.Equal(t, []actors.Player{amy}, alone.Players())
 		assert.False(t, alone.has(ann.Controller))
 		assert.Zero(t, alone.hero(ann.Pawn).State.Ammo)
@@ -338,7 +339,7 @@ func TestG4_AReconnectCannotBringGuestsIntoAFullMatch(t *testing.T) {
 	m := start(t, rules(gameplay.Mode{MaxPlayers: 2}))
 	ann, _ := m.join("ann"), m.join("bob")
 	m.quiesce()
-	assert.ErrorIs(t, m.connect("ann", world.WithGuests("amy")).whyEnded(), actors.MatchFull)
+	assert.ErrorIs(t, m.connect("ann", world.WithGuests("amy")).whyEnded(), reasons.MatchFull)
 	assert.NoError(t, ann.ServerErr())
 	assert.Equal(t, []string{"leave amy match_full"}, m.stays)
 }
@@ -358,7 +359,7 @@ func TestR5_AClientThatFailsValidationHasNoGrace(t *testing.T) {
 	m.quiesce()
 	before := ann.Player()
 	m.say(ann.side, before.Pawn, pb.HeroRef.Checked, "bad")
-	assert.ErrorIs(t, ann.whyEnded(), actors.ValidationFailed)
+	assert.ErrorIs(t, ann.whyEnded(), reasons.ValidationFailed)
 	assert.Equal(t, []string{"Mode.Logout ann validation_failed"}, m.server.texts("Mode.", "Checked"))
 	assert.NotEqual(t, before.Controller, m.join("ann").controller())
 }
@@ -374,7 +375,7 @@ func TestR5_AReconnectAtTheSameMomentDoesNotEscapeAFailedValidation(t *testing.T
 		m.Tick(gap)
 		p.Link.Heal()
 		m.Tick(second)
-		if m.World.Drops()[actors.ValidationFailed] == 0 {
+		if m.World.Drops()[reasons.ValidationFailed] == 0 {
 			assert.Equal(t, []actors.Player{ann, amy}, fresh.Players(), "the call came after its connection had ended")
 			continue
 		}
@@ -387,6 +388,6 @@ func TestR5_OnePlayersFailedValidationEndsItsWholeSplitScreen(t *testing.T) {
 	p, _, amy := m.party()
 	m.say(p.side, amy.Pawn, pb.HeroRef.Checked, "bad")
 	m.say(p.side, amy.Pawn, pb.HeroRef.Server, "afterwards")
-	assert.ErrorIs(t, p.whyEnded(), actors.ValidationFailed)
+	assert.ErrorIs(t, p.whyEnded(), reasons.ValidationFailed)
 	assert.ElementsMatch(t, []string{"Mode.Logout ann validation_failed", "Mode.Logout amy validation_failed"}, m.server.texts("Mode.", "afterwards"))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/gameplay"
@@ -176,7 +177,7 @@ func kickOneOfTwo(t *testing.T, m *match, seat int) {
 	assert.NotZero(t, p.Players()[1-seat].Pawn)
 	m.kick(stays.ID)
 	assert.Error(t, p.whyEnded())
-	assert.ErrorIs(t, p.ServerErr(), actors.Kicked)
+	assert.ErrorIs(t, p.ServerErr(), reasons.Kicked)
 }
 
 func TestG2_KickingBothPlayersInOneTickClosesTheConnection(t *testing.T) {
@@ -184,7 +185,7 @@ func TestG2_KickingBothPlayersInOneTickClosesTheConnection(t *testing.T) {
 	p, ann, amy := m.party()
 	m.kick(ann.ID)
 	m.kick(amy.ID)
-	assert.ErrorIs(t, p.whyEnded(), actors.Kicked)
+	assert.ErrorIs(t, p.whyEnded(), reasons.Kicked)
 	assert.Equal(t, []string{"leave ann kicked", "leave amy kicked"}, m.stays)
 }
 
@@ -192,7 +193,7 @@ func TestG2_APartyIsAdmittedOrRefusedWhole(t *testing.T) {
 	m := start(t, rules(gameplay.Mode{MaxPlayers: 2}))
 	m.join("bob")
 	m.quiesce()
-	assert.ErrorIs(t, m.connect("ann", world.WithGuests("amy")).whyEnded(), actors.MatchFull)
+	assert.ErrorIs(t, m.connect("ann", world.WithGuests("amy")).whyEnded(), reasons.MatchFull)
 	assert.Equal(t, []string{"leave ann match_full", "leave amy match_full"}, m.stays)
 }
 
@@ -245,7 +246,7 @@ func TestG2_ASpectatorsViewFollowsItsTarget(t *testing.T) {
 	assert.Equal(t, []int{2}, sees())
 	m.destroy(target)
 	assert.Equal(t, []int{2}, sees(), "it stays where the target ended")
-	assert.ErrorIs(t, get(m.server, func(ctx *actors.Context) error { return ctx.SetViewTarget(eye.ID, target) }), actors.NoActor)
+	assert.ErrorIs(t, get(m.server, func(ctx *actors.Context) error { return ctx.SetViewTarget(eye.ID, target) }), reasons.NoActor)
 	m.succeed(func(ctx *actors.Context) error { return ctx.SetViewPoint(eye.ID, actors.Vec3{X: far}) })
 	assert.Equal(t, []int{1}, sees())
 	m.succeed(func(ctx *actors.Context) error { return ctx.ClearViewPoint(eye.ID) })

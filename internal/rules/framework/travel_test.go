@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -102,11 +103,11 @@ func TestG3_ALoadThatFailsOrNeverEndsClosesThatClientAlone(t *testing.T) {
 	finish := failingLater.deferLoads()
 	endless.deferLoads()
 	m.travel("cave")
-	assert.ErrorIs(t, failing.whyEnded(), actors.LoadFailed)
+	assert.ErrorIs(t, failing.whyEnded(), reasons.LoadFailed)
 	assert.ErrorContains(t, failing.ServerErr(), "cave.map is missing")
 	finish(errors.New("out of memory"))
-	assert.ErrorIs(t, failingLater.whyEnded(), actors.LoadFailed)
-	assert.ErrorIs(t, endless.whyEnded(), actors.Timeout)
+	assert.ErrorIs(t, failingLater.whyEnded(), reasons.LoadFailed)
+	assert.ErrorIs(t, endless.whyEnded(), reasons.Timeout)
 	assert.ErrorContains(t, endless.Err(), "the limit Load")
 	m.Tick(second + 2)
 	assert.Equal(t, []string{"leave ann load_failed", "leave amy load_failed", "leave abe timeout"}, m.stays)
@@ -256,14 +257,14 @@ func TestG3_TheFirstTravelOfALevelWins(t *testing.T) {
 	m := start(t)
 	ann := m.join("ann")
 	m.Do(func(ctx *actors.Context) {
-		assert.ErrorIs(t, ctx.Travel("moon", nil), actors.NoLevel)
-		assert.ErrorIs(t, ctx.Travel("lobby", &pb.Rules{}), actors.WrongClass)
+		assert.ErrorIs(t, ctx.Travel("moon", nil), reasons.NoLevel)
+		assert.ErrorIs(t, ctx.Travel("lobby", &pb.Rules{}), reasons.WrongClass)
 		assert.NoError(t, ctx.Travel("cave", nil))
 		assert.NoError(t, ctx.Travel("lobby", nil))
 	})
 	m.Converge()
 	ann.assertPlays("cave")
-	assert.Equal(t, map[actors.Reason]uint64{actors.NoLevel: 1, actors.WrongClass: 1, actors.Duplicate: 1}, m.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.NoLevel: 1, reasons.WrongClass: 1, reasons.Duplicate: 1}, m.Drops())
 }
 
 func TestG3_TravelIsNotHeldUpByActorsThatNeverStopTalking(t *testing.T) {
@@ -310,7 +311,7 @@ func TestG3_EachPlayerCarriesWhatTheGameChooses(t *testing.T) {
 				assert.Equal(t, []string{"bow 7", "axe 0"}, []string{has(ann), has(bob)}, level)
 			}
 		}
-		assert.ErrorIs(t, get(m.server, func(ctx *actors.Context) error { return ctx.Carry(ann.ID, note("")) }), actors.WrongClass)
+		assert.ErrorIs(t, get(m.server, func(ctx *actors.Context) error { return ctx.Carry(ann.ID, note("")) }), reasons.WrongClass)
 	})
 }
 

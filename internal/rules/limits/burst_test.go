@@ -6,7 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/wirepb"
 	"github.com/troupe-net/troupe/world"
 )
 
@@ -32,5 +33,5 @@ func TestBurstsOfCallsLeaveNothingInTheActorsThatTheyHit(t *testing.T) {
 		}
 		r.stay(second, func() {})
 	})
-	assert.Equal(t, map[actors.Reason]uint64{actors.NotOwner: uint64(rounds * burst)}, s.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.NotOwner: uint64(rounds * burst)}, s.Drops())
 }

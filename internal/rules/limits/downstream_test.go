@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
 	"github.com/troupe-net/troupe/world"
 )
@@ -37,11 +38,11 @@ func TestAClientThatNeverAcknowledgesIsClosedAtTheLimitOfReliableCalls(t *testin
 				r := s.intrude("eve")
 				r.stay(16, c.atLimit(r))
 				r.stay(12*second, func() {}) // It is not silent, so it does not time out.
-				assert.Equal(t, 1, r.persist(actors.ReliableOverflow, c.text, ignoreCalls(1, note(300))(r)))
+				assert.Equal(t, 1, r.persist(reasons.ReliableOverflow, c.text, ignoreCalls(1, note(300))(r)))
 				assert.Contains(t, r.goodbye.Detail, "Thing.DownReliable")
 				assert.True(t, s.find("eve").Away)
 			})
-			assert.EqualValues(t, rounds, s.Drops()[actors.ReliableOverflow])
+			assert.EqualValues(t, rounds, s.Drops()[reasons.ReliableOverflow])
 		})
 	}
 }
@@ -60,7 +61,7 @@ func TestStateAndUnreliableCallsForAClientThatNeverAcknowledgesDoNotPileUp(t *te
 			s.on(r.pawn, func(ctx *actors.Context, p *thing) { assert.NoError(t, p.Down(ctx, note(1000))) })
 		})
 	})
-	assert.Positive(t, s.Drops()[actors.Saturated])
+	assert.Positive(t, s.Drops()[reasons.Saturated])
 }
 
 func TestActorsThatComeAndGoDoNotPileUpForAClientThatNeverAcknowledges(t *testing.T) {
@@ -101,7 +102,7 @@ func TestPastItsByteBudgetAClientLosesUnreliableCallsAndNobodyElseDoes(t *testin
 		assert.LessOrEqual(t, rate, uint64(2*budget+packetBytes), "with a second's burst")
 	})
 	assert.InDelta(t, budget, rate, 2*packetBytes)
-	assert.EqualValues(t, rounds*second*perTick-replica[*thing](t, bob, bob.pawn).heard, s.Drops()[actors.Saturated])
+	assert.EqualValues(t, rounds*second*perTick-replica[*thing](t, bob, bob.pawn).heard, s.Drops()[reasons.Saturated])
 	assert.Equal(t, rounds*second, replica[*thing](t, s.ann, s.ann.pawn).heard)
 	s.converge(bob)
 }

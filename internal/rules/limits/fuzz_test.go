@@ -13,10 +13,11 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
 	"github.com/troupe-net/troupe/internal/rules/state/statepb"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -70,7 +71,7 @@ func FuzzArguments(f *testing.F) {
 		}
 		require.Nil(t, got)
 		require.True(t, malformed || len(args) > 2*nesting, "%v is refused: %v %v", want, r.reply, r.goodbye)
-		require.NotContains(t, s.Drops(), actors.ActorPanicked)
+		require.NotContains(t, s.Drops(), reasons.ActorPanicked)
 	})
 }
 
@@ -90,7 +91,7 @@ func FuzzMatch(f *testing.F) {
 		carrying(zooChannel, &wirepb.Item{Seq: 1, Order: 1, Body: call(0, &wirepb.Call{Request: 1}, &statepb.Values{Tree: tree(3)})}),
 		{Tick: 30, Inputs: []*wirepb.Input{{Channel: pawnChannel, Check: true, Views: []uint32{8}, Frames: [][]byte{encode(f, &delivery.Stick{Tick: 1}), {0xff}}}}},
 		{Ack: 5, AckRuns: []uint64{1, 0, 1}, Paused: true},
-		{Goodbye: &wirepb.Goodbye{Reason: string(actors.Timeout), Detail: "x"}},
+		{Goodbye: &wirepb.Goodbye{Reason: string(reasons.Timeout), Detail: "x"}},
 	} {
 		p.Seq = uint64(100 + i)
 		f.Add(framed(nil, encode(f, p)))
@@ -107,7 +108,7 @@ func FuzzMatch(f *testing.F) {
 			s.tick(1)
 		})
 		s.tick(second)
-		require.NotContains(t, s.Drops(), actors.ActorPanicked)
+		require.NotContains(t, s.Drops(), reasons.ActorPanicked)
 	})
 }
 
@@ -183,7 +184,7 @@ func FuzzReplicas(f *testing.F) {
 			}
 			most = max(most, c.Snapshot().Len())
 		})
-		require.NotContains(t, c.Drops(), actors.ActorPanicked)
+		require.NotContains(t, c.Drops(), reasons.ActorPanicked)
 		return most
 	}
 	require.Equal(f, 2, run(f, recorded), "the seed brings a controller and a pawn")

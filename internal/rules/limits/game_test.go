@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
 	"github.com/troupe-net/troupe/internal/rules/state/statepb"
 )
@@ -24,7 +25,7 @@ type seat struct {
 }
 
 func (s *seat) EndPlay(ctx *actors.Context, why actors.Reason) {
-	if s.pawn != 0 && why != actors.MatchEnded {
+	if s.pawn != 0 && why != reasons.MatchEnded {
 		_ = ctx.Destroy(s.pawn) // Drops would show a failure.
 	}
 }

@@ -7,8 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 	"github.com/troupe-net/troupe/world"
 )
 
@@ -56,9 +57,9 @@ func TestWhatNeverCompletesIsHeldUpToTheLimitAndThenRefused(t *testing.T) {
 				assert.Greater(t, held, heldBytes/2)
 				assert.Less(t, held, 3*heldBytes, "bookkeeping weighs most where messages are smallest")
 				assert.Zero(t, s.ran(r.pawn))
-				assert.Equal(t, 1, r.persist(actors.ProtocolViolation, "HeldBytes", func() { send(1) }))
+				assert.Equal(t, 1, r.persist(reasons.ProtocolViolation, "HeldBytes", func() { send(1) }))
 			})
-			assert.EqualValues(t, rounds, s.Drops()[actors.ProtocolViolation])
+			assert.EqualValues(t, rounds, s.Drops()[reasons.ProtocolViolation])
 		})
 	}
 }
@@ -87,7 +88,7 @@ func TestWhatIsHeldForAnActorEndsWithIt(t *testing.T) {
 		r.stay(lag, func() {})
 	})
 	require.Greater(t, rounds*500*pieceBytes, heldBytes)
-	assert.Equal(t, map[actors.Reason]uint64{actors.NoActor: uint64(rounds * 500)}, s.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.NoActor: uint64(rounds * 500)}, s.Drops())
 }
 
 func TestOrderedCallsBehindAGapAreDroppedAsSaturated(t *testing.T) {
@@ -103,7 +104,7 @@ func TestOrderedCallsBehindAGapAreDroppedAsSaturated(t *testing.T) {
 			}
 		})
 	})
-	assert.Equal(t, map[actors.Reason]uint64{actors.Saturated: uint64(rounds*perTick - parked)}, s.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.Saturated: uint64(rounds*perTick - parked)}, s.Drops())
 	assert.Zero(t, s.ran(r.pawn))
 
 	r.stay(1, func() { r.send(r.channels[r.pawn], &wirepb.Item{Seq: 1, Order: 1, Body: r.call("UpReliable", nil)}) })
@@ -119,7 +120,7 @@ func TestFillingTheGapBeforeAFullHoldRunsEveryCallOnce(t *testing.T) {
 		r.stay(1, func() { hoard{item: early(body), perPacket: 60}.sender(r)(fit) })
 		r.stay(2, func() { r.send(r.channels[r.pawn], &wirepb.Item{Seq: 1, Order: 1, Body: body}) })
 		assert.Equal(t, 1+fit, s.ran(r.pawn))
-		r.transmit(&wirepb.Packet{Goodbye: &wirepb.Goodbye{Reason: string(actors.Left)}})
+		r.transmit(&wirepb.Packet{Goodbye: &wirepb.Goodbye{Reason: string(reasons.Left)}})
 		s.until("it to leave", func() bool { return s.find("eve").ID == 0 })
 	})
 	assert.Empty(t, s.Drops())

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/world"
@@ -70,13 +71,13 @@ func TestAHostClosesARogueWithAValidTokenAndKeepsNothingOfIt(t *testing.T) {
 		reason actors.Reason
 		text   string
 	}{
-		"it floods calls":       {world.Limits{}, floodCalls(4, 60, true, nil), actors.RateLimited, "UpCallsPerSecond"},
-		"it floods bytes":       {world.Limits{}, floodCalls(30, 1, true, note(1000)), actors.RateLimited, "UpBytesPerSecond"},
-		"it never acknowledges": {world.Limits{}, ignoreCalls(500, note(300)), actors.ReliableOverflow, "4097 reliable calls"},
+		"it floods calls":       {world.Limits{}, floodCalls(4, 60, true, nil), reasons.RateLimited, "UpCallsPerSecond"},
+		"it floods bytes":       {world.Limits{}, floodCalls(30, 1, true, note(1000)), reasons.RateLimited, "UpBytesPerSecond"},
+		"it never acknowledges": {world.Limits{}, ignoreCalls(500, note(300)), reasons.ReliableOverflow, "4097 reliable calls"},
 		"its pieces never complete": {
-			unpaced(), hoard{item: unfinished(2, 0), perPacket: 80, spread: true}.at(4000), actors.ProtocolViolation, "HeldBytes",
+			unpaced(), hoard{item: unfinished(2, 0), perPacket: 80, spread: true}.at(4000), reasons.ProtocolViolation, "HeldBytes",
 		},
-		"it never fills a gap": {unpaced(), hoard{item: early([]byte{0x10, 2}), perPacket: 60}.at(4000), actors.ProtocolViolation, "HeldBytes"},
+		"it never fills a gap": {unpaced(), hoard{item: early([]byte{0x10, 2}), perPacket: 60}.at(4000), reasons.ProtocolViolation, "HeldBytes"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := hosted(t, c.limits)

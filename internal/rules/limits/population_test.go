@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
 )
@@ -26,13 +27,13 @@ func TestSpawnsPastTheLimitOfActorsAreReported(t *testing.T) {
 		s.furnish(100)
 		s.tick(1)
 	})
-	assert.Equal(t, map[actors.Reason]uint64{actors.TooManyActors: uint64(rounds * 100)}, s.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.TooManyActors: uint64(rounds * 100)}, s.Drops())
 	assert.Equal(t, 1, s.logs.Len(), "it is logged once")
 	assert.Len(t, s.ann.Actors(), most)
 
 	bob := s.match.Connect("bob", client.Config{})
 	s.until("the refusal", func() bool { return bob.Err() != nil })
-	assert.ErrorIs(t, bob.Err(), actors.MatchFull, "there is no room for a controller")
+	assert.ErrorIs(t, bob.Err(), reasons.MatchFull, "there is no room for a controller")
 	assert.ErrorContains(t, bob.Err(), "the limit Actors")
 
 	s.on(last, func(ctx *actors.Context, _ *thing) { assert.NoError(t, ctx.Destroy(last)) })
@@ -56,13 +57,13 @@ func TestConnectionsPastTheirLimitAreRefusedAsMatchFull(t *testing.T) {
 		knocks++
 		r := s.knock(fmt.Sprint("mallory", knocks))
 		r.listen()
-		require.EqualValues(t, actors.MatchFull, r.goodbye.GetReason())
+		require.EqualValues(t, reasons.MatchFull, r.goodbye.GetReason())
 		require.Contains(t, r.goodbye.Detail, "the limit Connections")
 	})
-	assert.Equal(t, map[actors.Reason]uint64{actors.MatchFull: uint64(knocks)}, s.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.MatchFull: uint64(knocks)}, s.Drops())
 
 	rogues[0].conn.Close()
-	s.requireLogged(rogues[0].name, actors.Disconnected, "")
+	s.requireLogged(rogues[0].name, reasons.Disconnected, "")
 	bob, _ := s.join("bob")
 	s.converge(bob)
 }

@@ -9,9 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
 	"github.com/troupe-net/troupe/internal/rules/state/statepb"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 	"github.com/troupe-net/troupe/world"
 )
 
@@ -38,12 +39,12 @@ func TestArgumentsPastTheirLimitFailAtTheCallSite(t *testing.T) {
 			rounds := s.flat(100, func() {
 				up, down := bothWays(c.limit + 1)
 				for _, err := range []error{up, down} {
-					require.ErrorIs(t, err, actors.TooLarge)
+					require.ErrorIs(t, err, reasons.TooLarge)
 					require.ErrorContains(t, err, fmt.Sprintf("it has %d bytes, and the limit is %d", c.limit+1, c.limit))
 				}
 				s.tick(1)
 			})
-			want := map[actors.Reason]uint64{actors.TooLarge: uint64(rounds)}
+			want := map[actors.Reason]uint64{reasons.TooLarge: uint64(rounds)}
 			assert.Equal(t, want, s.Drops())
 			assert.Equal(t, want, bob.Drops())
 
@@ -63,7 +64,7 @@ func TestAClientThatSendsArgumentsPastTheLimitIsClosed(t *testing.T) {
 				r := s.intrude("eve")
 				r.stay(1, func() { r.sendPieces(r.channels[r.pawn], 1, r.call("UpReliable", note(callBytes))) })
 				require.Equal(t, 1, s.ran(r.pawn))
-				r.persist(actors.ProtocolViolation, "too large", func() { r.sendPieces(r.channels[r.pawn], 2, r.call("UpReliable", note(size))) })
+				r.persist(reasons.ProtocolViolation, "too large", func() { r.sendPieces(r.channels[r.pawn], 2, r.call("UpReliable", note(size))) })
 			})
 		})
 	}
@@ -87,7 +88,7 @@ func TestStatePastItsLimitIsReportedAndClientsKeepTheLastValue(t *testing.T) {
 	state := &replica[*thing](t, s.ann, actor).State
 	assert.True(t, bytes.Equal(most, state.Blob))
 	assert.EqualValues(t, rounds, state.N, "its other fields go on")
-	assert.GreaterOrEqual(t, s.Drops()[actors.TooLarge], uint64(rounds))
+	assert.GreaterOrEqual(t, s.Drops()[reasons.TooLarge], uint64(rounds))
 	require.Equal(t, 1, s.logs.Len(), "it is logged once")
 	assert.Equal(t, "the actor's state would be 1048577 bytes, and the limit StateBytes is 1048576", s.logs.All()[0].ContextMap()["detail"])
 }
@@ -120,7 +121,7 @@ func TestStateThatIsNestedTooDeepIsReportedAndClientsKeepTheLastValue(t *testing
 	grow(nesting)
 	require.Empty(t, s.Drops(), "the limit itself is allowed")
 	rounds := s.flat(100, func() { grow(nesting + 1) })
-	assert.Equal(t, map[actors.Reason]uint64{actors.TooLarge: uint64(rounds)}, s.Drops())
+	assert.Equal(t, map[actors.Reason]uint64{reasons.TooLarge: uint64(rounds)}, s.Drops())
 	depth := 0
 	for at := replica[*zoo](t, s.ann, actor).State.Tree; at != nil; at = at.Left {
 		depth++
@@ -143,15 +144,15 @@ func TestArgumentsThatAreNestedTooDeepNeverReachTheirHandler(t *testing.T) {
 		return r.reply.Reason
 	}
 	assert.Empty(t, ask(nesting))
-	s.flat(100, func() { assert.EqualValues(t, actors.TooLarge, ask(nesting+1)) })
+	s.flat(100, func() { assert.EqualValues(t, reasons.TooLarge, ask(nesting+1)) })
 	// Far deeper ones are not even parsed to their end.
-	r.persist(actors.ProtocolViolation, "does not parse", func() { request(2000) })
+	r.persist(reasons.ProtocolViolation, "does not parse", func() { request(2000) })
 
 	var ours error
 	require.NoError(t, s.ann.Do(func(ctx *actors.Context) {
 		z.Echo(ctx, &statepb.Values{Tree: tree(nesting + 1)}, func(_ *actors.Context, _ *statepb.Values, err error) { ours = err })
 	}))
 	s.tick(lag)
-	assert.ErrorIs(t, ours, actors.TooLarge)
+	assert.ErrorIs(t, ours, reasons.TooLarge)
 	assert.EqualValues(t, 1, replica[*zoo](t, s.ann, z.Ref).State.Last)
 }

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
 	"github.com/troupe-net/troupe/world"
@@ -98,7 +99,7 @@ func (s *stage) begin(ann, neighbour *player) {
 
 // troubles leaves out the duplicates that a busy machine's resends cause.
 func troubles(drops map[actors.Reason]uint64) map[actors.Reason]uint64 {
-	delete(drops, actors.Duplicate)
+	delete(drops, reasons.Duplicate)
 	return drops
 }
 

@@ -8,7 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/wirepb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
@@ -27,8 +28,8 @@ func TestSilenceEndsAConnectionAtBothEndsAndNothingPilesUpMeanwhile(t *testing.T
 	})
 	s.until("the timeout", func() bool { return c.ServerErr() != nil })
 	assert.InDelta(t, 10*second, s.match.LastTick()-fell, 2)
-	s.requireLogged("bob", actors.Timeout, "timed out")
-	assert.ErrorIs(t, bob.Err(), actors.Timeout)
+	s.requireLogged("bob", reasons.Timeout, "timed out")
+	assert.ErrorIs(t, bob.Err(), reasons.Timeout)
 }
 
 func TestAPlayerWhoIsAwayKeepsNothingOfItsConnection(t *testing.T) {
@@ -38,7 +39,7 @@ func TestAPlayerWhoIsAwayKeepsNothingOfItsConnection(t *testing.T) {
 	r.stay(second, ignoreCalls(2, note(callBytes))(r))
 	require.Greater(t, heap()-before, 3<<20)
 	r.conn.Close()
-	s.requireLogged("eve", actors.Disconnected, "")
+	s.requireLogged("eve", reasons.Disconnected, "")
 	s.tick(second)
 	require.True(t, s.find("eve").Away)
 	assert.Less(t, heap()-before, slack)
@@ -62,9 +63,9 @@ func TestAHandshakeThatNeverFinishesTimesOutHoweverMuchIsSent(t *testing.T) {
 			}
 			s.tick(second)
 		}
-		assert.LessOrEqual(t, rogues[0].persist(actors.Timeout, "the handshake did not finish", func() {}), 2)
+		assert.LessOrEqual(t, rogues[0].persist(reasons.Timeout, "the handshake did not finish", func() {}), 2)
 	})
-	assert.EqualValues(t, rounds*crowd, s.Drops()[actors.Timeout])
+	assert.EqualValues(t, rounds*crowd, s.Drops()[reasons.Timeout])
 }
 
 func TestAPlayerWhoDoesNotComeBackWithinTheGraceLeavesNothing(t *testing.T) {
@@ -75,14 +76,14 @@ func TestAPlayerWhoDoesNotComeBackWithinTheGraceLeavesNothing(t *testing.T) {
 			last = s.intrude(fmt.Sprint("eve", s.match.LastTick(), i))
 			last.conn.Close()
 		}
-		s.requireLogged(last.name, actors.Disconnected, "")
+		s.requireLogged(last.name, reasons.Disconnected, "")
 		stay := s.find(last.name)
 		require.True(t, stay.Away)
 		assert.InDelta(t, 30*second, s.until("the grace", func() bool { return s.find(last.name).ID == 0 }), 2)
 
 		late := s.intrude(last.name)
 		assert.NotEqual(t, stay.ID, s.find(last.name).ID, "it is a new player")
-		late.transmit(&wirepb.Packet{Goodbye: &wirepb.Goodbye{Reason: string(actors.Left)}})
+		late.transmit(&wirepb.Packet{Goodbye: &wirepb.Goodbye{Reason: string(reasons.Left)}})
 	})
 	players, err := s.Players()
 	require.NoError(t, err)

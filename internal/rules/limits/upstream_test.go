@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
-	"github.com/troupe-net/troupe/proto/wirepb"
+	"github.com/troupe-net/troupe/internal/wirepb"
 	"github.com/troupe-net/troupe/world"
 )
 
@@ -29,9 +29,9 @@ func TestAFloodIsClosedAsRateLimitedOnceItsBurstIsSpent(t *testing.T) {
 			s := simulate(t, world.Limits{})
 			rounds := s.flat(20, func() {
 				r := s.intrude("eve")
-				assert.InDelta(t, c.ticks, r.persist(actors.RateLimited, c.limit, c.abuse(r)), 1.5)
+				assert.InDelta(t, c.ticks, r.persist(reasons.RateLimited, c.limit, c.abuse(r)), 1.5)
 			})
-			assert.EqualValues(t, rounds, s.Drops()[actors.RateLimited])
+			assert.EqualValues(t, rounds, s.Drops()[reasons.RateLimited])
 			assert.Zero(t, s.find("eve"), "it has no grace")
 		})
 	}
@@ -67,9 +67,9 @@ func TestOurClientDelaysAFloodAndGivesUpAtTheLimitOfUnacknowledgedCalls(t *testi
 	for range 4097 {
 		_ = bob.call(&delivery.Note{}) // The last may be refused.
 	}
-	s.requireLogged("bob", actors.ReliableOverflow, "4097 reliable calls")
-	assert.ErrorIs(t, bob.Err(), actors.ReliableOverflow)
-	assert.ErrorIs(t, link.ServerErr(), actors.ReliableOverflow)
+	s.requireLogged("bob", reasons.ReliableOverflow, "4097 reliable calls")
+	assert.ErrorIs(t, bob.Err(), reasons.ReliableOverflow)
+	assert.ErrorIs(t, link.ServerErr(), reasons.ReliableOverflow)
 }
 
 // stamped sends a call and a frame of input for a tick.
@@ -99,9 +99,9 @@ func TestAStampPastTheLeadIsAProtocolViolation(t *testing.T) {
 			s := simulate(t, world.Limits{})
 			rounds := s.flat(20, func() {
 				r := s.intrude("eve")
-				assert.Equal(t, 1, r.persist(actors.ProtocolViolation, "past the limit Lead", func() { r.stamped(s.match.LastTick()+1+ahead, 1) }))
+				assert.Equal(t, 1, r.persist(reasons.ProtocolViolation, "past the limit Lead", func() { r.stamped(s.match.LastTick()+1+ahead, 1) }))
 			})
-			assert.EqualValues(t, rounds, s.Drops()[actors.ProtocolViolation])
+			assert.EqualValues(t, rounds, s.Drops()[reasons.ProtocolViolation])
 		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/prediction/predictionpb"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -320,7 +321,7 @@ func TestT7_AClassMayDelayItsCallsAndItsEndToTheInterpolatedTimeline(t *testing.
 			}
 		})
 		assert.Equal(t, []uint64{tick, tick + 5}, ann.numbers("Beep"))
-		assert.Equal(t, actors.Destroyed, ann.find("End")[0].why)
+		assert.Equal(t, reasons.Destroyed, ann.find("End")[0].why)
 		assert.InDelta(t, m.server.find("End")[0].position.X, last.X, 6/float64(m.rate), "it is seen to fly all the way")
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	pb "github.com/troupe-net/troupe/internal/rules/prediction/predictionpb"
 	"github.com/troupe-net/troupe/world"
@@ -218,7 +219,7 @@ func (p *player) display(t *testing.T, actor actors.Ref) actors.Vec3 {
 // lead returns how many ticks the client is ahead of the server.
 func (m *match) lead(p *player) int { return int(int64(p.Stats().Tick - m.LastTick())) }
 
-func (m *match) late() uint64 { return m.Drops()[actors.InputLate] }
+func (m *match) late() uint64 { return m.Drops()[reasons.InputLate] }
 
 // ask returns what fn does in an actor.
 func ask[T any](s *side, actor actors.Ref, fn func(*actors.Context) T) (result T) {

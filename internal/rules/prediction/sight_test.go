@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/prediction/predictionpb"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -209,7 +210,7 @@ func TestT7_AClientThatClaimsAnOlderViewThanTheBoundGetsTheBound(t *testing.T) {
 			}
 			shots := m.shootAt(ann, target, byStep, nil)
 			assert.Zero(t, m.server.hits(target))
-			assert.GreaterOrEqual(t, m.World.Drops()[actors.ViewTooOld], uint64(shots))
+			assert.GreaterOrEqual(t, m.World.Drops()[reasons.ViewTooOld], uint64(shots))
 			require.Len(t, seen, shots)
 			path, age := m.server.path(target, "Drift"), map[time.Duration]uint64{0: 18, 200 * ms: 6}[bound]
 			for tick, at := range seen {

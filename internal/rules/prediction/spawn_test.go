@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/prediction/predictionpb"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -117,7 +118,7 @@ func TestT8_APredictedActorShowsAtOnceAndTheServersReplacesIt(t *testing.T) {
 		assert.False(t, launches[1].standIn)
 		assert.Equal(t, m.server.find("Fire")[0].other, launches[1].actor)
 		assert.Equal(t, ann.pawn, ask(ann.side, launches[1].actor, (*actors.Context).Owner))
-		assert.Equal(t, map[uint64][]actors.Reason{1: {actors.Replaced}}, ann.endings())
+		assert.Equal(t, map[uint64][]actors.Reason{1: {reasons.Replaced}}, ann.endings())
 		sky.clear()
 		assert.Zero(t, ann.Stats().Corrections)
 		assert.Empty(t, m.Drops())
@@ -158,7 +159,7 @@ func TestT8_ASpawnThatTheServerRefusesIsRemovedWithinARoundTripAndTwoTicks(t *te
 		sky := m.sky(ann)
 		ann.once(&pb.Stick{Fire: 1})
 		sky.clear()
-		require.Equal(t, map[uint64][]actors.Reason{1: {actors.Mispredicted}}, ann.endings())
+		require.Equal(t, map[uint64][]actors.Reason{1: {reasons.Mispredicted}}, ann.endings())
 		assert.LessOrEqual(t, ann.find("Burst")[0].time.Sub(ann.find("Launch")[0].time), m.deadline())
 		assert.EqualValues(t, 1000, ann.state(ann.pawn).Ammo)
 	})
@@ -170,7 +171,7 @@ func TestT8_ASpawnThatAReplayNoLongerMakesIsRemoved(t *testing.T) {
 	m.On(ann.pawn, func(ctx *actors.Context) { self(ctx).State.Ammo = 0 })
 	ann.once(&pb.Stick{Fire: 1})
 	m.sky(ann).clear()
-	assert.Equal(t, map[uint64][]actors.Reason{1: {actors.Mispredicted}}, ann.endings())
+	assert.Equal(t, map[uint64][]actors.Reason{1: {reasons.Mispredicted}}, ann.endings())
 	assert.Equal(t, ann.find("Corrected")[0].time, ann.find("Burst")[0].time)
 }
 
@@ -183,7 +184,7 @@ func TestT8_ASpawnWhoseInputIsLostIsRemoved(t *testing.T) {
 	sky.watch(500 * ms)
 	ann.Link.Heal()
 	sky.clear()
-	assert.Equal(t, map[uint64][]actors.Reason{1: {actors.Mispredicted}}, ann.endings())
+	assert.Equal(t, map[uint64][]actors.Reason{1: {reasons.Mispredicted}}, ann.endings())
 }
 
 func TestT8_AReplayKeepsItsStandInAndGetsTheSameReference(t *testing.T) {
@@ -197,7 +198,7 @@ func TestT8_AReplayKeepsItsStandInAndGetsTheSameReference(t *testing.T) {
 	for _, e := range fires {
 		assert.Equal(t, fires[0].other, e.other)
 	}
-	assert.Equal(t, map[uint64][]actors.Reason{1: {actors.Replaced}}, ann.endings())
+	assert.Equal(t, map[uint64][]actors.Reason{1: {reasons.Replaced}}, ann.endings())
 }
 
 func TestT8_ASpawnThatOnlyAReplayMakesIsPredictedFromThen(t *testing.T) {
@@ -208,7 +209,7 @@ func TestT8_ASpawnThatOnlyAReplayMakesIsPredictedFromThen(t *testing.T) {
 	m.On(ann.pawn, func(ctx *actors.Context) { self(ctx).State.Ammo = 1 })
 	ann.once(&pb.Stick{Fire: 1})
 	m.sky(ann).clear()
-	assert.Equal(t, map[uint64][]actors.Reason{1: {actors.Replaced}}, ann.endings())
+	assert.Equal(t, map[uint64][]actors.Reason{1: {reasons.Replaced}}, ann.endings())
 }
 
 func TestT8_ASpawnThatOnlyTheServerMakesArrivesAndRemovesNoOther(t *testing.T) {
@@ -221,7 +222,7 @@ func TestT8_ASpawnThatOnlyTheServerMakesArrivesAndRemovesNoOther(t *testing.T) {
 		sky.clear()
 		assert.Len(t, sky.frames, int(fired))
 		for n, endings := range ann.endings() {
-			assert.NotContains(t, endings, actors.Mispredicted, "rocket %d", n)
+			assert.NotContains(t, endings, reasons.Mispredicted, "rocket %d", n)
 		}
 	})
 }
@@ -236,7 +237,7 @@ func TestT8_ARefusedSpawnUpsetsNoneOfThoseAfterIt(t *testing.T) {
 		sky.clear()
 		endings := ann.endings()
 		for _, n := range upTo(fired) {
-			assert.Equal(t, map[bool][]actors.Reason{true: {actors.Mispredicted}, false: {actors.Replaced}}[n%4 == 1], endings[n], "rocket %d", n)
+			assert.Equal(t, map[bool][]actors.Reason{true: {reasons.Mispredicted}, false: {reasons.Replaced}}[n%4 == 1], endings[n], "rocket %d", n)
 		}
 	})
 }
@@ -280,7 +281,7 @@ func TestT8_SeveralSpawnsOfOneStepAreEachReplaced(t *testing.T) {
 		sky := m.sky(ann)
 		sky.clear()
 		for _, n := range upTo(8) {
-			assert.Equal(t, []actors.Reason{actors.Replaced}, ann.endings()[n])
+			assert.Equal(t, []actors.Reason{reasons.Replaced}, ann.endings()[n])
 		}
 	})
 }
@@ -294,7 +295,7 @@ func TestT8_AStandInThatEndsBeforeTheServersActorArrivesIsNotShownAgain(t *testi
 			sky := m.sky(ann)
 			sky.watch(3 * time.Second)
 			sky.clear()
-			assert.Contains(t, ann.endings()[2], actors.Destroyed)
+			assert.Contains(t, ann.endings()[2], reasons.Destroyed)
 		})
 	}
 }
@@ -320,7 +321,7 @@ func TestT8_AStandInIsRemovedIfTheServersActorNeverComes(t *testing.T) {
 	ann.Link.Lose(worldtest.Carrying(func(it worldtest.Item) bool { return it.Kind == worldtest.KindSpawn }))
 	ann.once(&pb.Stick{Fire: 1})
 	m.sky(ann).watch(3 * time.Second)
-	assert.Equal(t, map[uint64][]actors.Reason{1: {actors.Mispredicted}}, ann.endings())
+	assert.Equal(t, map[uint64][]actors.Reason{1: {reasons.Mispredicted}}, ann.endings())
 }
 
 func TestT8_TheServersActorMayArriveBeforeOrAfterThePawnsState(t *testing.T) {
@@ -338,7 +339,7 @@ func TestT8_TheServersActorMayArriveBeforeOrAfterThePawnsState(t *testing.T) {
 		sky.watch(time.Second)
 		sky.clear()
 		for _, n := range upTo(fired) {
-			assert.Equal(t, []actors.Reason{actors.Replaced}, ann.endings()[n], "rocket %d, with each %s held", n, held)
+			assert.Equal(t, []actors.Reason{reasons.Replaced}, ann.endings()[n], "rocket %d, with each %s held", n, held)
 		}
 	}
 }
@@ -373,7 +374,7 @@ func TestT8_NoRocketShowsTwiceOrIsLeftBehindWhenThePawnDies(t *testing.T) {
 		made, endings := m.server.numbers("Launch"), ann.endings()
 		require.Less(t, len(made), int(fired))
 		for _, n := range upTo(fired) {
-			assert.Equal(t, map[bool][]actors.Reason{false: {actors.Mispredicted}, true: {actors.Replaced}}[slices.Contains(made, n)], endings[n], "rocket %d", n)
+			assert.Equal(t, map[bool][]actors.Reason{false: {reasons.Mispredicted}, true: {reasons.Replaced}}[slices.Contains(made, n)], endings[n], "rocket %d", n)
 		}
 	})
 }

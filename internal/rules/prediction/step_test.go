@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/prediction/predictionpb"
 	"github.com/troupe-net/troupe/world/client"
 )
@@ -105,7 +106,7 @@ func TestT4_AStepCannotGiveInput(t *testing.T) {
 	var err error
 	ann.afterStep = func(ctx *actors.Context, r *runner, _ *pb.Stick) { err = r.SendInput(ctx, forward(ctx)) }
 	m.Tick(5)
-	assert.ErrorIs(t, err, actors.Refused)
+	assert.ErrorIs(t, err, reasons.Refused)
 	assert.ErrorContains(t, err, "Tick")
 	assert.Zero(t, m.server.position(ann.pawn))
 }
@@ -271,7 +272,7 @@ func TestT5_AStepThatWritesAFieldWhichIsNotPredictedIsReported(t *testing.T) {
 			}
 			ann.once(&pb.Stick{X: 1})
 			m.rest()
-			assert.Equal(t, !guarded, ann.Drops()[actors.NotPredicted] == 1, "%v", ann.Drops())
+			assert.Equal(t, !guarded, ann.Drops()[reasons.NotPredicted] == 1, "%v", ann.Drops())
 			assert.Empty(t, m.World.Drops())
 		})
 	}

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -127,11 +128,11 @@ func TestA7_MisuseOfComponentsIsRefused(t *testing.T) {
 	m.addGear(r, 1, 1)
 	m.quiesce()
 	add := func(ctx *actors.Context) error { _, err := pb.AddGear(ctx, 1, nil); return err }
-	assert.ErrorIs(t, m.server.try(r.Ref, add), actors.Duplicate)
-	assert.ErrorIs(t, m.server.try(r.Ref, func(ctx *actors.Context) error { return pb.GearRef{Ref: r.Ref, Key: 2}.Local(ctx, nil) }), actors.NoActor)
+	assert.ErrorIs(t, m.server.try(r.Ref, add), reasons.Duplicate)
+	assert.ErrorIs(t, m.server.try(r.Ref, func(ctx *actors.Context) error { return pb.GearRef{Ref: r.Ref, Key: 2}.Local(ctx, nil) }), reasons.NoActor)
 	ann.on(r.Ref, func(ctx *actors.Context) {
 		for _, err := range []error{add(ctx), pb.GearOf(ctx, 1).Remove(ctx), pb.GearOf(ctx, 1).SetReplicates(ctx, false)} {
-			assert.ErrorIs(t, err, actors.NotAuthority)
+			assert.ErrorIs(t, err, reasons.NotAuthority)
 		}
 	})
 	m.Converge()

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -33,7 +34,7 @@ func TestP12_ABuildBelowTheMinimumIsRefused(t *testing.T) {
 		m.Connect("current", client.Config{Game: game, Build: 42}), m.Connect("newer", client.Config{Game: game, Build: 43})
 	m.Tick(30)
 	for _, err := range []error{old.Err(), old.ServerErr()} {
-		assert.ErrorIs(t, err, actors.Incompatible)
+		assert.ErrorIs(t, err, reasons.Incompatible)
 		assert.Regexp(t, "41.*42|42.*41", err)
 	}
 	assert.Zero(t, old.Player().Controller)

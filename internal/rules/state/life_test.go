@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
@@ -77,11 +78,11 @@ func TestA1_SettersOnAClientDoNothingAndAreReported(t *testing.T) {
 		}
 	})
 	for i, err := range errs {
-		assert.ErrorIs(t, err, actors.NotAuthority, "setter %d", i)
+		assert.ErrorIs(t, err, reasons.NotAuthority, "setter %d", i)
 	}
 	m.Converge()
 	assert.True(t, ann.has(r.Ref))
-	assert.EqualValues(t, len(errs), ann.Drops()[actors.NotAuthority])
+	assert.EqualValues(t, len(errs), ann.Drops()[reasons.NotAuthority])
 }
 
 func TestA2_AnActorArrivesWholeBeforeAnyCallback(t *testing.T) {
@@ -177,12 +178,12 @@ func TestA4_AClientCannotDestroyAReplica(t *testing.T) {
 	m.possess(ann, r.Ref)
 	m.quiesce()
 	for _, from := range []actors.Ref{r.Ref, ann.controller()} {
-		assert.ErrorIs(t, ann.try(from, func(ctx *actors.Context) error { return ctx.Destroy(r.Ref) }), actors.NotAuthority)
+		assert.ErrorIs(t, ann.try(from, func(ctx *actors.Context) error { return ctx.Destroy(r.Ref) }), reasons.NotAuthority)
 	}
 	m.Converge()
 	assert.True(t, ann.has(r.Ref))
 	assert.Empty(t, m.ran("EndPlay"))
-	assert.EqualValues(t, 2, ann.Drops()[actors.NotAuthority])
+	assert.EqualValues(t, 2, ann.Drops()[reasons.NotAuthority])
 }
 
 func TestA10_ALateJoinerGetsStateAndNoOldCalls(t *testing.T) {

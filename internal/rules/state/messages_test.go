@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
@@ -212,7 +213,7 @@ func TestA14_SlowWorkReturnsAsACallbackWhileTicksGoOn(t *testing.T) {
 				s.on(actor.Ref, func(ctx *actors.Context) {
 					actors.Go(ctx, func(context.Context) (int, error) { <-release; return result() },
 						func(ctx *actors.Context, n int, err error) {
-							s.record(ctx, "Result", n, err != nil, errors.Is(err, actors.ActorPanicked), ctx.Self() == r.Ref)
+							s.record(ctx, "Result", n, err != nil, errors.Is(err, reasons.ActorPanicked), ctx.Self() == r.Ref)
 						})
 				})
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
@@ -147,7 +148,7 @@ func TestA13_ACycleOfParentsIsRefused(t *testing.T) {
 	m.quiesce()
 	m.On(parent.Ref, func(ctx *actors.Context) { _ = ctx.Attach(child.Ref, actors.Transform{}) }) // It is counted below.
 	m.Converge()
-	assert.EqualValues(t, 1, m.Drops()[actors.Cycle])
+	assert.EqualValues(t, 1, m.Drops()[reasons.Cycle])
 	assert.Zero(t, ask(m.server, parent.Ref, (*actors.Context).Parent))
 	expectAt(t, m.server, child.Ref, actors.Vec3{X: 6})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
@@ -79,7 +80,7 @@ func TestA6_AChangeInTheChainAppliesToAllBelow(t *testing.T) {
 		assert.Equal(t, "code", bob.thing(bottom).State.Secret)
 		call := func(ctx *actors.Context) error { return bottom.Server(ctx, note("up")) }
 		assert.NoError(t, bob.try(bottom.Ref, call))
-		assert.ErrorIs(t, ann.try(bottom.Ref, call), actors.NotOwner)
+		assert.ErrorIs(t, ann.try(bottom.Ref, call), reasons.NotOwner)
 	})
 }
 
@@ -115,10 +116,10 @@ func TestA6_ACycleIsRefused(t *testing.T) {
 	middle := m.server.spawn(nil, actors.OwnedBy(top.Ref))
 	bottom := m.server.spawn(nil, actors.OwnedBy(middle.Ref))
 	for _, owner := range []pb.ThingRef{top, middle, bottom} {
-		assert.ErrorIs(t, m.server.try(top.Ref, func(ctx *actors.Context) error { return ctx.SetOwner(owner.Ref) }), actors.Cycle)
+		assert.ErrorIs(t, m.server.try(top.Ref, func(ctx *actors.Context) error { return ctx.SetOwner(owner.Ref) }), reasons.Cycle)
 	}
 	assert.Zero(t, ask(m.server, top.Ref, (*actors.Context).Owner))
-	assert.EqualValues(t, 3, m.Drops()[actors.Cycle])
+	assert.EqualValues(t, 3, m.Drops()[reasons.Cycle])
 }
 
 func TestA6_TwoActorsCannotTakeEachOtherInOneRound(t *testing.T) {
@@ -131,7 +132,7 @@ func TestA6_TwoActorsCannotTakeEachOtherInOneRound(t *testing.T) {
 	}
 	m.Tick(4)
 	assert.Contains(t, [][]actors.Ref{{b, 0}, {0, a}}, []actors.Ref{ask(m.server, a, (*actors.Context).Owner), ask(m.server, b, (*actors.Context).Owner)})
-	assert.EqualValues(t, 1, m.Drops()[actors.Cycle])
+	assert.EqualValues(t, 1, m.Drops()[reasons.Cycle])
 }
 
 func TestA6_WhenAnOwnerEndsWhatItOwnedIsUnowned(t *testing.T) {

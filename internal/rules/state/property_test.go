@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
@@ -202,7 +203,9 @@ func TestP5_OnRepRunsOnTheServerOnlyIfAskedAndOnceATick(t *testing.T) {
 			ctx.Send(r.Ref, note("again"))
 		}
 	})
-	m.Do(func(ctx *actors.Context) { ctx.AfterTicks(1, func(ctx *actors.Context) { ctx.Send(r.Ref, note("first")) }) })
+	m.Do(func(ctx *actors.Context) {
+		ctx.AfterTicks(1, func(ctx *actors.Context) { ctx.Send(r.Ref, note("first")) })
+	})
 	m.Tick(5)
 	require.Equal(t, []string{"Note first", "Note again", "OnRepBoth 1 3", "OnRepGear 0 2"}, m.server.texts(""))
 	assert.Equal(t, m.server.entries[0].tick, m.server.entries[3].tick)
@@ -261,7 +264,7 @@ func TestP11_UpdateFrequencyLimitsUpdatesAndLosesNoLastValue(t *testing.T) {
 		m.succeed(rock.Ref, func(ctx *actors.Context) error { return ctx.SetUpdateFrequency(frequency) })
 		assert.InDelta(t, want, updatesInThreeSeconds(), 1, "at %v a second", frequency)
 	}
-	assert.ErrorIs(t, m.server.try(rock.Ref, func(ctx *actors.Context) error { return ctx.SetUpdateFrequency(math.NaN()) }), actors.BadValue)
+	assert.ErrorIs(t, m.server.try(rock.Ref, func(ctx *actors.Context) error { return ctx.SetUpdateFrequency(math.NaN()) }), reasons.BadValue)
 }
 
 func TestP11_ForceNetUpdateSendsAtTheNextTick(t *testing.T) {

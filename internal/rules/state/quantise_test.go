@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
@@ -85,7 +86,7 @@ func TestP10_ABadValueIsReportedAndLeavesTheLastGoodOne(t *testing.T) {
 		g.set(func(s *pb.Gauge) { s.Exact = 1 })
 		assert.Equal(t, []float64{5, 5, 5, 5}, g.levels(), "%v", bad)
 		assert.Equal(t, 1.0, g.replica.Exact, "other fields go on")
-		assert.GreaterOrEqual(t, g.Drops()[actors.BadValue], uint64(4))
+		assert.GreaterOrEqual(t, g.Drops()[reasons.BadValue], uint64(4))
 		g.setLevels(6)
 		assert.Equal(t, []float64{6, 6, 6, 6}, g.levels())
 	}
@@ -94,7 +95,7 @@ func TestP10_ABadValueIsReportedAndLeavesTheLastGoodOne(t *testing.T) {
 func TestP10_ABadFirstValueLeavesTheDefault(t *testing.T) {
 	g := newGauge(t, func(s *pb.Gauge) { s.Fuel = math.NaN() })
 	assert.Equal(t, 50.0, g.replica.Fuel)
-	assert.Positive(t, g.Drops()[actors.BadValue])
+	assert.Positive(t, g.Drops()[reasons.BadValue])
 }
 
 func TestP10_ABadPositionIsReportedAndChangesNothing(t *testing.T) {
@@ -107,7 +108,7 @@ func TestP10_ABadPositionIsReportedAndChangesNothing(t *testing.T) {
 	})
 	m.Converge()
 	assert.Equal(t, actors.Transform{Position: actors.Vec3{X: 1}}, ask(ann.side, r.Ref, (*actors.Context).Transform))
-	assert.EqualValues(t, 2, m.Drops()[actors.BadValue])
+	assert.EqualValues(t, 2, m.Drops()[reasons.BadValue])
 }
 
 func TestP10_ArgumentsAreQuantisedInBothDirections(t *testing.T) {
@@ -122,7 +123,7 @@ func TestP10_ArgumentsAreQuantisedInBothDirections(t *testing.T) {
 		args := &pb.Note{Amount: 1.3, Exact: 1.3}
 		assert.NoError(t, c.from.try(r.Ref, func(ctx *actors.Context) error { return c.call(ctx, args) }))
 		for _, bad := range badValues() {
-			assert.ErrorIs(t, c.from.try(r.Ref, func(ctx *actors.Context) error { return c.call(ctx, &pb.Note{Amount: bad}) }), actors.BadValue)
+			assert.ErrorIs(t, c.from.try(r.Ref, func(ctx *actors.Context) error { return c.call(ctx, &pb.Note{Amount: bad}) }), reasons.BadValue)
 		}
 		m.Converge()
 		assert.Len(t, c.to.story(r.Ref), 1)

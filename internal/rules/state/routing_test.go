@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
@@ -124,8 +125,8 @@ func TestR2_PlayersReachesOnlyClientsThatHaveTheActor(t *testing.T) {
 
 func TestR3_ACallThatLostARaceIsDroppedAndTheConnectionCarriesOn(t *testing.T) {
 	for reason, race := range map[actors.Reason]func(*match, pb.ThingRef){
-		actors.NoActor:  func(m *match, r pb.ThingRef) { m.destroy(r.Ref) },
-		actors.NotOwner: func(m *match, r pb.ThingRef) { m.setOwner(r.Ref, 0) },
+		reasons.NoActor:  func(m *match, r pb.ThingRef) { m.destroy(r.Ref) },
+		reasons.NotOwner: func(m *match, r pb.ThingRef) { m.setOwner(r.Ref, 0) },
 	} {
 		t.Run(string(reason), func(t *testing.T) {
 			m := start(t)
@@ -158,7 +159,7 @@ func TestR3_TheServerChecksOwnershipWhateverTheClientBelieves(t *testing.T) {
 	})
 	m.Tick(20)
 	assert.Empty(t, m.ran("Server"))
-	assert.EqualValues(t, 2, m.World.Drops()[actors.NotOwner])
+	assert.EqualValues(t, 2, m.World.Drops()[reasons.NotOwner])
 }
 
 func TestR3_AnyClientHoldsOnlyWhileTheClientHasTheActor(t *testing.T) {
@@ -178,7 +179,7 @@ func TestR3_AnyClientHoldsOnlyWhileTheClientHasTheActor(t *testing.T) {
 	m.Tick(20)
 	ann.Link.Heal()
 	m.Converge()
-	assert.ErrorIs(t, ann.try(ann.controller(), open), actors.NoActor)
+	assert.ErrorIs(t, ann.try(ann.controller(), open), reasons.NoActor)
 	assert.Len(t, m.ran("Open"), 1)
 	assert.NoError(t, ann.Err())
 }
@@ -202,7 +203,7 @@ func TestR3_RateCapsOneCallForEachClient(t *testing.T) {
 	m.Converge()
 	ran := len(m.server.find("Capped ann"))
 	assert.InDelta(t, rate*(seconds+1), ran, 1, "the rate, and one second's burst")
-	assert.EqualValues(t, 30*seconds-ran, m.Drops()[actors.RateLimited])
+	assert.EqualValues(t, 30*seconds-ran, m.Drops()[reasons.RateLimited])
 	assert.Len(t, m.server.find("Capped bob"), 3*seconds)
 	assert.Len(t, m.server.find("Open"), 30*seconds)
 	assert.NoError(t, ann.Err())
@@ -238,7 +239,7 @@ func TestR5_AFailedValidationDisconnectsAndStopsLaterCalls(t *testing.T) {
 		bob.do(func(ctx *actors.Context) { assert.NoError(t, r.Open(ctx, note("bob"))) })
 		var closedAt uint64
 		require.True(t, m.Until(10*time.Second, func() bool {
-			if closedAt == 0 && m.World.Drops()[actors.ValidationFailed] > 0 {
+			if closedAt == 0 && m.World.Drops()[reasons.ValidationFailed] > 0 {
 				closedAt = m.LastTick()
 			}
 			_ = ann.Do(func(ctx *actors.Context) { _ = other.Server(ctx, note("more")) }) // Both fail once she is closed.
@@ -249,8 +250,8 @@ func TestR5_AFailedValidationDisconnectsAndStopsLaterCalls(t *testing.T) {
 		for _, e := range m.server.find("Server more") {
 			assert.LessOrEqual(t, e.tick, closedAt)
 		}
-		assert.ErrorIs(t, ann.ServerErr(), actors.ValidationFailed)
-		assert.ErrorIs(t, ann.Err(), actors.ValidationFailed)
+		assert.ErrorIs(t, ann.ServerErr(), reasons.ValidationFailed)
+		assert.ErrorIs(t, ann.Err(), reasons.ValidationFailed)
 		assert.NoError(t, bob.Err())
 		m.Do(func(ctx *actors.Context) { assert.False(t, ctx.Exists(controller), "there is no grace") })
 	})

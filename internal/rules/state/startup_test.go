@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -121,5 +122,5 @@ func TestR7_SpawningAClassThatIsNotInTheGameIsReported(t *testing.T) {
 	require.NoError(t, err)
 	m := worldtest.New(t, worldtest.Config{World: world.Config{Game: game}})
 	m.Do(func(ctx *actors.Context) { assert.Zero(t, pb.SpawnRock(ctx, nil)) })
-	assert.EqualValues(t, 1, m.Drops()[actors.Unknown])
+	assert.EqualValues(t, 1, m.Drops()[reasons.Unknown])
 }

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	pb "github.com/troupe-net/troupe/internal/rules/state/statepb"
 	"github.com/troupe-net/troupe/proto/troupepb"
@@ -120,7 +121,7 @@ func TestP1_EveryTypeReplicates(t *testing.T) {
 		for _, p := range []*player{ann, late} {
 			requireIdentical(t, state, &behaviour[*zoo](p.side, r.Ref).State)
 		}
-		require.Zero(t, m.Drops()[actors.BadValue])
+		require.Zero(t, m.Drops()[reasons.BadValue])
 	})
 }
 
@@ -171,8 +172,8 @@ func TestP1_WhatCannotBeEncodedIsReportedAndTheRestGoesOn(t *testing.T) {
 	endless := &pb.Tree{}
 	endless.Left = endless
 	for reason, spoil := range map[actors.Reason]func(*pb.Zoo){
-		actors.BadValue: func(z *pb.Zoo) { z.OneString = "\xff" },
-		actors.TooLarge: func(z *pb.Zoo) { z.Tree = endless },
+		reasons.BadValue: func(z *pb.Zoo) { z.OneString = "\xff" },
+		reasons.TooLarge: func(z *pb.Zoo) { z.Tree = endless },
 	} {
 		m := start(t)
 		ann := m.join("ann")

@@ -22,7 +22,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 )
 
 func TestTheFlagsReachTheHostAndTheContextsEndDrainsIt(t *testing.T) {
@@ -39,7 +39,7 @@ func TestTheFlagsReachTheHostAndTheContextsEndDrainsIt(t *testing.T) {
 	assert.Equal(t, http.StatusOK, s.call("GET /healthz").status)
 	assert.EqualValues(t, 90, s.call("POST /v1/matches/"+id+"/tokens").ExpiresIn)
 	assert.Equal(t, http.StatusNoContent, s.call("DELETE /v1/matches/"+id).status, "the last request is still answered")
-	assert.ErrorIs(t, whyEnded(t, player), actors.MatchEnded)
+	assert.ErrorIs(t, whyEnded(t, player), reasons.MatchEnded)
 	require.NoError(t, <-stopped)
 
 	assert.Contains(t, s.log.String(), `"msg":"the host is draining"`)
@@ -58,7 +58,7 @@ func TestTheConfigurationsOwnContextStopsTheServerToo(t *testing.T) {
 	s := start(t, config, "--drain", "0", "--log-level", "error")
 	player, _ := s.join()
 	cancel()
-	assert.ErrorIs(t, whyEnded(t, player), actors.HostStopped)
+	assert.ErrorIs(t, whyEnded(t, player), reasons.HostStopped)
 	require.NoError(t, s.stop())
 	assert.Empty(t, s.log.String())
 }

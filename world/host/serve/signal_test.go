@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 )
 
 // child returns a command that runs Main, and is killed at the end of the test.
@@ -43,7 +43,7 @@ func TestSIGTERMClosesTheRestAtTheDeadlineAndExitsWith0(t *testing.T) {
 	s.token = "secret"
 	player, _ := s.join()
 	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
-	assert.ErrorIs(t, whyEnded(t, player), actors.HostStopped)
+	assert.ErrorIs(t, whyEnded(t, player), reasons.HostStopped)
 	assert.NoError(t, cmd.Wait(), s.log.String())
 }
 

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	v1 "github.com/troupe-net/troupe/internal/rules/state/testdata/evolution/v1"
 	v2 "github.com/troupe-net/troupe/internal/rules/state/testdata/evolution/v2"
 	v3 "github.com/troupe-net/troupe/internal/rules/state/testdata/evolution/v3"
@@ -123,17 +124,17 @@ func TestP12_ANewClientKeepsItsDefaultsAndCannotCallWhatIsNew(t *testing.T) {
 		h.Buy(ctx, &v2.Item{Count: 10, Rune: "fire"}, func(_ *actors.Context, item *v2.Item, _ error) { bought = item })
 	}))
 	m.Settle()
-	assert.ErrorIs(t, unsold, actors.Unknown)
+	assert.ErrorIs(t, unsold, reasons.Unknown)
 	assert.EqualValues(t, 11, bought.GetCount())
 	told := strings.Contains(fmt.Sprint(logs.FilterField(zap.String("reason", "unknown")).All()), "rune")
-	assert.True(t, told || m.World.Drops()[actors.Unknown] > 0, "neither side reports that the server skips the rune")
+	assert.True(t, told || m.World.Drops()[reasons.Unknown] > 0, "neither side reports that the server skips the rune")
 }
 
 func TestP12_AChangedTypeStepOrKindOfCallIsRefusedWithWhatDiffers(t *testing.T) {
 	first, _, third := games(t)
 	_, c, _ := connect(t, first, third)
 	for _, err := range []error{c.Err(), c.Closed()} {
-		assert.ErrorIs(t, err, actors.Incompatible)
+		assert.ErrorIs(t, err, reasons.Incompatible)
 		for _, difference := range []string{
 			"Hero.health is int32 on the server and string on the client",
 			"Hero.speed is float with step 0.5 on the server and float with step 0.25 on the client",
