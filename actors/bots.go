@@ -9,7 +9,7 @@ package actors
 // round. CLIENT calls to them run at once.
 func (c *Context) AddBot(name string, data Message) (PlayerID, error) {
 	id, err := c.in().AddBot(name, data)
-	return PlayerID(id), err
+	return id, err
 }
 
 // IsBot reports whether the running actor belongs to a bot. It is false on clients.

@@ -40,6 +40,11 @@ func (c *Context) Logger() *zap.Logger {
 	return c.in().Env().Report.Log().With(zap.String("class", c.in().Class().Name), zap.Uint64("actor", c.in().ID()))
 }
 
+// Refuse says why a handler does not do what it was asked, such as "the chest is
+// empty". That is counted as [reasons.Refused], and logged once for each call. To
+// tell the caller, give the call a reply and use [Reply.Fail].
+func (c *Context) Refuse(text string) { c.in().Decline(text) }
+
 // Role is what one side may do with an actor.
 type Role int
 
@@ -75,16 +80,23 @@ func (c *Context) Role() Role {
 	return SimulatedProxy
 }
 
-// HasAuthority reports whether the role is [Authority].
+// HasAuthority reports whether the role is [Authority]. Ask it before changing the
+// actor itself, as it is also true of what a client has spawned.
 func (c *Context) HasAuthority() bool { return c.Role() == Authority }
 
-// IsServer reports whether this side is the server.
+// IsServer reports whether this side is the server. Ask it before using what only
+// the server has, such as the game mode, other players and its services.
 func (c *Context) IsServer() bool { return c.in().OnServer() }
 
-// Behaviour returns the running actor's behaviour, if it is a B. With it, a
-// component reaches its actor.
+// Behaviour returns the B among the running actor's behaviours: its own, or else
+// that of its oldest such component. With it, an actor and its components reach each other.
 func Behaviour[B any](c *Context) (B, bool) {
 	b, ok := c.in().Behaviour().(B)
+	for _, p := range c.in().Components() {
+		if !ok {
+			b, ok = p.Behaviour().(B)
+		}
+	}
 	return b, ok
 }
 

@@ -1,5 +1,7 @@
 package actors
 
+import "time"
+
 // BeginPlayHook is a behaviour that wants to know when it starts. On a client its
 // whole state is set by then.
 type BeginPlayHook interface {
@@ -7,7 +9,7 @@ type BeginPlayHook interface {
 }
 
 // TickHook is a behaviour that runs every tick, after the tick's calls and
-// timers. An actor with no TickHook costs nothing while nothing happens to it.
+// timers. An actor without it costs nothing while nothing happens to it.
 type TickHook interface {
 	Tick(ctx *Context)
 }
@@ -43,7 +45,9 @@ type UndeliveredHook interface {
 }
 
 // IsRelevantForHook is an actor that replaces the distance test with its own. It
-// is asked when it or the view point changes, and about once a second.
+// is asked when it or the view point changes, after ForceNetUpdate, and about once a
+// second. As with distance, a refused actor lingers, so give a class that hides
+// anything linger: 0. To name the players, [Context.SetAudience] is simpler.
 type IsRelevantForHook interface {
 	IsRelevantFor(ctx *Context, player Player, viewPoint Vec3) bool
 }
@@ -80,14 +84,14 @@ type LogoutHook interface {
 	Logout(ctx *Context, player Player, why Reason)
 }
 
-// ConnectionChangedHook is a game mode, a controller or a player state that runs on
+// ConnectionChangedHook is a game mode, a controller, a player state or a component of one, that runs on
 // the server when a player loses its connection, and when it is back on a new
 // one. The player's Away says which.
 type ConnectionChangedHook interface {
 	ConnectionChanged(ctx *Context, player Player)
 }
 
-// SpectatorChangedHook is a game mode, a controller or a player state that runs on the
+// SpectatorChangedHook is a game mode, a controller, a player state or a component of one, that runs on the
 // server when [Context.SetSpectator] has changed a player.
 type SpectatorChangedHook interface {
 	SpectatorChanged(ctx *Context, player Player)
@@ -109,8 +113,8 @@ type PlacedDestroyedHook interface {
 }
 
 // HostDrainingHook is a game mode or the server's game instance that is told when its
-// host is to stop, and after how many ticks the match will then be closed. The
+// host is to stop, and after how long the match will then be closed. The
 // game mode of each later level is told too.
 type HostDrainingHook interface {
-	HostDraining(ctx *Context, ticksLeft int)
+	HostDraining(ctx *Context, left time.Duration)
 }

@@ -14,17 +14,15 @@ type Level struct {
 	Classes []Class
 }
 
-// WithLevels returns a game with the same classes, and the given levels. A
-// match starts in the first. A game without them has one, with no name.
-func (g *Game) WithLevels(levels ...Level) (*Game, error) {
-	described := make([]cell.LevelDef, len(levels))
-	for i, l := range levels {
-		described[i] = cell.LevelDef{Name: l.Name, Classes: defs(l.Classes)}
-		if l.Place != nil {
-			described[i].Place = func(in *cell.Instance) { l.Place((*Context)(in)) }
-		}
+func (l Level) addTo(r *cell.Recipe) {
+	def := cell.LevelDef{Name: l.Name}
+	for _, c := range l.Classes {
+		def.Classes = append(def.Classes, cell.Def(c))
 	}
-	return checked((*cell.Game)(g).WithLevels(described))
+	if l.Place != nil {
+		def.Place = func(in *cell.Instance) { l.Place((*Context)(in)) }
+	}
+	r.Levels = append(r.Levels, def)
 }
 
 // Level returns the name of the present level.
@@ -46,10 +44,11 @@ func (c *Context) GameState() Ref { return Ref(c.in().Env().Host.Stage().State) 
 // the match's Params do.
 func (c *Context) Travel(level string, params Message) error { return c.in().Travel(level, params) }
 
-// Carry gives a player data to take into later levels. It becomes the Args of
-// each later controller and player state that has its type as spawn_args, until
-// other data of that type replaces it. EndPlay is a good place to call it.
-func (c *Context) Carry(id PlayerID, data Message) error { return c.in().Carry(uint64(id), data) }
+// Carry gives a player data, which becomes the Args of each later controller and
+// player state that has its type as spawn_args, until other data of that type
+// replaces it. Call it in PreLogin to set up a newcomer, and in EndPlay to take
+// something into the next level.
+func (c *Context) Carry(id PlayerID, data Message) error { return c.in().Carry(id, data) }
 
 // Keyed, in a level's Place function, spawns the actor under a key by which
 // clients can bind it to their map.
@@ -58,9 +57,15 @@ func Keyed(key string) SpawnOption { return option(func(b *cell.Birth) { b.Key =
 // Key returns the key under which the level placed the running actor, or nothing.
 func (c *Context) Key() string { return c.in().Provenance().Key }
 
-// Placed returns the actor that the level placed under a key. That is zero if
-// this side does not have it, and then destroyed says whether it is gone for good.
-func (c *Context) Placed(key string) (actor Ref, destroyed bool) {
-	id, destroyed := c.in().Placed(key)
-	return Ref(id), destroyed
+// Placed returns the actor that the level placed under a key, and whether this side has it.
+func (c *Context) Placed(key string) (Ref, bool) {
+	id, _ := c.in().Placed(key)
+	return Ref(id), id != 0
+}
+
+// IsPlacedDestroyed reports whether the actor that the level placed under a key is
+// gone for good. A client knows that also of actors that it never had.
+func (c *Context) IsPlacedDestroyed(key string) bool {
+	_, destroyed := c.in().Placed(key)
+	return destroyed
 }

@@ -25,6 +25,12 @@ func OwnedBy(owner Ref) SpawnOption {
 	return option(func(b *cell.Birth) { b.Owner = uint64(owner) })
 }
 
+// WithAudience spawns the actor as [Context.SetAudience] would leave it.
+func WithAudience(to Audience) SpawnOption {
+	audience := to.clone()
+	return option(func(b *cell.Birth) { b.Audience = &audience })
+}
+
 // AttachedTo spawns the actor attached to a parent. [At] and [Facing] are then
 // relative to it.
 func AttachedTo(parent Ref) SpawnOption {

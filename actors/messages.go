@@ -9,10 +9,13 @@ import (
 // Message is a message of the schema.
 type Message = proto.Message
 
-// Send posts a copy of a message to an actor on this side, whose class lists it
-// under receives. It arrives in the next round of this tick. One that cannot be
-// delivered is reported, and returns to an [UndeliveredHook].
-func (c *Context) Send(to Ref, message Message) { c.in().Send(uint64(to), message, nil) }
+// Send posts a copy of a message to an actor on this side. It arrives in the next
+// round of this tick, at the actor if its class lists it under receives, and else at
+// its oldest component that does. One that cannot be delivered is reported, and
+// returns to an [UndeliveredHook] if the sender is still alive.
+func (c *Context) Send(to Ref, message Message) {
+	c.in().Send(cell.Target{Actor: uint64(to)}, message, nil)
+}
 
 // Sender returns the actor whose message or call is being handled, or zero.
 func (c *Context) Sender() Ref { return Ref(c.in().Sender()) }

@@ -1,37 +1,38 @@
 package actors
 
-import "github.com/troupe-net/troupe/actors/geom"
+import (
+	"github.com/troupe-net/troupe/actors/geom"
+	"github.com/troupe-net/troupe/actors/reasons"
+)
 
-// Vec3 is a point or a direction, with the float64 fields X, Y and Z in metres.
-// Z is up. Its methods are Add, Sub, Scale, Dot, Length and DistanceSquared.
+// Vec3 is a point or a direction, in metres. Z is up.
 type Vec3 = geom.Vec3
 
-// Rotation has the float64 fields Yaw, Pitch and Roll in degrees. Yaw 0 faces
-// +X, and yaw 90 faces +Y. Its method Apply rotates a vector.
+// Rotation is a yaw, a pitch and a roll, in degrees.
 type Rotation = geom.Rotation
 
-// Transform has the fields Position and Rotation. Its method Compose applies an
-// offset.
+// Transform is a position and a rotation.
 type Transform = geom.Transform
 
-// Position returns where the actor is, relative to its parent if it has one.
-func (c *Context) Position() Vec3 { return c.in().Transform().Position }
+// Position returns where in the world the actor is. If it is attached, that counts
+// from where [Context.Read] finds its parent.
+func (c *Context) Position() Vec3 { return c.Transform().Position }
 
-// Rotation returns how the actor is turned, relative to its parent if it has one.
-func (c *Context) Rotation() Rotation { return c.in().Transform().Rotation }
+// Rotation returns how the actor is turned in the world.
+func (c *Context) Rotation() Rotation { return c.Transform().Rotation }
 
 // Velocity returns what was given to [Context.SetVelocity].
 func (c *Context) Velocity() Vec3 { return c.in().Velocity() }
 
-// WorldTransform returns the actor's transform with those of its parents applied.
+// Transform returns the actor's position and rotation.
 func (c *Context) Transform() Transform { return c.in().WorldTransform() }
 
 // SetPosition moves the actor. A value that is not finite is reported as
 // [reasons.BadValue], and changes nothing.
-func (c *Context) SetPosition(p Vec3) { _ = c.in().SetPosition(p) }
+func (c *Context) SetPosition(p Vec3) { _ = c.in().MoveTo(p) }
 
 // SetRotation turns the actor. A bad value is treated as by [Context.SetPosition].
-func (c *Context) SetRotation(r Rotation) { _ = c.in().SetRotation(r) }
+func (c *Context) SetRotation(r Rotation) { _ = c.in().TurnTo(r) }
 
 // SetVelocity sets the velocity that others read. It does not move the actor.
 // A bad value is treated as by [Context.SetPosition].
@@ -47,11 +48,26 @@ func (c *Context) Teleports() uint64 { return c.in().Teleports() }
 // Parent returns the actor to which this one is attached.
 func (c *Context) Parent() Ref { return Ref(c.in().Parent()) }
 
-// Attach makes the actor follow a parent at an offset, and share its relevancy.
-// From then on its movement replicates. When the parent ends, it stays in place.
-func (c *Context) Attach(parent Ref, offset Transform) error {
-	return c.in().Attach(uint64(parent), offset)
+// Children returns the actors that were attached to this one when the round began, by id.
+func (c *Context) Children() []Ref { return refs(c.in().Env().Host.Children(c.in().ID())) }
+
+// Offset returns the actor's transform relative to its parent, or with none to the world.
+func (c *Context) Offset() Transform { return c.in().Transform() }
+
+// SetOffset changes that. A bad value is treated as by [Context.SetPosition].
+func (c *Context) SetOffset(offset Transform) { _ = c.in().SetOffset(offset) }
+
+// Attach makes an actor follow a parent at an offset, and share its relevancy. From
+// then on its movement replicates. When the parent ends, it stays in place. The
+// running actor attaches at once, and another in the next round.
+func (c *Context) Attach(child, parent Ref, offset Transform) error {
+	if parent == 0 {
+		return c.in().Refuse(reasons.NoActor, "Attach", "the parent's reference is zero")
+	}
+	return c.in().Attach(uint64(child), uint64(parent), offset, "Attach")
 }
 
-// Detach leaves the actor where it is, with no parent.
-func (c *Context) Detach() error { return c.in().Detach() }
+// Detach leaves an actor where it is, with no parent.
+func (c *Context) Detach(child Ref) error {
+	return c.in().Attach(uint64(child), 0, Transform{}, "Detach")
+}

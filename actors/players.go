@@ -5,12 +5,13 @@ import (
 
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
+	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
 // PlayerID names a player within a match. It stays the same across levels and
-// reconnects, and never names anybody else.
-type PlayerID uint64
+// reconnects, and never names anybody else. In a schema it is a uint64.
+type PlayerID = uint64
 
 // Player is a person or a bot who takes part in the match.
 type Player struct {
@@ -18,7 +19,7 @@ type Player struct {
 	// Name is what the host put in the player's token, or the game gave its bot.
 	// A client cannot choose it, and is not told it.
 	Name string
-	// Controller and State are zero until the player has entered the level, State
+	// Controller and PlayerState are zero until the player has entered the level, the second
 	// also if the game has no such class, and Pawn if the controller possesses none.
 	Controller, PlayerState, Pawn Ref
 	// Bot, Spectator and Away are false on a client. Away says that the player has
@@ -32,7 +33,7 @@ type Login struct {
 	ID     PlayerID
 	Name   string
 	Guests []string
-	// Data is what the host gave with the token, or nil.
+	// JoinData is what the host gave with the token, or nil.
 	JoinData  Message
 	Spectator bool
 	// Reconnecting says that the first player is in the match already.
@@ -45,21 +46,31 @@ type Login struct {
 }
 
 // Group names a set of players, such as a team. A game numbers its own.
-type Group uint64
+type Group = uint64
 
-// Audience is who sees a property whose condition is AUDIENCE.
+// Audience is who has an actor whose relevancy is AUDIENCE, or sees a property whose condition is.
 type Audience struct {
 	Players []PlayerID
 	Groups  []Group
 }
 
+// ToPlayers returns the audience of some players.
+func ToPlayers(players ...PlayerID) Audience { return Audience{Players: players} }
+
+// ToGroups returns the audience of whoever is in one of some groups, now or later.
+func ToGroups(groups ...Group) Audience { return Audience{Groups: groups} }
+
+func (a Audience) clone() frame.Audience {
+	return frame.Audience{Players: slices.Clone(a.Players), Groups: slices.Clone(a.Groups)}
+}
+
 func player(p cell.Player) Player {
-	return Player{PlayerID(p.ID), p.Name, Ref(p.Controller), Ref(p.State), Ref(p.Pawn), p.Bot, p.Spectator, p.Away}
+	return Player{p.ID, p.Name, Ref(p.Controller), Ref(p.State), Ref(p.Pawn), p.Bot, p.Spectator, p.Away}
 }
 
 // Player returns a player of the match. A client knows only its own.
 func (c *Context) Player(id PlayerID) (Player, bool) {
-	p, ok := c.in().Env().Host.Player(uint64(id))
+	p, ok := c.in().Env().Host.Player(id)
 	return player(p), ok
 }
 
@@ -84,12 +95,12 @@ func (c *Context) PlayerStates() []Ref { return refs(c.in().Env().Host.PlayerSta
 
 // OwningPlayer returns the player at the top of the actor's chain of owners. A
 // client can tell only whether that is its own.
-func (c *Context) OwningPlayer() (Player, bool) { return c.Player(PlayerID(c.in().OwningPlayer())) }
+func (c *Context) OwningPlayer() (Player, bool) { return c.Player(c.in().OwningPlayer()) }
 
 // Caller returns the player whose call or input is being handled. It comes from
 // the connection, so no client can claim to be another. The result is false if
 // the server made the call itself, and on the server in a Step with no input.
-func (c *Context) Caller() (Player, bool) { return c.Player(PlayerID(c.in().Caller())) }
+func (c *Context) Caller() (Player, bool) { return c.Player(c.in().Caller()) }
 
 // Defer, in PreLogin or LoadLevel, lets the hook return nil without deciding.
 // The result is then called once, from a later callback, with nil or the error.
@@ -101,14 +112,14 @@ func (c *Context) Defer() func(ctx *Context, err error) {
 // Kick ends a player's stay after this tick, with no time to reconnect, or
 // removes a bot. A client that has no other player is told the text.
 func (c *Context) Kick(id PlayerID, text string) error {
-	return c.onServer("Kick", cell.Kick{Player: uint64(id), Why: report.Because(reasons.Kicked, text)})
+	return c.onServer("Kick", cell.Kick{Player: id, Why: report.Because(reasons.Kicked, text)})
 }
 
 // SetSpectator makes a player a spectator, or a spectator a player, for the rest
 // of its stay. What follows from that is up to each [SpectatorChangedHook]. A player
 // keeps its seat at the host.
 func (c *Context) SetSpectator(id PlayerID, on bool) error {
-	return c.onServer("SetSpectator", cell.SetSpectator{Player: uint64(id), On: on})
+	return c.onServer("SetSpectator", cell.SetSpectator{Player: id, On: on})
 }
 
 // SetViewPoint fixes the point from which distances to a player are measured.
@@ -117,7 +128,7 @@ func (c *Context) SetViewPoint(id PlayerID, point Vec3) error {
 	if !(point.Length() < far) {
 		return c.in().Refuse(reasons.BadValue, "SetViewPoint", "")
 	}
-	return c.onServer("SetViewPoint", cell.SetViewPoint{Player: uint64(id), Point: &point})
+	return c.onServer("SetViewPoint", cell.SetViewPoint{Player: id, Point: &point})
 }
 
 // SetViewTarget makes a player's view point follow an actor, as a spectator's
@@ -126,22 +137,20 @@ func (c *Context) SetViewTarget(id PlayerID, target Ref) error {
 	if !c.Exists(target) {
 		return c.in().Refuse(reasons.NoActor, "SetViewTarget", "")
 	}
-	return c.onServer("SetViewTarget", cell.SetViewPoint{Player: uint64(id), Target: uint64(target)})
+	return c.onServer("SetViewTarget", cell.SetViewPoint{Player: id, Target: uint64(target)})
 }
 
 // ClearViewPoint returns a player's view point to the pawn, where it starts.
 // Before the first pawn it is the controller, and between pawns it stays put.
 func (c *Context) ClearViewPoint(id PlayerID) error {
-	return c.onServer("ClearViewPoint", cell.SetViewPoint{Player: uint64(id)})
+	return c.onServer("ClearViewPoint", cell.SetViewPoint{Player: id})
 }
 
 // SetGroups replaces the groups that a player is in. They and its view point
 // last until the level ends.
 func (c *Context) SetGroups(id PlayerID, groups ...Group) error {
-	numbers := make([]uint64, len(groups))
-	for i, g := range groups {
-		numbers[i] = uint64(g)
-	}
-	slices.Sort(numbers)
-	return c.onServer("SetGroups", cell.SetGroups{Player: uint64(id), Groups: numbers})
+	return c.onServer("SetGroups", cell.SetGroups{Player: id, Groups: slices.Sorted(slices.Values(groups))})
 }
+
+// Groups returns the groups that a player was in when the round began. A client knows none.
+func (c *Context) Groups(id PlayerID) []Group { return slices.Clone(c.in().Env().Host.Groups(id)) }

@@ -20,7 +20,7 @@ type Correction struct {
 func (c *Context) IsReplaying() bool { return c.in().Replaying() }
 
 // IsStandIn reports whether the running actor is a client's stand-in for one
-// that a Step spawned. It ends as [reasons.Replaced] when the server's actor arrives, or
+// that a Step spawned. It ends as [reasons.Confirmed] when the server's actor arrives, or
 // as [reasons.Mispredicted] if the server spawned none.
 func (c *Context) IsStandIn() bool { return !c.IsServer() && c.in().Provenance().Origin.Number != 0 }
 

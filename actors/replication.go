@@ -15,14 +15,16 @@ import (
 type Relevancy int32
 
 const (
-	// ByDistance is the clients whose view point is within the cull distance.
+	// RelevancyByDistance is the clients whose view point is within the cull distance.
 	RelevancyByDistance = Relevancy(troupepb.ActorOptions_BY_DISTANCE)
-	// Always is every client.
+	// RelevancyAlways is every client.
 	RelevancyAlways = Relevancy(troupepb.ActorOptions_ALWAYS)
-	// OwnerOnly is no other client.
+	// RelevancyOwnerOnly is no other client.
 	RelevancyOwnerOnly = Relevancy(troupepb.ActorOptions_OWNER_ONLY)
-	// UseOwner is the clients to which the actor's owner is relevant.
+	// RelevancyUseOwner is the clients to which the actor's owner is relevant.
 	RelevancyUseOwner = Relevancy(troupepb.ActorOptions_USE_OWNER)
+	// RelevancyAudience is the clients of those whom [Context.SetAudience] has named.
+	RelevancyAudience = Relevancy(troupepb.ActorOptions_AUDIENCE)
 )
 
 // SetReplicates switches the actor's replication. Turned off, it leaves the clients.
@@ -40,6 +42,10 @@ func (c *Context) SetReplicateMovement(on bool) error {
 func (c *Context) SetRelevancy(r Relevancy) error {
 	return c.in().Configure("SetRelevancy", func(s *schema.Settings) { s.Relevancy = troupepb.ActorOptions_Relevancy(r) })
 }
+
+// SetAudience makes the actor relevant to some players alone, wherever they are,
+// and to its owner. It leaves the other clients at once.
+func (c *Context) SetAudience(to Audience) error { return c.in().SetAudience(to.clone()) }
 
 // SetCullDistance changes within how many metres the actor is relevant.
 func (c *Context) SetCullDistance(metres float64) error {

@@ -16,7 +16,8 @@ type StepHook interface {
 	Step(ctx *Context)
 }
 
-// Shared returns a service that never changes. Any actor of any match may use it at any time.
+// Shared returns a service that any actor of any match may use at any time: one that
+// never changes, or that is safe for concurrent use, as a database handle is.
 func Shared[T any](value T) Service {
 	return Service(cell.DefineService(reflect.TypeFor[T](), false, func() (any, func(*cell.Instance)) { return value, nil }))
 }
@@ -36,15 +37,16 @@ func Mutable[T any](construct func() T) Service {
 	}))
 }
 
-// Uses returns an actor's class, with the mutable service T declared. Such actors
-// run one at a time, in order of id, so the service needs no lock. While one of
-// them overruns, the service's step and its other users miss ticks.
+// Uses returns a class, with the mutable service T declared. A component's counts
+// for the actors whose class lists it. Such actors run one at a time, in order of
+// id, so the service needs no lock. While one of them overruns, the service's step
+// and its other users miss ticks.
 func Uses[T any](class Class) Class { return Class(cell.Def(class).Using(reflect.TypeFor[T]())) }
 
-// ServiceOf returns this side's service of type T. If there is none, or the
-// actor's class has not declared a mutable one, that is reported as [reasons.NoService].
-// A mutable one must not be used outside the actor's callbacks.
-func ServiceOf[T any](c *Context) (T, bool) {
-	service, ok := c.in().Service(reflect.TypeFor[T]()).(T)
-	return service, ok
+// ServiceOf returns this side's service of type T. If there is none, or the actor's
+// class has not declared a mutable one, that is reported as [reasons.NoService], and
+// the result is zero. A mutable one must not be used outside the actor's callbacks.
+func ServiceOf[T any](c *Context) T {
+	service, _ := c.in().Service(reflect.TypeFor[T]()).(T)
+	return service
 }

@@ -11,19 +11,31 @@ import (
 // Timer names one of an actor's timers. The zero value names none.
 type Timer uint64
 
-// Ticks returns a duration in ticks, rounded up.
-func (c *Context) Ticks(d time.Duration) int { return int(limits.Ticks(d, c.TickRate())) }
+// Ticks returns a duration in ticks, rounded up, to add to [Context.Tick].
+func (c *Context) Ticks(d time.Duration) uint64 { return limits.Ticks(d, c.TickRate()) }
 
-// After runs fn once, after the given number of ticks but at least one. An
-// actor's timers end with it.
-func (c *Context) AfterTicks(ticks int, fn func(ctx *Context)) Timer {
-	return Timer(c.in().StartTimer(uint64(max(ticks, 1)), 0, func(in *cell.Instance) { fn((*Context)(in)) }))
+// After runs fn once, in the first tick that lies a duration ahead. An actor's timers end with it.
+func (c *Context) After(d time.Duration, fn func(ctx *Context)) Timer {
+	return c.startTimer(c.Ticks(d), 0, fn)
 }
 
 // Every is [Context.After], again and again.
-func (c *Context) EveryTicks(ticks int, fn func(ctx *Context)) Timer {
-	interval := uint64(max(ticks, 1))
-	return Timer(c.in().StartTimer(interval, interval, func(in *cell.Instance) { fn((*Context)(in)) }))
+func (c *Context) Every(d time.Duration, fn func(ctx *Context)) Timer {
+	return c.startTimer(c.Ticks(d), max(c.Ticks(d), 1), fn)
+}
+
+// AfterTicks is [Context.After], for a number of ticks but at least one.
+func (c *Context) AfterTicks(n int, fn func(ctx *Context)) Timer {
+	return c.startTimer(uint64(max(n, 1)), 0, fn)
+}
+
+// EveryTicks is [Context.AfterTicks], again and again.
+func (c *Context) EveryTicks(n int, fn func(ctx *Context)) Timer {
+	return c.startTimer(uint64(max(n, 1)), uint64(max(n, 1)), fn)
+}
+
+func (c *Context) startTimer(after, every uint64, fn func(*Context)) Timer {
+	return Timer(c.in().StartTimer(after, every, func(in *cell.Instance) { fn((*Context)(in)) }))
 }
 
 // Cancel stops a timer, and reports whether it was still to fire.

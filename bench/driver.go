@@ -78,7 +78,7 @@ func (d *driver) join(ctx context.Context, token []byte) {
 	go func() {
 		c, err := client.Dial(ctx, token, client.Config{
 			Game: d.game.Game, Manual: true, Skim: index%decodeEvery != 0,
-			Network: emulate.Config{Send: d.network, Receive: d.network, Seed: uint64(index)},
+			Network: emulate.Config{Up: d.network, Down: d.network, Seed: uint64(index)},
 		})
 		<-d.dials
 		d.mu.Lock()

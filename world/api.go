@@ -27,7 +27,7 @@ func (w *World) Connect(conn transport.Conn, name string, options ...JoinOption)
 		link.Refuse(conn, why)
 		return 0, why
 	}
-	return actors.PlayerID(a.ids[0]), nil
+	return a.ids[0], nil
 }
 
 // Do runs fn inside the match, in an actor that no client has, and returns

@@ -23,7 +23,7 @@ import (
 )
 
 // Limits holds the bounds of a match. A zero field means its default.
-// docs/limits.md lists the fields, and what happens past each.
+// Package limits lists the fields, and what happens past each.
 type Limits = limits.Limits
 
 // Scheduler says how a match's actors get their goroutines. Both give the same frames.
@@ -58,14 +58,8 @@ type Config struct {
 	// DropUnreliable drops every unreliable call to the clients, to see how the game copes.
 	DropUnreliable bool
 
-	// OnJoin, OnLeave and OnTick run on the match's own actor, so they must not
-	// block or wait for the match. OnJoin runs when a player or a bot first enters
-	// a level, and OnLeave when its stay ends, which a lost connection does only
-	// after the limit ReconnectGrace. OnLeave also hears of logins that came to nothing;
-	// their Player has no Controller.
-	OnJoin  func(player actors.Player)
-	OnLeave func(player actors.Player, why error)
-	OnTick  func(report TickReport)
+	// OnTick runs on the match's own actor after each tick, so it must not block or wait for the match.
+	OnTick func(report TickReport)
 }
 
 // TickReport describes a tick that has run. A match with nothing to do runs none.
@@ -85,7 +79,7 @@ func (c *Config) resolve() (err error) {
 		return errors.New("the match has no game; set Game to the result of actors.NewGame")
 	}
 	game := (*cell.Game)(c.Game)
-	c.Limits, err = c.Limits.Resolve()
+	c.Limits, err = limits.Resolve(c.Limits)
 	err = errors.Join(err, game.CheckServer())
 	if c.TickRate == 0 {
 		c.TickRate = 30
@@ -99,7 +93,7 @@ func (c *Config) resolve() (err error) {
 	if c.Level == "" {
 		c.Level = game.FirstLevel().Name
 	} else if game.Level(c.Level) == nil {
-		err = errors.Join(err, fmt.Errorf("the game has no level %.200q; add it with WithLevels, or leave Level empty for the first", c.Level))
+		err = errors.Join(err, fmt.Errorf("the game has no level %.200q; give it to NewGame, or leave Level empty for the first", c.Level))
 	}
 	if c.Params != nil {
 		if name := proto.MessageName(c.Params); !game.TakesForMatch(c.Params) {

@@ -81,7 +81,7 @@ func TestV1_ARiderOnAHorseThatUsesItsOwnersRelevancyGoesByDistance(t *testing.T)
 		horse = delivery.SpawnThing(ctx, nil, actors.OwnedBy(rider)).Ref
 	})
 	m.On(horse, func(ctx *actors.Context) { assert.NoError(t, ctx.SetRelevancy(actors.RelevancyUseOwner)) })
-	m.On(rider, func(ctx *actors.Context) { assert.NoError(t, ctx.Attach(horse, actors.Transform{})) })
+	m.On(rider, func(ctx *actors.Context) { assert.NoError(t, ctx.Attach(ctx.Self(), horse, actors.Transform{})) })
 	m.Converge()
 	assert.Subset(t, bob.Actors(), []actors.Ref{rider, horse})
 

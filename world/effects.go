@@ -64,6 +64,9 @@ func (w *World) applyToPlayers(e *entity, effect any) {
 		bot := newPlayer(x.Player, x.Name, x.Data)
 		w.players[bot.id], w.bots = bot, append(w.bots, bot)
 	case cell.Carry:
+		if w.players[x.Player] == nil && w.carryIn(x) {
+			break
+		}
 		if p := w.playerFor(x.Player, e, "Carry"); p != nil {
 			p.carry(x.Data)
 		}
@@ -81,7 +84,7 @@ func (w *World) applyToPlayers(e *entity, effect any) {
 		}
 	case cell.SetGroups:
 		if p := w.playerFor(x.Player, e, "SetGroups"); p != nil {
-			if p.groups, w.stirred = x.Groups, true; p.peer != nil {
+			if p.groups, p.regrouped, w.stirred = x.Groups, true, true; p.peer != nil {
 				p.peer.regroup()
 			}
 		}

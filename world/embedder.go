@@ -57,9 +57,9 @@ func (w *World) write(ctx context.Context, m proto.Message, question bool) (prot
 		case !class.Handles(m, question):
 			answered <- answer{err: in.Refuse(reasons.NoHandler, string(proto.MessageName(m)), "neither the game instance nor this level's game mode takes it")}
 		case question:
-			in.Send(to, m, func(_ *cell.Instance, reply proto.Message, err error) { answered <- answer{reply, err} })
+			in.Send(cell.Target{Actor: to}, m, func(_ *cell.Instance, reply proto.Message, err error) { answered <- answer{reply, err} })
 		default:
-			in.Send(to, m, nil)
+			in.Send(cell.Target{Actor: to}, m, nil)
 			answered <- answer{}
 		}
 	}
@@ -102,7 +102,7 @@ func (w *World) Players() (players []actors.Player, err error) {
 // Kick ends a player's stay with the next tick, as actors.Context.Kick does.
 func (w *World) Kick(id actors.PlayerID, text string) error {
 	return w.desk.await(request{inspect: func() error {
-		p := w.player(uint64(id))
+		p := w.player(id)
 		if p == nil {
 			return report.Because(reasons.Disconnected, fmt.Sprintf("player %d has not joined, or has left", id))
 		}

@@ -34,13 +34,13 @@ type clerk struct {
 	office *office
 }
 
-func (*clerk) OnProgress(*actors.Context, *racepb.Progress) {}
+func (*clerk) ReceiveProgress(*actors.Context, *racepb.Progress) {}
 
-func (c *clerk) OnAnnouncement(ctx *actors.Context, a *racepb.Announcement) {
+func (c *clerk) ReceiveAnnouncement(ctx *actors.Context, a *racepb.Announcement) {
 	c.office.heard = append(c.office.heard, ctx.Level()+": "+a.Text)
 }
 
-func (c *clerk) OnStandingsQuery(ctx *actors.Context, _ *racepb.StandingsQuery, reply standingsReply) {
+func (c *clerk) AnswerStandingsQuery(ctx *actors.Context, _ *racepb.StandingsQuery, reply standingsReply) {
 	if c.office.answer != nil {
 		c.office.answer(ctx, reply)
 		return
@@ -53,7 +53,7 @@ type porter struct {
 	office *office
 }
 
-func (p *porter) OnNote(_ *actors.Context, n *frameworkpb.Note) {
+func (p *porter) ReceiveNote(_ *actors.Context, n *frameworkpb.Note) {
 	p.office.heard = append(p.office.heard, "instance: "+n.Text)
 }
 
@@ -63,7 +63,7 @@ func (s *stage) openOffice() *office {
 		racepb.RefereeClass(func() *clerk { return &clerk{office: o} }),
 		frameworkpb.InstanceClass(func() *porter { return &porter{office: o} }))
 	require.NoError(s.t, err)
-	game, err = game.WithLevels(actors.Level{Name: "heat"}, actors.Level{Name: "final"})
+	game, err = game.With(actors.Level{Name: "heat"}, actors.Level{Name: "final"})
 	require.NoError(s.t, err)
 	var driver drive.Driver
 	o.World, driver, err = world.New(world.Config{Game: game, TickRate: rate, Scheduler: s.scheduler, Limits: world.Limits{Reply: time.Second}},

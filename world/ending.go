@@ -3,6 +3,7 @@ package world
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -49,7 +50,7 @@ func (w *World) heed(n news) {
 func (w *World) warn(e *entity) {
 	if closing := w.ending.closing; closing != 0 && e != nil && !e.ending && e.code().HostDraining != nil {
 		w.tell(e, func(in *cell.Instance) {
-			in.Class().Code().HostDraining(in.Behaviour(), in, int(closing-min(closing, in.Tick())))
+			in.Class().Code().HostDraining(in.Behaviour(), in, time.Duration(closing-min(closing, in.Tick()))*time.Second/time.Duration(w.config.TickRate))
 		})
 	}
 }

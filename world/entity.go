@@ -23,10 +23,11 @@ type entity struct {
 	// mailbox is that of the PID. Posting to it saves the way through the registry's process.
 	mailbox sched.Mailbox
 
-	// nums, body and settings are as the last turn left them.
+	// nums, body, settings and audience are as the last turn left them.
 	nums     []int64
 	body     *frame.Body
 	settings schema.Settings
+	audience *frame.Audience
 	// inbox is the mail for its next round. The world keeps it, so that an
 	// actor which overruns is never handed any.
 	inbox []mail
@@ -51,7 +52,7 @@ type entity struct {
 	// unjudged says that it has ended, and is kept running for its IsRelevantFor.
 	unjudged bool
 
-	ticking, postTicking, global, owned, attached seat
+	ticking, postTicking, global, owned, attached, classed seat
 	// services holds a bit for each mutable service that it uses.
 	services uint64
 	// timerAt is the tick for which it is in the world's timers, and notifiedAt
@@ -138,6 +139,7 @@ func tickingSeat(e *entity) *seat     { return &e.ticking }
 func postTickingSeat(e *entity) *seat { return &e.postTicking }
 func globalSeat(e *entity) *seat      { return &e.global }
 func ownedSeat(e *entity) *seat       { return &e.owned }
+func classedSeat(e *entity) *seat     { return &e.classed }
 func attachedSeat(e *entity) *seat    { return &e.attached }
 
 // enlist adds e to a list, unless its flag says that it is there.

@@ -22,7 +22,7 @@ type Snapshot = frame.Snapshot
 // inspect runs fn between ticks, for the connection of a player who is in the level.
 func (w *World) inspect(id actors.PlayerID, fn func(*peer)) error {
 	return w.desk.await(request{inspect: func() error {
-		switch p := w.player(uint64(id)); {
+		switch p := w.player(id); {
 		case p == nil:
 			return report.Because(reasons.Disconnected, fmt.Sprintf("player %d has not joined, or has left", id))
 		case p.peer == nil:
@@ -162,6 +162,8 @@ func (e *entity) because(v verdict, p *player) string {
 	return via + [...]string{
 		notReplicated:    "it does not replicate",
 		notOwned:         "it is relevant only to its owner",
+		notInAudience:    "the player is not in its audience",
+		inAudience:       "the player is in its audience",
 		outOfRange:       "it is out of range: " + distance,
 		judgedIrrelevant: "its IsRelevantFor said no",
 		always:           "it is always relevant",

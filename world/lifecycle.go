@@ -42,7 +42,7 @@ func (w *World) spawn(in *cell.Instance) *entity {
 	default:
 		w.population++
 	}
-	e := &entity{nums: slices.Clone(out.Nums), body: out.Body, settings: out.Settings}
+	e := &entity{nums: slices.Clone(out.Nums), body: out.Body, settings: out.Settings, audience: out.Audience}
 	if e.ID, e.Class = in.ID(), class.Class; !class.NeverSent() {
 		w.lastSerial++
 		e.Serial = w.lastSerial
@@ -58,9 +58,17 @@ func (w *World) spawn(in *cell.Instance) *entity {
 	// Each piece of mail is two messages at most, and the turn comes on top.
 	e.pid = w.spawnActor(&e.shell, 0, e.mailbox.Init(2*w.config.Limits.Mailbox+64, w.overflow))
 	w.entities[e.ID] = e
+	w.classify(e, true)
 	w.enqueue(e, mail{header: &mailpb.Begin{}})
 	w.restate(e)
 	return e
+}
+
+// classify adds an actor to the list of its class, or takes it out. The caller holds mu.
+func (w *World) classify(e *entity, in bool) {
+	if e.shell.Class() != w.env.Game.Director() {
+		sit(&w.byClass[e.Class.Index], e, in, classedSeat)
+	}
 }
 
 // doom ends an actor, which may be nil, after the mail that it has been sent.

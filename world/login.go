@@ -100,6 +100,16 @@ func (w *World) login(p *peer) cell.Login {
 	return l
 }
 
+// carryIn keeps data for a player whose login the game mode is deciding, and reports whether there is one.
+func (w *World) carryIn(x cell.Carry) (found bool) {
+	for _, p := range w.connected {
+		if p.stage == asked && slices.Contains(p.ids, x.Player) {
+			p.carried, found = append(p.carried, x), true
+		}
+	}
+	return found
+}
+
 // admit gives an accepted connection its players. It takes those who are in the
 // match already from the connections that they had.
 func (w *World) admit(p *peer) {
@@ -116,6 +126,11 @@ func (w *World) admit(p *peer) {
 		player := w.player(id)
 		if player == nil {
 			player = w.addPlayer(id, p.names[seat], p.spectator, p.data)
+			for _, x := range p.carried {
+				if x.Player == id {
+					player.carry(x.Data)
+				}
+			}
 		} else {
 			w.desk.letGo(player.name)
 		}

@@ -261,14 +261,15 @@ func TestD4_GoexitInGameCodeEndsThatActorAlone(t *testing.T) {
 func TestD4_AWorldThatDoesNotAnswerEndsAsStalled(t *testing.T) {
 	bothSchedulers(t, func(t *testing.T, s *stage) {
 		blocker, hang, left := newGate(t), false, make(chan error, 1)
+		s.onLeave = func(_ actors.Player, why error) { left <- why }
 		m := s.start(world.Config{
 			OnTick: func(world.TickReport) {
 				if hang {
 					<-blocker
 				}
 			},
-			OnLeave: func(_ actors.Player, why error) { left <- why },
 		})
+		s.onLeave = nil
 		other := s.start(world.Config{})
 		g, elsewhere := m.join("ann"), other.ticker()
 		m.ticker()

@@ -49,6 +49,8 @@ type peer struct {
 	// deadline is the tick at which its login or its loading times out, or 0.
 	deadline uint64
 	players  []*player
+	// carried holds what the game has given its players before they were admitted.
+	carried []cell.Carry
 
 	// slots holds the actors that its client has, and free the gaps among them.
 	slots []*entity

@@ -42,6 +42,8 @@ type presence struct {
 	fixed  *geom.Vec3
 	target uint64
 	groups []uint64
+	// regrouped says that they have changed in this tick.
+	regrouped bool
 
 	controller, state *entity
 	// orphan is the pawn that its controller had when that ended.
@@ -93,7 +95,7 @@ func (w *World) seat(p *player) bool {
 	if mode := w.level.mode; mode != nil && mode.code().PostLogin != nil {
 		w.tell(mode, func(in *cell.Instance) { in.Class().Code().PostLogin(in.Behaviour(), in, described) })
 	}
-	if hook := w.config.OnJoin; hook != nil && !p.joined {
+	if hook := w.runtime.OnJoin; hook != nil && !p.joined {
 		hook(impl.Player(described))
 	}
 	p.joined = true
@@ -205,7 +207,7 @@ func (w *World) setAway(p *player, away bool) {
 	w.mu.Lock()
 	p.away = away
 	w.mu.Unlock()
-	w.tellOf(p, func(c *cell.Code) playerHook { return c.ConnectionChanged })
+	w.tellOf(p, func(c *cell.Code) cell.PlayerHook { return c.ConnectionChanged })
 }
 
 // setSpectator tells the game when a player starts or stops watching. The caller holds mu.
@@ -216,20 +218,15 @@ func (w *World) setSpectator(p *player, on bool) {
 	if p.spectator = on; !on && !cell.IsBot(p.id) {
 		w.desk.promote(p.name)
 	}
-	w.tellOf(p, func(c *cell.Code) playerHook { return c.SpectatorChanged })
+	w.tellOf(p, func(c *cell.Code) cell.PlayerHook { return c.SpectatorChanged })
 }
 
-type playerHook = func(behaviour any, in *cell.Instance, player cell.Player)
-
 // tellOf runs a hook in a player's controller and state, and in the game mode.
-func (w *World) tellOf(p *player, hookOf func(*cell.Code) playerHook) {
+func (w *World) tellOf(p *player, hookOf func(*cell.Code) cell.PlayerHook) {
 	described := p.describe()
 	for _, e := range [...]*entity{p.controller, p.state, w.level.mode} {
-		if e == nil || e.ending {
-			continue
-		}
-		if hook := hookOf(e.code()); hook != nil {
-			w.tell(e, func(in *cell.Instance) { hook(in.Behaviour(), in, described) })
+		if e != nil && !e.ending && (hookOf(e.code()) != nil || len(e.body.Components) > 0) {
+			w.tell(e, func(in *cell.Instance) { in.TellOf(described, hookOf) })
 		}
 	}
 }
@@ -273,7 +270,7 @@ func (w *World) logOut(l logout) {
 
 // tellLeave contains the hook's panic, because it also runs while a panic ends the match.
 func (w *World) tellLeave(p cell.Player, why *report.Error) {
-	if hook := w.config.OnLeave; hook != nil {
+	if hook := w.runtime.OnLeave; hook != nil {
 		w.env.Protect("(OnLeave)", func() { hook(impl.Player(p), why) })
 	}
 }

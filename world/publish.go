@@ -32,6 +32,7 @@ func (w *World) publish() {
 	for _, e := range w.touched {
 		if e.ended {
 			delete(w.entities, e.ID)
+			w.classify(e, false)
 			w.space.Remove(&e.spot)
 			sit(&w.global, e, false, globalSeat)
 		}

@@ -56,6 +56,41 @@ func (r *reader) Near(point geom.Vec3, radius float64, class *schema.Class, as c
 	return found.Sorted()
 }
 
+func (r *reader) All(class *schema.Class) []uint64 {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return idsOf(r.byClass[class.Index], func(e *entity) bool { return e.published })
+}
+
+func (r *reader) Children(id uint64) []uint64 {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if e := r.entities[id]; e != nil && e.kin != nil {
+		return idsOf(e.kin.children, func(e *entity) bool { return !e.ended })
+	}
+	return nil
+}
+
+func idsOf(list []*entity, keep func(*entity) bool) []uint64 {
+	ids := make([]uint64, 0, len(list))
+	for _, e := range list {
+		if keep(e) {
+			ids = append(ids, e.ID)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func (r *reader) Groups(player uint64) []uint64 {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if p := r.players[player]; p != nil {
+		return p.groups
+	}
+	return nil
+}
+
 func (r *reader) Live(id uint64) (cell.Live, bool) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()

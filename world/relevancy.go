@@ -118,7 +118,12 @@ func (w *World) relevancy() {
 		} else if p.point != p.was {
 			w.space.Flips(p.was, p.point, recheck)
 		}
-		p.was, p.seeing = p.point, true
+		if p.regrouped && p.seeing {
+			for _, e := range w.global {
+				recheck(e)
+			}
+		}
+		p.was, p.seeing, p.regrouped = p.point, true, false
 	}
 	for _, e := range w.restated {
 		for _, p := range w.connected {

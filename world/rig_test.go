@@ -30,6 +30,8 @@ const (
 // stage is an actor system, with a clock and a watchdog for its worlds. It
 // lives in a synctest bubble, which also fails a test that leaves a goroutine.
 type stage struct {
+	// onLeave is given to the matches that start from now on.
+	onLeave    func(actors.Player, error)
 	t          *testing.T
 	scheduler  world.Scheduler
 	system     *actor.ActorSystem
@@ -90,7 +92,7 @@ func (s *stage) start(config world.Config) *match {
 	m := &match{Side: &delivery.Side{}, stage: s}
 	config.Game, config.TickRate, config.Scheduler = m.Game(), rate, s.scheduler
 	var err error
-	m.World, m.driver, err = world.New(config, drive.Runtime{System: s.system, Report: report.New(s.log), Now: time.Now, Middleware: s.middleware})
+	m.World, m.driver, err = world.New(config, drive.Runtime{System: s.system, Report: report.New(s.log), Now: time.Now, Middleware: s.middleware, OnLeave: s.onLeave})
 	require.NoError(s.t, err)
 	s.matches = append(s.matches, m)
 	return m

@@ -232,8 +232,8 @@ func (w *World) takeState(e *entity, out *cell.Outcome) {
 			e.body, e.force = out.Body, e.force || out.Force
 			w.touch(e)
 		}
-		if e.settings != out.Settings {
-			e.settings = out.Settings
+		if e.settings != out.Settings || e.audience != out.Audience {
+			e.settings, e.audience = out.Settings, out.Audience
 			w.restate(e)
 		}
 	}

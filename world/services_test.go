@@ -48,15 +48,15 @@ type tally struct{ n int }
 type body struct{ pb.CrateActor }
 
 func (*body) visit(ctx *actors.Context, what string) (steps int32) {
-	if p, ok := actors.ServiceOf[*physics](ctx); ok {
+	if p := actors.ServiceOf[*physics](ctx); p != nil {
 		p.note(what, ctx.Self())
 		return p.steps
 	}
 	return 0
 }
 
-func (b *body) Tick(ctx *actors.Context)               { b.visit(ctx, "tick") }
-func (b *body) OnNote(ctx *actors.Context, n *pb.Note) { b.visit(ctx, n.Text) }
+func (b *body) Tick(ctx *actors.Context)                    { b.visit(ctx, "tick") }
+func (b *body) ReceiveNote(ctx *actors.Context, n *pb.Note) { b.visit(ctx, n.Text) }
 
 func (b *body) PostTick(ctx *actors.Context) {
 	if steps := b.visit(ctx, "post"); ctx.HasAuthority() {
@@ -68,7 +68,7 @@ func (b *body) PostTick(ctx *actors.Context) {
 type counter struct{ pb.LobbyBoardActor }
 
 func (*counter) Tick(ctx *actors.Context) {
-	if t, ok := actors.ServiceOf[*tally](ctx); ok && ctx.IsServer() {
+	if t := actors.ServiceOf[*tally](ctx); t != nil && ctx.IsServer() {
 		t.n++
 	}
 }
@@ -193,11 +193,11 @@ func TestServices_AnybodyHasASharedOneAndOnlyItsUsersAMutableOne(t *testing.T) {
 		l := s.startLab()
 		has := func(actor actors.Ref) (found [4]bool) {
 			require.NoError(t, l.On(actor, func(ctx *actors.Context) {
-				a, _ := actors.ServiceOf[atlas](ctx)
+				a := actors.ServiceOf[atlas](ctx)
 				found[0] = a.name == "server's"
-				_, found[1] = actors.ServiceOf[*physics](ctx)
-				_, found[2] = actors.ServiceOf[*tally](ctx)
-				_, found[3] = actors.ServiceOf[*atlas](ctx)
+				found[1] = actors.ServiceOf[*physics](ctx) != nil
+				found[2] = actors.ServiceOf[*tally](ctx) != nil
+				found[3] = actors.ServiceOf[*atlas](ctx) != nil
 			}))
 			return found
 		}
@@ -205,7 +205,7 @@ func TestServices_AnybodyHasASharedOneAndOnlyItsUsersAMutableOne(t *testing.T) {
 		assert.Equal(t, [4]bool{true, true, false, false}, has(l.bodies(1)[0]))
 		assert.Equal(t, map[actors.Reason]uint64{reasons.NoService: 5}, l.Drops())
 		l.do(func(ctx *actors.Context) {
-			p, _ := actors.ServiceOf[*physics](ctx)
+			p := actors.ServiceOf[*physics](ctx)
 			assert.Same(t, l.physics, p, "the embedder has them all")
 		})
 	})
@@ -240,7 +240,7 @@ func TestServices_AClientHasItsOwn(t *testing.T) {
 		s.tick(5)
 		assert.Equal(t, slices.Concat(visits("tick", bodies), []string{"step"}, visits("post", bodies)), made[0].log[:3])
 		require.NoError(t, g.Do(func(ctx *actors.Context) {
-			a, _ := actors.ServiceOf[atlas](ctx)
+			a := actors.ServiceOf[atlas](ctx)
 			assert.Equal(t, "client's", a.name)
 		}))
 		assert.NoError(t, bare.Err())
@@ -344,7 +344,7 @@ type loader struct {
 	takes time.Duration
 }
 
-func (*loader) OnNote(*actors.Context, *pb.Note) {}
+func (*loader) ReceiveNote(*actors.Context, *pb.Note) {}
 
 func (l *loader) LoadLevel(*actors.Context, string) error {
 	time.Sleep(l.takes)

@@ -85,7 +85,8 @@ func TestD3_AHungFrameLoopLearnsWhyItsConnectionEnded(t *testing.T) {
 func TestD3_AHandshakeThatNeverEndsTimesOutAndFreesItsPlace(t *testing.T) {
 	perform(t, world.Batched, func(t *testing.T, s *stage) {
 		left := make(chan error, 2)
-		m := s.start(world.Config{Limits: world.Limits{Connections: 1}, OnLeave: func(_ actors.Player, why error) { left <- why }})
+		s.onLeave = func(_ actors.Player, why error) { left <- why }
+		m := s.start(world.Config{Limits: world.Limits{Connections: 1}})
 		near, far := transport.Pipe()
 		_, err := m.Connect(near, "mute")
 		require.NoError(t, err)

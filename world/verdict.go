@@ -3,6 +3,7 @@ package world
 import (
 	"cmp"
 
+	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
@@ -14,12 +15,14 @@ const (
 	// These close a channel at once.
 	notReplicated verdict = iota
 	notOwned
+	notInAudience
 	// These close it after the actor's linger time.
 	outOfRange
 	judgedIrrelevant
 	// These open it.
 	always
 	owned
+	inAudience
 	inRange
 	judgedRelevant
 )
@@ -31,7 +34,7 @@ func (e *entity) source() *entity {
 	switch mode := e.settings.Relevancy; {
 	case mode == troupepb.ActorOptions_USE_OWNER && e.owner != nil:
 		return e.owner
-	case mode == troupepb.ActorOptions_ALWAYS || mode == troupepb.ActorOptions_OWNER_ONLY || e.looped:
+	case fixed(mode) || e.looped:
 		return nil
 	}
 	return e.parent
@@ -59,8 +62,12 @@ func (w *World) breakLoops() {
 
 // decides reports whether it comes to the actor's distance test, or to its own.
 func (e *entity) decides() bool {
-	mode := e.settings.Relevancy
-	return mode != troupepb.ActorOptions_ALWAYS && mode != troupepb.ActorOptions_OWNER_ONLY && e.source() == nil
+	return !fixed(e.settings.Relevancy) && e.source() == nil
+}
+
+// fixed reports whether a mode names the players, wherever they and the actor are.
+func fixed(mode troupepb.ActorOptions_Relevancy) bool {
+	return mode == troupepb.ActorOptions_ALWAYS || mode == troupepb.ActorOptions_OWNER_ONLY || mode == troupepb.ActorOptions_AUDIENCE
 }
 
 func (e *entity) judges() bool {
@@ -77,7 +84,8 @@ func (e *entity) radius() float64 {
 
 // isGlobal reports whether neither the grid nor a player's own actors lead to it.
 func (e *entity) isGlobal() bool {
-	return e.settings.Relevancy == troupepb.ActorOptions_ALWAYS || e.judges() || e.Class.NeverSent()
+	mode := e.settings.Relevancy
+	return mode == troupepb.ActorOptions_ALWAYS || mode == troupepb.ActorOptions_AUDIENCE || e.judges() || e.Class.NeverSent()
 }
 
 // test applies the rules of relevancy. It also returns the actor whose linger
@@ -101,6 +109,11 @@ func (e *entity) test(p *player) (verdict, *entity) {
 			e = source
 		case e.settings.Relevancy == troupepb.ActorOptions_OWNER_ONLY:
 			return notOwned, by
+		case e.settings.Relevancy == troupepb.ActorOptions_AUDIENCE:
+			if e.audience != nil && e.audience.Has(&frame.Viewer{Players: []uint64{p.id}, Groups: p.groups}) {
+				return inAudience, by
+			}
+			return notInAudience, by
 		case e.shell.Class().Judges():
 			if e.more().verdicts[p.id] {
 				return judgedRelevant, by

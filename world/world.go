@@ -57,6 +57,7 @@ type World struct {
 	// that has overrun can be kept waiting by that.
 	mu       sync.RWMutex
 	entities map[uint64]*entity
+	byClass  [][]*entity
 	space    grid.Grid[*entity]
 	players  map[uint64]*player
 	level    level
@@ -81,6 +82,7 @@ func New(config Config, rt drive.Runtime) (*World, drive.Driver, error) {
 	}
 	w := &World{config: config, runtime: rt, entities: map[uint64]*entity{}, players: map[uint64]*player{}}
 	game := (*cell.Game)(config.Game)
+	w.byClass = make([][]*entity, len(game.Table().Classes))
 	w.env = cell.Env{Game: game, Host: (*reader)(w), Report: rt.Report, Limits: config.Limits, TickRate: config.TickRate, Seed: sha256.Sum256(config.Seed)}
 	if len(config.Seed) == 0 {
 		_, _ = rand.Read(w.env.Seed[:]) // It never fails.

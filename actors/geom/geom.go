@@ -2,10 +2,20 @@
 // metres, angles are in degrees, and Z is up.
 package geom
 
-import "math"
+import (
+	"math"
+
+	"github.com/troupe-net/troupe/proto/troupepb"
+)
 
 // Vec3 is a point or a direction.
 type Vec3 struct{ X, Y, Z float64 }
+
+// Vec3Of returns the vector in a property or an argument. v may be nil.
+func Vec3Of(v *troupepb.Vec3) Vec3 { return Vec3{v.GetX(), v.GetY(), v.GetZ()} }
+
+// Proto returns v as a property or an argument holds it.
+func (v Vec3) Proto() *troupepb.Vec3 { return &troupepb.Vec3{X: v.X, Y: v.Y, Z: v.Z} }
 
 // Add returns v + w.
 func (v Vec3) Add(w Vec3) Vec3 { return Vec3{v.X + w.X, v.Y + w.Y, v.Z + w.Z} }
@@ -21,6 +31,25 @@ func (v Vec3) Dot(w Vec3) float64 { return v.X*w.X + v.Y*w.Y + v.Z*w.Z }
 
 // Length returns the length of v.
 func (v Vec3) Length() float64 { return math.Sqrt(v.Dot(v)) }
+
+// Normalized returns v with a length of 1, or zero if it is zero.
+func (v Vec3) Normalized() Vec3 {
+	if length := v.Length(); length > 0 {
+		return v.Scale(1 / length)
+	}
+	return Vec3{}
+}
+
+// Towards returns the point that lies a distance from v on the way to w, or w if that is nearer.
+func (v Vec3) Towards(w Vec3, distance float64) Vec3 {
+	if whole := v.Distance(w); whole > distance {
+		return v.Lerp(w, distance/whole)
+	}
+	return w
+}
+
+// Distance returns the distance between v and w.
+func (v Vec3) Distance(w Vec3) float64 { return v.Sub(w).Length() }
 
 // DistanceSquared returns the square of the distance between v and w.
 func (v Vec3) DistanceSquared(w Vec3) float64 {
@@ -56,9 +85,20 @@ func (r Rotation) after(first Rotation) Rotation {
 		first.Yaw = wrap(first.Yaw + r.Yaw)
 		return first
 	}
-	x := r.Apply(first.Apply(Vec3{X: 1}))
-	y := r.Apply(first.Apply(Vec3{Y: 1}))
-	z := r.Apply(first.Apply(Vec3{Z: 1}))
+	return rotationOf(func(v Vec3) Vec3 { return r.Apply(first.Apply(v)) })
+}
+
+// undo reverses Apply.
+func (r Rotation) undo(v Vec3) Vec3 {
+	v.X, v.Y = turn(v.X, v.Y, -r.Yaw)
+	v.Z, v.X = turn(v.Z, v.X, -r.Pitch)
+	v.Y, v.Z = turn(v.Y, v.Z, -r.Roll)
+	return v
+}
+
+// rotationOf returns the angles of a function that rotates.
+func rotationOf(rotate func(Vec3) Vec3) Rotation {
+	x, y, z := rotate(Vec3{X: 1}), rotate(Vec3{Y: 1}), rotate(Vec3{Z: 1})
 	level := math.Hypot(x.X, x.Y)
 	yaw, roll := math.Atan2(x.Y, x.X), math.Atan2(y.Z, z.Z)
 	if level < 1e-9 { // Facing straight up or down, yaw and roll are one axis.
@@ -78,6 +118,12 @@ type Transform struct {
 // Compose returns where something is that lies at offset relative to t.
 func (t Transform) Compose(offset Transform) Transform {
 	return Transform{t.Position.Add(t.Rotation.Apply(offset.Position)), t.Rotation.after(offset.Rotation)}
+}
+
+// Offset reverses Compose: it returns where u lies relative to t.
+func (t Transform) Offset(u Transform) Transform {
+	r := t.Rotation
+	return Transform{r.undo(u.Position.Sub(t.Position)), rotationOf(func(v Vec3) Vec3 { return r.undo(u.Rotation.Apply(v)) })}
 }
 
 // Lerp returns the point that lies a share of the way from v to w.

@@ -39,6 +39,12 @@ func hooks(class *schema.Class) []Handler {
 	}
 	mode, instance := class.Kind == troupepb.ActorOptions_GAME_MODE, class.Kind == troupepb.ActorOptions_GAME_INSTANCE
 	controller, state := class.Kind == troupepb.ActorOptions_CONTROLLER, class.Kind == troupepb.ActorOptions_PLAYER_STATE
+	ofPlayers := func(hook any) Handler {
+		if class.Component {
+			return Handler{Interface: hook}
+		}
+		return only(mode || controller || state, "a GAME_MODE, CONTROLLER or PLAYER_STATE", hook)
+	}
 	return []Handler{
 		{Interface: (*actors.BeginPlayHook)(nil)}, {Interface: (*actors.TickHook)(nil)}, {Interface: (*actors.PostTickHook)(nil)},
 		{Interface: (*actors.EndPlayHook)(nil)}, {Interface: (*actors.PostRepNotifiesHook)(nil)}, {Interface: (*actors.RoleChangedHook)(nil)},
@@ -49,15 +55,15 @@ func hooks(class *schema.Class) []Handler {
 		only(mode, "a GAME_MODE", (*actors.PreLoginHook)(nil)),
 		only(mode, "a GAME_MODE", (*actors.PostLoginHook)(nil)),
 		only(mode, "a GAME_MODE", (*actors.LogoutHook)(nil)),
-		only(mode || controller || state, "a GAME_MODE, CONTROLLER or PLAYER_STATE", (*actors.ConnectionChangedHook)(nil)),
-		only(mode || controller || state, "a GAME_MODE, CONTROLLER or PLAYER_STATE", (*actors.SpectatorChangedHook)(nil)),
+		ofPlayers((*actors.ConnectionChangedHook)(nil)),
+		ofPlayers((*actors.SpectatorChangedHook)(nil)),
 		only(mode || instance, "a GAME_MODE or GAME_INSTANCE", (*actors.HostDrainingHook)(nil)),
 		only(instance, "a GAME_INSTANCE", (*actors.LoadLevelHook)(nil)),
 		only(instance, "a GAME_INSTANCE", (*actors.PlacedDestroyedHook)(nil)),
 	}
 }
 
-var handlerLike = regexp.MustCompile(`^(On|Validate)\p{Lu}`)
+var handlerLike = regexp.MustCompile(`^(On|Validate|Receive|Answer)\p{Lu}`)
 
 func (h Handler) method() reflect.Method { return reflect.TypeOf(h.Interface).Elem().Method(0) }
 
@@ -95,7 +101,7 @@ func check(behaviour reflect.Type, binding *Binding, class *schema.Class, server
 		case found && (h.method().Name != m.Name || !behaviour.Implements(reflect.TypeOf(h.Interface).Elem())):
 			fault = "would never run; declare it as " + signature(h.method())
 		case !found && handlerLike.MatchString(m.Name):
-			fault = "looks like a handler, but " + class.Name + " has no such call, message, validator or notifying property; declare it in the schema, or rename the method"
+			fault = "looks like a handler, but " + class.Name + " has no such call, message, question, validator or notifying property; declare it in the schema, or rename the method"
 		}
 		if fault != "" {
 			faults = append(faults, fmt.Errorf("%s: the method %s of %s %s", source(behaviour, m.Name), m.Name, behaviour, fault))

@@ -1,6 +1,8 @@
 package impl
 
 import (
+	"time"
+
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
@@ -11,7 +13,7 @@ import (
 // Player returns a player as games see it.
 func Player(p cell.Player) actors.Player {
 	return actors.Player{
-		ID: actors.PlayerID(p.ID), Name: p.Name, Bot: p.Bot, Spectator: p.Spectator, Away: p.Away,
+		ID: p.ID, Name: p.Name, Bot: p.Bot, Spectator: p.Spectator, Away: p.Away,
 		Controller: actors.Ref(p.Controller), PlayerState: actors.Ref(p.State), Pawn: actors.Ref(p.Pawn),
 	}
 }
@@ -64,7 +66,7 @@ func addFrameworkHooks(code *cell.Code, sample any) {
 	if _, ok := sample.(actors.PreLoginHook); ok {
 		code.PreLogin = func(b any, in *cell.Instance, l cell.Login) error {
 			return b.(actors.PreLoginHook).PreLogin((*actors.Context)(in), actors.Login{
-				ID: actors.PlayerID(l.Player.ID), Name: l.Player.Name, Guests: l.Guests, JoinData: l.Data,
+				ID: l.Player.ID, Name: l.Player.Name, Guests: l.Guests, JoinData: l.Data,
 				Spectator: l.Player.Spectator, Reconnecting: l.Reconnecting, Newcomers: l.Newcomers, Players: l.Players, Spectators: l.Spectators,
 			})
 		}
@@ -90,8 +92,8 @@ func addFrameworkHooks(code *cell.Code, sample any) {
 		}
 	}
 	if _, ok := sample.(actors.HostDrainingHook); ok {
-		code.HostDraining = func(b any, in *cell.Instance, ticksLeft int) {
-			b.(actors.HostDrainingHook).HostDraining((*actors.Context)(in), ticksLeft)
+		code.HostDraining = func(b any, in *cell.Instance, left time.Duration) {
+			b.(actors.HostDrainingHook).HostDraining((*actors.Context)(in), left)
 		}
 	}
 	if _, ok := sample.(actors.LoadLevelHook); ok {

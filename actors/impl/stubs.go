@@ -1,6 +1,8 @@
 package impl
 
 import (
+	"slices"
+
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
@@ -66,8 +68,13 @@ func CallWithReply[R proto.Message](ctx *actors.Context, t Target, index int, ar
 }
 
 // Ask sends a message, and gives then its one answer.
-func Ask[R proto.Message](ctx *actors.Context, to actors.Ref, question proto.Message, then func(*actors.Context, R, error)) {
-	(*cell.Instance)(ctx).Send(uint64(to), question, answered(then))
+func Ask[R proto.Message](ctx *actors.Context, t Target, question proto.Message, then func(*actors.Context, R, error)) {
+	in, class, err := t.Binding.lookup(ctx)
+	if err != nil {
+		in.Reject(answered(then), err)
+		return
+	}
+	in.Send(cell.Target{Actor: uint64(t.Actor), Class: class, Key: t.Key}, question, answered(then))
 }
 
 // SendInput sends a tick's input.
@@ -114,7 +121,19 @@ func Nearby[R ~struct{ actors.Ref }](ctx *actors.Context, binding *Binding, poin
 	if err != nil {
 		return nil
 	}
-	ids := in.Near(point, radius, class.Class)
+	return typed[R](in.Near(point, radius, class.Class))
+}
+
+// All returns the actors of a class, by id.
+func All[R ~struct{ actors.Ref }](ctx *actors.Context, binding *Binding) []R {
+	in, class, err := binding.lookup(ctx)
+	if err != nil {
+		return nil
+	}
+	return typed[R](in.Env().Host.All(class.Class))
+}
+
+func typed[R ~struct{ actors.Ref }](ids []uint64) []R {
 	refs := make([]R, len(ids))
 	for i, id := range ids {
 		refs[i] = R{actors.Ref(id)}
@@ -154,12 +173,6 @@ func SetCustom(ctx *actors.Context, self Self, member string, number int32, on b
 
 // SetAudience names who sees an AUDIENCE field.
 func SetAudience(ctx *actors.Context, self Self, member string, number int32, to actors.Audience) error {
-	var audience frame.Audience
-	for _, p := range to.Players {
-		audience.Players = append(audience.Players, uint64(p))
-	}
-	for _, g := range to.Groups {
-		audience.Groups = append(audience.Groups, uint64(g))
-	}
+	audience := frame.Audience{Players: slices.Clone(to.Players), Groups: slices.Clone(to.Groups)}
 	return (*cell.Instance)(ctx).SetAccess(self, member, func(a *frame.Access) { a.Audiences[self.FieldIndex(number)] = audience })
 }

@@ -62,6 +62,9 @@ func BoolKeys[V any](m map[bool]V, memory []bool) []bool {
 // Blobs is the fields of a view that are not numbers.
 type Blobs struct{ encoded []string }
 
+// Has reports whether the i-th of them is set.
+func (b Blobs) Has(i int) bool { return i < len(b.encoded) && b.encoded[i] != "" }
+
 // Decode sets the i-th of them in a state message. The view may be the zero value.
 func (b Blobs) Decode(i int, state proto.Message) {
 	if i < len(b.encoded) {

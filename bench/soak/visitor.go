@@ -135,7 +135,7 @@ func (v *visitor) connect(ctx context.Context) (*host.Match, *client.Client) {
 func (v *visitor) clientConfig(m *host.Match) client.Config {
 	link := v.config.link()
 	return client.Config{
-		Game: v.game, Logger: v.logger, Network: emulate.Config{Send: link, Receive: link, Seed: v.number},
+		Game: v.game, Logger: v.logger, Network: emulate.Config{Up: link, Down: link, Seed: v.number},
 		// On Linux a manual client that is not updated sends nothing, not even keep-alives.
 		Manual:      v.habit == vanishes || v.habit == returns,
 		TokenSource: func(context.Context) ([]byte, error) { return m.Token(v.name, v.options...) },

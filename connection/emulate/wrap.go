@@ -1,6 +1,7 @@
 package emulate
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -9,15 +10,34 @@ import (
 	"github.com/troupe-net/troupe/connection/transport"
 )
 
-// Config describes the network around one end of a connection.
+// Config describes the network between a client and its server.
 type Config struct {
-	// Send and Receive apply to what this end sends and receives.
-	Send, Receive Conditions
+	// Up applies to what the client sends, and Down to what it is sent.
+	Up, Down Conditions
 	// Seed decides the fate of each datagram. Give each connection its own.
 	Seed uint64
 }
 
-// Wrap returns conn behind an emulated network, and takes it over. Receive
+// Validate reports every field that is out of range.
+func (c Config) Validate() (err error) {
+	if up := c.Up.Validate(); up != nil {
+		err = fmt.Errorf("the direction Up: %w", up)
+	}
+	if down := c.Down.Validate(); down != nil {
+		err = errors.Join(err, fmt.Errorf("the direction Down: %w", down))
+	}
+	return err
+}
+
+// WrapServer is [Wrap] for the server's end of a connection.
+func WrapServer(conn transport.Conn, cfg Config) (transport.Conn, error) {
+	if err := cfg.Validate(); err != nil {
+		return nil, err
+	}
+	return Wrap(conn, Config{Up: cfg.Down, Down: cfg.Up, Seed: cfg.Seed})
+}
+
+// Wrap returns a client's conn behind an emulated network, and takes it over. Receive
 // reports the emulated time of arrival. The result has timers but no goroutine
 // of its own, and a conn that must be polled is polled by Receive.
 //
@@ -25,13 +45,10 @@ type Config struct {
 // delayed incoming ones readable. If instead the wrapped connection ends,
 // incoming datagrams keep their times, and Err reports the end after the last.
 func Wrap(conn transport.Conn, cfg Config) (transport.Conn, error) {
-	if err := cfg.Send.Validate(); err != nil {
-		return nil, fmt.Errorf("emulate: send conditions: %w", err)
+	if err := cfg.Validate(); err != nil {
+		return nil, err
 	}
-	if err := cfg.Receive.Validate(); err != nil {
-		return nil, fmt.Errorf("emulate: receive conditions: %w", err)
-	}
-	w := &wrapper{inner: conn, out: NewLine(cfg.Send, cfg.Seed), in: NewLine(cfg.Receive, ^cfg.Seed)}
+	w := &wrapper{inner: conn, out: NewLine(cfg.Up, cfg.Seed), in: NewLine(cfg.Down, ^cfg.Seed)}
 	w.timer = stoppedTimer(w.onTimer)
 	w.pokeTimer = stoppedTimer(w.onPoke)
 	return w, nil

@@ -15,7 +15,7 @@ import (
 	"github.com/troupe-net/troupe/connection/transport"
 )
 
-var delayed = Config{Send: Conditions{Delay: 30 * ms}, Receive: Conditions{Delay: 50 * ms}}
+var delayed = Config{Up: Conditions{Delay: 30 * ms}, Down: Conditions{Delay: 50 * ms}}
 
 // wrapped runs a test in virtual time, on a wrapped fake.
 func wrapped(t *testing.T, cfg Config, test func(t *testing.T, inner *fake, c transport.Conn)) {
@@ -41,10 +41,10 @@ func countWakes(c transport.Conn) *atomic.Int64 {
 }
 
 func TestWrapRefusesBadConditions(t *testing.T) {
-	_, err := Wrap(newFake(), Config{Send: Conditions{Loss: 2}})
-	assert.ErrorContains(t, err, "send conditions: the Loss")
-	_, err = Wrap(newFake(), Config{Receive: Conditions{Rate: -1}})
-	assert.ErrorContains(t, err, "receive conditions: the Rate")
+	_, err := Wrap(newFake(), Config{Up: Conditions{Loss: 2}})
+	assert.ErrorContains(t, err, "Up: the Loss")
+	_, err = Wrap(newFake(), Config{Down: Conditions{Rate: -1}})
+	assert.ErrorContains(t, err, "Down: the Rate")
 }
 
 func TestAPerfectNetworkPassesDatagramsAtOnce(t *testing.T) {
@@ -139,7 +139,7 @@ func TestTheEndArrivesAfterTheLastDatagram(t *testing.T) {
 }
 
 func TestTotalLossStillReportsTheEnd(t *testing.T) {
-	wrapped(t, Config{Receive: Conditions{Loss: 1}}, func(t *testing.T, inner *fake, c transport.Conn) {
+	wrapped(t, Config{Down: Conditions{Loss: 1}}, func(t *testing.T, inner *fake, c transport.Conn) {
 		wakes := countWakes(c)
 		inner.arrive("a")
 		pass(time.Second)
@@ -166,7 +166,7 @@ func TestAnUnreadConnectionIsBounded(t *testing.T) {
 func TestTheSeedDecidesBothDirections(t *testing.T) {
 	bad := Conditions{Loss: 0.2, Duplicate: 0.2, Reorder: 0.2, Delay: 20 * ms, Jitter: 10 * ms}
 	run := func(seed uint64) (both [2][]event) {
-		wrapped(t, Config{Send: bad, Receive: bad, Seed: seed}, func(_ *testing.T, inner *fake, c transport.Conn) {
+		wrapped(t, Config{Up: bad, Down: bad, Seed: seed}, func(_ *testing.T, inner *fake, c transport.Conn) {
 			for i := range 100 {
 				c.Send([]byte(strconv.Itoa(i)))
 				inner.arrive(strconv.Itoa(i))
@@ -187,10 +187,10 @@ func TestTheSeedDecidesBothDirections(t *testing.T) {
 // would deliver it, and then the end.
 func TestAWokenReaderMissesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		cfg := Config{Receive: drawConditions(t), Seed: rapid.Uint64().Draw(t, "seed")}
+		cfg := Config{Down: drawConditions(t), Seed: rapid.Uint64().Draw(t, "seed")}
 		gaps := rapid.SliceOf(rapid.IntRange(0, 80)).Draw(t, "gaps")
 		rapid.SyncTest(t, func(t *rapid.T) {
-			inner, model := newFake(), NewLine(cfg.Receive, ^cfg.Seed)
+			inner, model := newFake(), NewLine(cfg.Down, ^cfg.Seed)
 			c, err := Wrap(inner, cfg)
 			require.NoError(t, err)
 			woken := make(chan struct{}, 1)

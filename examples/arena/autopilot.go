@@ -45,7 +45,7 @@ func (a *autopilot) controls(ctx *actors.Context) Controls {
 		interest = enemy
 	}
 	if ctx.Tick() >= a.markAt {
-		c.Mark, a.markAt = &interest, ctx.Tick()+uint64(ctx.Ticks(markEvery))
+		c.Mark, a.markAt = &interest, ctx.Tick()+ctx.Ticks(markEvery)
 	}
 	return c
 }
@@ -70,7 +70,7 @@ func (a *autopilot) steer(ctx *actors.Context, me pb.HeroView) actors.Vec3 {
 		}
 	}
 	if ctx.Tick() >= a.turnAt {
-		a.course, a.turnAt = chooseCourse(ctx, me.Position, rallyPoint(ctx, me)), ctx.Tick()+uint64(ctx.Ticks(legTime))
+		a.course, a.turnAt = chooseCourse(ctx, me.Position, rallyPoint(ctx, me)), ctx.Tick()+ctx.Ticks(legTime)
 	}
 	return a.course
 }

@@ -86,7 +86,7 @@ func (c *controller) rename(ctx *actors.Context, profile pb.ProfileRef, nickname
 	if nickname == "" || nickname == c.nickname || ctx.Tick() < c.renameAt {
 		return
 	}
-	c.nickname, c.renameAt = nickname, ctx.Tick()+uint64(ctx.Ticks(renameEvery))
+	c.nickname, c.renameAt = nickname, ctx.Tick()+ctx.Ticks(renameEvery)
 	if err := CheckNickname(nickname); err != nil {
 		ctx.Logger().Warn("the nickname was not sent", zap.Error(err))
 		return

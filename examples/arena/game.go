@@ -28,7 +28,7 @@ func Server(params *pb.Params, observer Observer) (world.Config, error) {
 	if err != nil {
 		return world.Config{}, err
 	}
-	game, err = game.WithLevels(
+	game, err = game.With(
 		actors.Level{Name: lobbyLevel, Classes: []actors.Class{pb.LobbyClass(actors.New[lobby])}},
 		actors.Level{Name: roundLevel, Classes: []actors.Class{pb.RefereeClass(actors.New[referee])}, Place: placePickups},
 	)
@@ -47,7 +47,8 @@ func newGame(pilot Pilot, observer Observer) (*actors.Game, []actors.Service, er
 	if err != nil {
 		return nil, nil, err
 	}
-	game, err := gameplay.NewGame(
+	game, err := actors.NewGame(
+		gameplay.Defaults(),
 		pb.ScoreboardClass(func() *scoreboard { return &scoreboard{observer: observer} }),
 		pb.ProfileClass(func() *profile { return &profile{observer: observer} }),
 		pb.ControllerClass(func() *controller { return &controller{pilot: pilot, observer: observer} }),

@@ -105,7 +105,7 @@ func (m *match) connect(name string, options ...world.JoinOption) *player {
 	p.pilot = func(*actors.Context) Controls { return p.controls }
 	config, err := Client(func(ctx *actors.Context) Controls { return p.pilot(ctx) }, &p.diary)
 	require.NoError(m.t, err)
-	config.Network = emulate.Config{Send: m.link, Receive: m.link}
+	config.Network = emulate.Config{Up: m.link, Down: m.link}
 	p.Client = m.Connect(name, config, options...)
 	return p
 }
@@ -221,7 +221,7 @@ func (p *player) rows() (rows []pb.ProfileView) {
 // row returns the client's copy of a profile.
 func (p *player) row(of *player) pb.ProfileView {
 	for _, row := range p.rows() {
-		if row.GetPlayer() == uint64(of.ID) {
+		if row.GetPlayer() == of.ID {
 			return row
 		}
 	}

@@ -65,7 +65,7 @@ func (h *hero) Tick(ctx *actors.Context) {
 	}
 }
 
-func (h *hero) OnDamage(ctx *actors.Context, damage *pb.Damage) {
+func (h *hero) ReceiveDamage(ctx *actors.Context, damage *pb.Damage) {
 	s := &h.State
 	if s.Health == 0 || Standing(ctx).GetPhase() != pb.Phase_PLAYING {
 		return

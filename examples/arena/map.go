@@ -46,7 +46,7 @@ func LoadMap() (*Map, error) {
 
 // mapOf returns the map that Server and Client have registered.
 func mapOf(ctx *actors.Context) *Map {
-	m, _ := actors.ServiceOf[*Map](ctx)
+	m := actors.ServiceOf[*Map](ctx)
 	return m
 }
 

@@ -25,15 +25,15 @@ func placePickups(ctx *actors.Context) {
 // pickup has no Tick, so it costs nothing until it is claimed.
 type pickup struct{ pb.PickupActor }
 
-// OnClaim takes claims one at a time, so only one hero wins even if several
+// AnswerClaim takes claims one at a time, so only one hero wins even if several
 // arrive in the same tick. The others get an empty prize.
-func (p *pickup) OnClaim(ctx *actors.Context, _ *pb.Claim, reply actors.Reply[*pb.Prize]) {
+func (p *pickup) AnswerClaim(ctx *actors.Context, _ *pb.Claim, reply actors.Reply[*pb.Prize]) {
 	if !p.State.Stocked {
 		_ = reply.Send(ctx, &pb.Prize{})
 		return
 	}
 	p.State.Stocked = false
-	ctx.AfterTicks(ctx.Ticks(restockTime), func(*actors.Context) { p.State.Stocked = true })
+	ctx.After(restockTime, func(*actors.Context) { p.State.Stocked = true })
 	_ = reply.Send(ctx, p.State.Prize)
 }
 

@@ -25,13 +25,13 @@ func (p *profile) BeginPlay(ctx *actors.Context) {
 	if player.Bot {
 		nickname = player.Name
 	}
-	p.State.Player, p.State.Bot = uint64(player.ID), player.Bot
+	p.State.Player, p.State.Bot = player.ID, player.Bot
 	p.State.Nickname, p.State.Total = cmp.Or(p.Args.GetNickname(), nickname), p.Args.GetTotal()
 }
 
 func (p *profile) EndPlay(ctx *actors.Context, why actors.Reason) {
 	if ctx.IsServer() && why == reasons.Travelled {
-		_ = ctx.Carry(actors.PlayerID(p.State.Player), &pb.Record{Nickname: p.State.Nickname, Total: p.State.Total})
+		_ = ctx.Carry(p.State.Player, &pb.Record{Nickname: p.State.Nickname, Total: p.State.Total})
 	}
 }
 
@@ -39,15 +39,15 @@ func (p *profile) ConnectionChanged(_ *actors.Context, player actors.Player) {
 	p.State.Away = player.Away
 }
 
-// OnMember joins a team. Each team is a group, which is the audience of its members' marks.
-func (p *profile) OnMember(ctx *actors.Context, member *pb.Member) {
+// ReceiveMember joins a team. Each team is a group, which is the audience of its members' marks.
+func (p *profile) ReceiveMember(ctx *actors.Context, member *pb.Member) {
 	p.State.Team = member.Team
 	team := actors.Group(member.Team)
-	_ = ctx.SetGroups(actors.PlayerID(member.Player), team)
+	_ = ctx.SetGroups(member.Player, team)
 	_ = p.SetMarkAudience(ctx, actors.Audience{Groups: []actors.Group{team}})
 }
 
-func (p *profile) OnTally(_ *actors.Context, more *pb.Tally) {
+func (p *profile) ReceiveTally(_ *actors.Context, more *pb.Tally) {
 	add := func(t *pb.Tally) *pb.Tally {
 		return &pb.Tally{Kills: t.GetKills() + more.Kills, Deaths: t.GetDeaths() + more.Deaths}
 	}

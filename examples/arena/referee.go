@@ -59,8 +59,8 @@ func (r *referee) Tick(ctx *actors.Context) {
 	}
 }
 
-// OnKill scores a kill, which a hero reports as it dies.
-func (r *referee) OnKill(ctx *actors.Context, kill *pb.Kill) {
+// ReceiveKill scores a kill, which a hero reports as it dies.
+func (r *referee) ReceiveKill(ctx *actors.Context, kill *pb.Kill) {
 	s := r.standing
 	if s.Phase != pb.Phase_PLAYING {
 		return // Another kill of this tick has ended the round.
@@ -84,7 +84,7 @@ func (r *referee) OnKill(ctx *actors.Context, kill *pb.Kill) {
 // credit adds to a fighter's tallies and fills in its nickname, unless it has
 // left, as it may while its rocket flies.
 func credit(ctx *actors.Context, fighter *pb.Fighter, tally *pb.Tally) {
-	player, _ := ctx.Player(actors.PlayerID(fighter.Player))
+	player, _ := ctx.Player(fighter.Player)
 	if view, ok := (pb.ProfileRef{Ref: player.PlayerState}).Read(ctx); ok && ctx.Exists(player.PlayerState) {
 		fighter.Nickname = view.GetNickname()
 		ctx.Send(player.PlayerState, tally)

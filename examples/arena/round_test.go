@@ -42,7 +42,7 @@ func TestTwoFatalShotsInOneTickAreOneKill(t *testing.T) {
 	target := bob.hero()
 	m.Do(func(ctx *actors.Context) {
 		for range 2 {
-			ctx.Send(target, &pb.Damage{Amount: fullHealth, Player: uint64(ann.ID), Team: pb.Team_RED})
+			ctx.Send(target, &pb.Damage{Amount: fullHealth, Player: ann.ID, Team: pb.Team_RED})
 		}
 	})
 	m.Converge()
@@ -168,7 +168,7 @@ func TestBotsFightAndTravelWithTheirTotals(t *testing.T) {
 	assert.ElementsMatch(t, before[pb.Team_BLUE], ann.roster()[pb.Team_BLUE])
 	kills := 0
 	for _, row := range ann.rows() {
-		assert.Equal(t, row.GetPlayer() != uint64(ann.ID), row.GetBot())
+		assert.Equal(t, row.GetPlayer() != ann.ID, row.GetBot())
 		kills += int(row.GetTotal().GetKills())
 	}
 	assert.Len(t, m.kills, kills)

@@ -15,7 +15,7 @@ type scoreboard struct {
 	observer Observer
 }
 
-func (s *scoreboard) OnStanding(_ *actors.Context, standing *pb.Standing) {
+func (s *scoreboard) ReceiveStanding(_ *actors.Context, standing *pb.Standing) {
 	s.State.Standing = standing
 }
 

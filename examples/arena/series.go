@@ -62,7 +62,7 @@ func (s *series) advertise(ctx *actors.Context) {
 	_ = ctx.SetJoinable(len(s.teams.members)-s.teams.bots() < s.MaxPlayers)
 }
 
-func (s *series) OnHalt(ctx *actors.Context, _ *pb.Halt) { s.enter(ctx, pb.Phase_HALTED, 0) }
+func (s *series) ReceiveHalt(ctx *actors.Context, _ *pb.Halt) { s.enter(ctx, pb.Phase_HALTED, 0) }
 
 // countDown runs every tick while the match waits for a round. The countdown
 // starts when the players are set, and stops if they no longer are.
@@ -89,7 +89,7 @@ func (s *series) moveOn(ctx *actors.Context) {
 }
 
 // tickIn returns the tick that is some seconds away.
-func tickIn(ctx *actors.Context, s float64) uint64 { return ctx.Tick() + uint64(ctx.Ticks(seconds(s))) }
+func tickIn(ctx *actors.Context, s float64) uint64 { return ctx.Tick() + ctx.Ticks(seconds(s)) }
 
 // awaited reports whether the others wait for a player.
 func awaited(p actors.Player) bool { return !p.Spectator && !p.Away }

@@ -19,7 +19,7 @@ type teams struct {
 // member returns nil for a spectator.
 func (t *teams) member(id actors.PlayerID) *pb.Member {
 	for _, m := range t.members {
-		if m.Player == uint64(id) {
+		if m.Player == id {
 			return m
 		}
 	}
@@ -56,16 +56,16 @@ func (t *teams) add(ctx *actors.Context, id actors.PlayerID) {
 	if blue, blueBots := t.split(pb.Team_BLUE); len(blue) < len(red) {
 		team, bots = pb.Team_BLUE, blueBots
 	}
-	t.members = append(t.members, &pb.Member{Player: uint64(id), Team: team})
+	t.members = append(t.members, &pb.Member{Player: id, Team: team})
 	if len(bots) > 0 {
-		last := actors.PlayerID(bots[len(bots)-1].Player)
+		last := bots[len(bots)-1].Player
 		t.remove(ctx, last)
 		_ = ctx.Kick(last, "a person has taken its place")
 	}
 }
 
 func (t *teams) remove(ctx *actors.Context, id actors.PlayerID) {
-	t.members = slices.DeleteFunc(t.members, func(m *pb.Member) bool { return m.Player == uint64(id) })
+	t.members = slices.DeleteFunc(t.members, func(m *pb.Member) bool { return m.Player == id })
 	t.fill(ctx)
 }
 
@@ -79,7 +79,7 @@ func (t *teams) fill(ctx *actors.Context) {
 				number++
 			}
 			if id, err := ctx.AddBot(fmt.Sprint("Bot ", number), nil); err == nil {
-				t.members = append(t.members, &pb.Member{Player: uint64(id), Team: team, Bot: number})
+				t.members = append(t.members, &pb.Member{Player: id, Team: team, Bot: number})
 			}
 		}
 	}

@@ -34,7 +34,7 @@ func (r *referee) PreLogin(ctx *actors.Context, login actors.Login) error {
 	return nil
 }
 
-func (r *referee) OnProgress(ctx *actors.Context, p *racepb.Progress) {
+func (r *referee) ReceiveProgress(ctx *actors.Context, p *racepb.Progress) {
 	if r.standings.Strides[p.Player]++; r.standings.Winner == "" && r.standings.Strides[p.Player] >= r.Args.Strides {
 		r.standings.Winner = p.Player
 		_ = ctx.SetResult(&r.standings)
@@ -42,11 +42,11 @@ func (r *referee) OnProgress(ctx *actors.Context, p *racepb.Progress) {
 	}
 }
 
-func (r *referee) OnStandingsQuery(ctx *actors.Context, _ *racepb.StandingsQuery, reply actors.Reply[*racepb.Standings]) {
+func (r *referee) AnswerStandingsQuery(ctx *actors.Context, _ *racepb.StandingsQuery, reply actors.Reply[*racepb.Standings]) {
 	_ = reply.Send(ctx, &r.standings)
 }
 
-func (r *referee) OnAnnouncement(ctx *actors.Context, a *racepb.Announcement) {
+func (r *referee) ReceiveAnnouncement(ctx *actors.Context, a *racepb.Announcement) {
 	for _, player := range ctx.Players() {
 		ctx.Send(player.Controller, a)
 	}
@@ -65,6 +65,6 @@ func (r *runner) OnStride(ctx *actors.Context) {
 	ctx.Send(ctx.GameMode(), &racepb.Progress{Player: player.Name})
 }
 
-func (r *runner) OnAnnouncement(_ *actors.Context, a *racepb.Announcement) {
+func (r *runner) ReceiveAnnouncement(_ *actors.Context, a *racepb.Announcement) {
 	r.State.Announcement = a.Text
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/mailpb"
+	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/internal/wirepb"
 	"github.com/troupe-net/troupe/proto/troupepb"
@@ -84,7 +85,10 @@ func (in *Instance) call(t Target, call *schema.Call, args proto.Message, reply 
 	}
 	if target != nil {
 		p := target.find(t.Class, t.Key)
-		if p == nil || target.out.Ended != "" {
+		if target.out.Ended != "" {
+			return in.env.Report.Refuse(reasons.NoActor, t.Class.Name, call.Name, "")
+		}
+		if p == nil {
 			return in.env.Report.Refuse(missing(t.Class), t.Class.Name, call.Name, "")
 		}
 		if target.replica != nil && (call.To == troupepb.CallOptions_SERVER || call.To == troupepb.CallOptions_PLAYERS) {
@@ -109,7 +113,7 @@ func (in *Instance) call(t Target, call *schema.Call, args proto.Message, reply 
 // missing returns why an actor has no part of a class.
 func missing(class *Class) reasons.Reason {
 	if class.Component {
-		return reasons.NoActor
+		return reasons.NoComponent
 	}
 	return reasons.WrongClass
 }
@@ -197,7 +201,10 @@ func (in *Instance) emit(p *Part, call *schema.Call, args []byte, player uint64)
 
 func (in *Instance) invoke(p *Part, call *schema.Call, args proto.Message, reply Request) {
 	reply = in.owe(reply)
-	if !p.class.code.Call(p.behaviour, in, call.Index, args, reply) && reply.ID != 0 {
+	outer := in.handling
+	in.handling = call
+	handled := p.class.code.Call(p.behaviour, in, call.Index, args, reply)
+	if in.handling = outer; !handled && reply.ID != 0 {
 		_ = in.Fail(reply, in.env.Report.Refuse(reasons.NoHandler, p.class.Name, call.Name, "")) // It is owed.
 	}
 }
@@ -224,4 +231,13 @@ func (in *Instance) TakeCall(m *wirepb.Call, stamp uint64) {
 		return
 	}
 	in.invoke(p, call, args, Request{})
+}
+
+// Decline reports that the game itself has refused what it was asked.
+func (in *Instance) Decline(text string) {
+	e := report.Error{Reason: reasons.Refused, Class: in.root.class.Name, Detail: report.Clip(text), Routine: true}
+	if call := in.handling; call != nil {
+		e.Class, e.Member = call.Class.Name, call.Name
+	}
+	in.env.Report.Report(e)
 }

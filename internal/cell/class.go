@@ -3,6 +3,7 @@ package cell
 import (
 	"reflect"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -53,7 +54,7 @@ type Code struct {
 	PreLogin                                       func(b any, in *Instance, login Login) error
 	PostLogin, ConnectionChanged, SpectatorChanged func(b any, in *Instance, player Player)
 	Logout                                         func(b any, in *Instance, player Player, why reasons.Reason)
-	HostDraining                                   func(b any, in *Instance, ticksLeft int)
+	HostDraining                                   func(b any, in *Instance, left time.Duration)
 	LoadLevel                                      func(b any, in *Instance, name string) error
 	PlacedDestroyed                                func(b any, in *Instance, key string)
 }
@@ -89,6 +90,8 @@ type Class struct {
 	types    map[protoreflect.FullName]protoreflect.MessageType
 	defaults []byte
 	uses     []reflect.Type
+	// components holds the classes that each actor starts with.
+	components []*Class
 }
 
 // Code returns the class's code, so that a host can tell which hooks it has.
@@ -108,12 +111,14 @@ func (c *Class) Args(offered ...proto.Message) proto.Message {
 	return nil
 }
 
-// Handles reports whether the class lists a message under receives, or with
-// question under answers. The class may be nil.
+// Handles reports whether the class or one of its components lists a message under
+// receives, or with question under answers. The class may be nil.
 func (c *Class) Handles(m proto.Message, question bool) bool {
 	switch name := proto.MessageName(m); {
 	case c == nil:
 		return false
+	case slices.ContainsFunc(c.components, func(part *Class) bool { return part.Handles(m, question) }):
+		return true
 	case question:
 		return slices.ContainsFunc(c.Answers, func(q schema.Question) bool { return q.Ask.FullName() == name })
 	default:

@@ -15,13 +15,6 @@ import (
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
-// LevelDef is a level that is not yet in a game.
-type LevelDef struct {
-	Name    string
-	Place   func(*Instance)
-	Classes []Def
-}
-
 // Level is a level of a game, with the classes that the runtime spawns in it.
 type Level struct {
 	Name string
@@ -47,7 +40,7 @@ func (l *Level) slot(kind troupepb.ActorOptions_Kind) **Class {
 
 // Game is the classes and levels of one side of a game. Any number of matches can share it.
 type Game struct {
-	defs    []Def
+	recipe  Recipe
 	table   *schema.Table
 	classes []*Class // As in the table.
 	byKey   map[any]*Class
@@ -68,10 +61,11 @@ type assembly struct {
 	faults []error
 }
 
-// NewGame returns the game of the given classes and levels, or all that is
-// wrong with them on either side. With no level it has one with no name.
-func NewGame(defs []Def, levels []LevelDef) (*Game, error) {
-	a := assembly{Game: &Game{defs: slices.Clone(defs), byKey: map[any]*Class{}}}
+// NewGame returns the game of a recipe, or all that is wrong with it on either
+// side. With no level it has one with no name.
+func NewGame(recipe Recipe) (*Game, error) {
+	a := assembly{Game: &Game{recipe: recipe, byKey: map[any]*Class{}}}
+	defs, levels := recipe.Classes, recipe.Levels
 	a.encoders.New = func() any { return new(codec.Encoder) }
 	usual := a.usual(defs)
 	if len(levels) == 0 {
@@ -80,13 +74,28 @@ func NewGame(defs []Def, levels []LevelDef) (*Game, error) {
 	for _, def := range levels {
 		a.addLevel(def, usual)
 	}
+	a.equip()
 	a.director, _ = newClass(bareController()) // It is the runtime's own.
 	a.director.Name, a.director.Kind, a.director.Defaults.Replicates = "(embedder)", troupepb.ActorOptions_GAME_MODE, false
 	return a.Game, errors.Join(append(a.faults, a.index())...)
 }
 
-// WithLevels returns a game of the same classes, and the given levels.
-func (g *Game) WithLevels(levels []LevelDef) (*Game, error) { return NewGame(g.defs, levels) }
+// With returns a game in which further classes and levels are added, or replace those of the same name.
+func (g *Game) With(more Recipe) (*Game, error) { return NewGame(g.recipe.with(more)) }
+
+// equip finds the classes of each actor's components. An actor uses the services that they do.
+func (a *assembly) equip() {
+	for _, c := range a.all {
+		for _, d := range c.Components {
+			i := slices.IndexFunc(a.all, func(other *Class) bool { return other.Name == string(d.FullName()) })
+			if i < 0 {
+				a.faults = append(a.faults, fmt.Errorf("%s has the component %s, which the game lacks; give NewGame its %sClass", c.Name, d.FullName(), d.Name()))
+				continue
+			}
+			c.components, c.uses = append(c.components, a.all[i]), slices.Concat(c.uses, a.all[i].uses)
+		}
+	}
+}
 
 // usual adds the game's classes, and returns a level with those that hold where
 // a level names none.
@@ -125,9 +134,7 @@ func (a *assembly) add(def Def) *Class {
 		a.faults = append(a.faults, err)
 		return nil
 	}
-	if c.uses = def.uses; c.Component && len(c.uses) > 0 {
-		a.faults = append(a.faults, fmt.Errorf("%s is a component, and runs when its actor does; wrap that actor's class in Uses", c.Name))
-	}
+	c.uses = def.uses
 	a.all, a.byKey[def.code.Key] = append(a.all, c), c
 	a.faults = append(a.faults, def.code.Check(c.Class, false))
 	a.onServer = errors.Join(a.onServer, def.code.Check(c.Class, true))

@@ -34,6 +34,10 @@ type Host interface {
 	// Near returns the actors within radius of a point, nearest first. A class
 	// that is not nil selects its own.
 	Near(point geom.Vec3, radius float64, class *schema.Class, as Sight) []uint64
+	// All returns the actors of a class that Read would find, by id.
+	All(class *schema.Class) []uint64
+	// Children returns the actors that are attached to one, by id.
+	Children(id uint64) []uint64
 	// Live returns an actor's present relations, which on the server are ahead
 	// of the published ones.
 	Live(id uint64) (Live, bool)
@@ -42,6 +46,8 @@ type Host interface {
 	// only its own.
 	Player(id uint64) (Player, bool)
 	Players(entered bool) []Player
+	// Groups returns those that a player is in. A client knows none.
+	Groups(player uint64) []uint64
 	// PlayerStates returns the actors of that kind, by id.
 	PlayerStates() []uint64
 	// Stage returns the present level.

@@ -50,6 +50,8 @@ type Instance struct {
 	// caller is the player, and sender the actor, behind the running handler.
 	caller caller
 	sender uint64
+	// handling is the call whose handler is running, or nil.
+	handling *schema.Call
 	// header is mail whose payload is the next message.
 	header proto.Message
 	// input is the last that was taken, steerer who sent it if no step has used
@@ -124,9 +126,18 @@ func (in *Instance) more() *extra {
 	return in.extra
 }
 
-// New constructs an actor with its class's defaults. It runs the game's
-// constructor, so a host calls it through Protect.
+// New constructs an actor with its class's defaults and components. It runs the
+// game's constructors, so a host calls it through Protect.
 func New(env *Env, class *Class, id uint64, args proto.Message) *Instance {
+	in := NewBare(env, class, id, args)
+	for i, component := range class.components {
+		in.insert(component, uint64(i+1), 0)
+	}
+	return in
+}
+
+// NewBare is New for a replica, whose components are the server's to say.
+func NewBare(env *Env, class *Class, id uint64, args proto.Message) *Instance {
 	in := &Instance{env: env, id: id}
 	in.out = Outcome{Nums: make([]int64, class.Nums), Settings: class.Defaults}
 	in.root.construct(in, class, args)
@@ -238,6 +249,15 @@ func (in *Instance) Configure(member string, change func(*schema.Settings)) erro
 	in.reshaped = in.reshaped || s.ReplicateMovement != in.out.Settings.ReplicateMovement
 	in.out.Settings = s
 	return nil
+}
+
+// SetAudience makes the actor relevant to some players alone. It takes over the lists.
+func (in *Instance) SetAudience(to frame.Audience) error {
+	err := in.Configure("SetAudience", func(s *schema.Settings) { s.Relevancy = troupepb.ActorOptions_AUDIENCE })
+	if err == nil {
+		in.out.Audience = &to
+	}
+	return err
 }
 
 // ForceUpdate makes the actor's changes leave with this tick.

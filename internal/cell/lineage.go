@@ -55,6 +55,8 @@ type Birth struct {
 	Args          proto.Message
 	// Key is that under which the level places the actor, or empty.
 	Key string
+	// Audience, if not nil, becomes its relevancy.
+	Audience *frame.Audience
 }
 
 // BirthOption sets part of a Birth.
@@ -108,6 +110,9 @@ func (in *Instance) Spawn(class *Class, init func(proto.Message), b Birth) uint6
 		init(draft)
 		proto.Reset(child.root.state)
 		copyInto(child.root.state, draft)
+	}
+	if b.Audience != nil && in.OnServer() {
+		_ = child.SetAudience(*b.Audience) // It reports its fault.
 	}
 	child.setParent(b.Parent)
 	_, _ = child.SetPosition(b.Transform.Position), child.SetRotation(b.Transform.Rotation) // Each reports its fault.

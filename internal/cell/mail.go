@@ -33,8 +33,9 @@ type question struct {
 	timer uint64
 }
 
-// Send posts a copy of a message to an actor. If then is not nil, it gets the answer.
-func (in *Instance) Send(to uint64, m proto.Message, then Answered) {
+// Send posts a copy of a message to an actor, or to one of its components. If
+// then is not nil, it gets the answer.
+func (in *Instance) Send(to Target, m proto.Message, then Answered) {
 	if m == nil {
 		in.env.Report.Report(report.Error{Reason: reasons.BadValue, Class: in.root.class.Name, Member: "Send", Detail: "the message is nil"})
 		return
@@ -43,10 +44,13 @@ func (in *Instance) Send(to uint64, m proto.Message, then Answered) {
 		return
 	}
 	letter := &mailpb.Letter{Sender: in.id}
+	if to.Class != nil && to.Class.Component {
+		letter.Component, letter.Key = uint32(to.Class.Index)+1, to.Key
+	}
 	if then != nil {
 		letter.Request = in.ask(then).ID
 	}
-	in.Effect(Post{to, letter, Clone(m)})
+	in.Effect(Post{to.Actor, letter, Clone(m)})
 }
 
 func (in *Instance) replyTicks() uint64 { return limits.Ticks(in.env.Limits.Reply, in.env.TickRate) }
@@ -88,13 +92,24 @@ func (in *Instance) takeAnswer(m *mailpb.Answer, reply proto.Message) {
 	}
 }
 
+// takeLetter gives a message to the component that it names, or else to the first
+// part that takes it.
 func (in *Instance) takeLetter(m *mailpb.Letter, payload proto.Message) {
 	in.sender = m.Sender
 	reply := in.owe(Request{ID: m.Request, Actor: m.Sender})
-	if !in.root.class.code.Receive(in.root.behaviour, in, payload, reply) {
-		in.settle(reply)
-		in.bounce(m, payload, reasons.NoHandler)
+	takes := func(p *Part) bool { return p.class.code.Receive(p.behaviour, in, payload, reply) }
+	why := reasons.NoHandler
+	if m.Component == 0 {
+		if takes(&in.root) || slices.ContainsFunc(in.components, takes) {
+			return
+		}
+	} else if p := in.find(in.env.Game.classes[m.Component-1], m.Key); p == nil {
+		why = reasons.NoComponent
+	} else if takes(p) {
+		return
 	}
+	in.settle(reply)
+	in.bounce(m, payload, why)
 }
 
 func (in *Instance) takeEnded(m *mailpb.Ended) {
@@ -237,6 +252,8 @@ func (env *Env) Bounce(mail Post, class string, reason reasons.Reason) any {
 		env.Report.Drop(reason, class, "Reply")
 	case *mailpb.Run:
 		env.Report.Drop(reason, class, "Run")
+	case *mailpb.Attach:
+		env.Report.Drop(reason, class, "Attach")
 	case *mailpb.Returned:
 		if reason == reasons.MailboxFull {
 			env.Report.Drop(reason, class, "Undelivered")

@@ -3,7 +3,6 @@ package cell
 import (
 	"github.com/troupe-net/troupe/actors/geom"
 	"github.com/troupe-net/troupe/actors/reasons"
-	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/schema"
 )
 
@@ -57,20 +56,40 @@ func (in *Instance) SetVelocity(v geom.Vec3) (err error) {
 	return err
 }
 
+// MoveTo is SetPosition, for a point of the world.
+func (in *Instance) MoveTo(p geom.Vec3) error {
+	if in.Parent() != 0 {
+		p = in.anchor().Offset(geom.Transform{Position: p}).Position
+	}
+	return in.SetPosition(p)
+}
+
+// TurnTo is SetRotation, for a rotation in the world.
+func (in *Instance) TurnTo(r geom.Rotation) error {
+	if in.Parent() != 0 {
+		r = in.anchor().Offset(geom.Transform{Rotation: r}).Rotation
+	}
+	return in.SetRotation(r)
+}
+
 // Teleport moves the actor, and tells clients that it did not travel there.
 func (in *Instance) Teleport(p geom.Vec3) (err error) {
-	if err = in.SetPosition(p); err == nil {
+	if err = in.MoveTo(p); err == nil {
 		in.out.Nums[schema.Teleports]++
 	}
 	return err
 }
 
-// WorldTransform returns the actor's transform with those of its parents
-// applied. A parent that this side no longer has stays where it was last seen.
+// WorldTransform returns the actor's transform with those of its parents applied.
 func (in *Instance) WorldTransform() geom.Transform {
 	if in.Parent() == 0 {
 		return in.transform
 	}
+	return in.anchor().Compose(in.transform)
+}
+
+// anchor returns where the parent is. One that this side no longer has stays where it was last seen.
+func (in *Instance) anchor() geom.Transform {
 	// Updates to different actors have no order, so a client can hold a cycle for a moment.
 	if x := in.more(); !x.resolving {
 		x.resolving = true
@@ -79,75 +98,5 @@ func (in *Instance) WorldTransform() geom.Transform {
 		}
 		x.resolving = false
 	}
-	return in.extra.anchor.Compose(in.transform)
-}
-
-func (in *Instance) setParent(parent uint64) {
-	in.out.Nums[schema.Parent] = int64(parent)
-	if parent != 0 && !in.attached {
-		in.attached, in.reshaped = true, true
-	}
-}
-
-func (in *Instance) place(t geom.Transform) error {
-	if err := in.SetPosition(t.Position); err != nil {
-		return err
-	}
-	return in.SetRotation(t.Rotation)
-}
-
-// Attach makes the actor follow a parent at an offset.
-func (in *Instance) Attach(parent uint64, offset geom.Transform) error {
-	switch {
-	case in.replica != nil:
-		return in.Refuse(reasons.NotAuthority, "Attach", "")
-	case parent == in.id:
-		return in.Refuse(reasons.Cycle, "Attach", "")
-	case in.ClassOf(parent) == nil:
-		return in.Refuse(reasons.NoActor, "Attach", "")
-	}
-	was := in.transform
-	if err := in.place(offset); err != nil {
-		_ = in.place(was) // It was valid before.
-		return err
-	}
-	in.setParent(parent)
-	return nil
-}
-
-// Detach leaves the actor where it is, with no parent.
-func (in *Instance) Detach() error {
-	if in.replica != nil {
-		return in.Refuse(reasons.NotAuthority, "Detach", "")
-	}
-	at := in.WorldTransform()
-	in.setParent(0)
-	return in.place(at)
-}
-
-// LoseParent detaches the actor from a parent that was last at the given place.
-func (in *Instance) LoseParent(at geom.Transform) {
-	if in.more().anchor = at; in.replica == nil {
-		in.setParent(0)
-		_ = in.place(at.Compose(in.transform)) // It reports its fault.
-	}
-}
-
-func (in *Instance) takeDetach(m *mailpb.Detach) {
-	if m.Parent != in.Parent() {
-		return
-	}
-	t := m.Transform
-	at := geom.Transform{Position: geom.Vec3{X: t[0], Y: t[1], Z: t[2]}, Rotation: geom.Rotation{Yaw: t[3], Pitch: t[4], Roll: t[5]}}
-	if m.Refused {
-		in.transform = geom.Transform{}
-	}
-	in.LoseParent(at)
-}
-
-// DetachMail tells a child that it has lost its parent, which was at the given
-// place. If the attachment was refused, the place is the child's own.
-func DetachMail(parent uint64, at geom.Transform, refused bool) *mailpb.Detach {
-	p, r := at.Position, at.Rotation
-	return &mailpb.Detach{Parent: parent, Transform: []float64{p.X, p.Y, p.Z, r.Yaw, r.Pitch, r.Roll}, Refused: refused}
+	return in.extra.anchor
 }

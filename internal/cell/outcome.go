@@ -18,6 +18,8 @@ type Outcome struct {
 	Nums     []int64
 	Body     *frame.Body
 	Settings schema.Settings
+	// Audience is who has the actor if that is its relevancy, or nil. It is never changed.
+	Audience *frame.Audience
 	// Effects holds values of the types below, in the order that they happened.
 	Effects []any
 	// NextTimer is the tick of the earliest timer, or 0.

@@ -143,3 +143,15 @@ func (in *Instance) takePossession(pawn uint64) {
 		in.root.class.code.PawnChanged(in.root.behaviour, in, pawn)
 	}
 }
+
+// PlayerHook is a hook that tells of a change to a player.
+type PlayerHook = func(behaviour any, in *Instance, player Player)
+
+// TellOf runs a hook in each part that has it.
+func (in *Instance) TellOf(player Player, hookOf func(*Code) PlayerHook) {
+	in.eachPart(func(p *Part) {
+		if hook := hookOf(p.class.code); hook != nil {
+			hook(p.behaviour, in, player)
+		}
+	})
+}

@@ -40,12 +40,21 @@ func (in *Instance) takeCall(m *mailpb.Call, args proto.Message) {
 		in.bounce(m, nil, reasons.ValidationFailed)
 	case !call.AnyClient && in.OwningPlayer() != m.Player:
 		in.bounce(m, nil, reasons.NotOwner)
+	case call.Reach > 0 && !in.reaches(m.Player, call.Reach):
+		in.bounce(m, nil, reasons.OutOfReach)
 	case m.Stepped && in.root.class.Predicted && in.hasTwin(twin{m.Stamp, p.id, call, false}):
 		in.skipTwin(reply)
 	default:
 		in.caller = from
 		in.serve(p, call, m, reply)
 	}
+}
+
+// reaches reports whether a player's pawn is within a distance of the actor.
+func (in *Instance) reaches(player uint64, distance float64) bool {
+	p, _ := in.env.Host.Player(player)
+	at, ok := in.env.Host.Locate(p.Pawn)
+	return p.Pawn == in.id || ok && at.Position.Distance(in.WorldTransform().Position) <= distance
 }
 
 // serve runs a player's call.

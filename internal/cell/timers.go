@@ -1,8 +1,11 @@
 package cell
 
 import (
+	"math"
 	"slices"
 	"sort"
+
+	"github.com/troupe-net/troupe/actors/reasons"
 )
 
 type timer struct {
@@ -61,4 +64,15 @@ func (in *Instance) runTimers() {
 		in.beat.Add(1)
 		t.fn(in)
 	}
+}
+
+// startLifespan sets the timer that destroys an actor whose class has a lifespan. A
+// stand-in has none, as it ends when the server has spoken.
+func (in *Instance) startLifespan() {
+	seconds := in.root.class.Lifespan
+	if seconds == 0 || !in.OnServer() && in.Provenance().Origin.Number != 0 {
+		return
+	}
+	ticks := uint64(min(math.Ceil(seconds*float64(in.env.TickRate)-1e-9), 1<<52))
+	in.StartTimer(ticks, 0, func(in *Instance) { in.doomed = reasons.Destroyed })
 }

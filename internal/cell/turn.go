@@ -140,11 +140,14 @@ func (in *Instance) deliver(header, payload proto.Message) {
 		}
 	case *mailpb.Ended:
 		in.takeEnded(m)
+	case *mailpb.Attach:
+		_ = in.Attach(in.id, m.Parent, unflatten(m.Offset), "Attach") // It has reported its fault, and nobody waits for it.
 	case *mailpb.Detach:
 		in.takeDetach(m)
 	case *mailpb.End:
 		in.doomed = reasons.Reason(m.Reason)
 	case *mailpb.Begin:
+		in.startLifespan()
 		in.Begin()
 	case *mailpb.Notify:
 		in.notifyServer()

@@ -34,13 +34,13 @@ func (r *runner) Step(ctx *actors.Context, in *pb.Stride) {
 	}
 }
 
-func newRace(t *testing.T, more ...actors.Class) *actors.Game {
+func newRace(t *testing.T, more ...actors.Part) *actors.Game {
 	game, err := actors.NewGame(append(more,
 		pb.RunnerClass(actors.New[runner]), pb.DartClass(actors.New[pb.DartActor]),
 		pb.BoardClass(actors.New[pb.BoardActor]), pb.CardClass(actors.New[pb.CardActor]),
 	)...)
 	require.NoError(t, err)
-	game, err = game.WithLevels(actors.Level{Name: "yard", Place: func(ctx *actors.Context) {
+	game, err = game.With(actors.Level{Name: "yard", Place: func(ctx *actors.Context) {
 		pb.SpawnDart(ctx, nil, actors.Keyed("north"))
 		pb.SpawnDart(ctx, nil, actors.Keyed("south"))
 	}}, actors.Level{Name: "hall"})

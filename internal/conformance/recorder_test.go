@@ -40,7 +40,7 @@ func (*walker) OnEcho(ctx *actors.Context, args *pb.Text, reply actors.Reply[*pb
 	}
 }
 
-func newGame(t *testing.T, more ...actors.Class) *actors.Game {
+func newGame(t *testing.T, more ...actors.Part) *actors.Game {
 	game, err := actors.NewGame(append(more,
 		pb.WalkerClass(actors.New[walker]), pb.CrateClass(actors.New[pb.CrateActor]), pb.LampClass(actors.New[pb.LampComponent]),
 	)...)
@@ -65,7 +65,7 @@ func record(t *testing.T, match worldtest.Config, config client.Config, options 
 	match.World.Game, match.World.MinBuild, match.Logger = cmp.Or(match.World.Game, newGame(t)), minBuild, zap.NewNop()
 	r := &recorder{Match: worldtest.New(t, match), t: t}
 	// The first hello leaves before it can be observed, so it is lost, and sent again.
-	config.Network.Send.Loss = 1
+	config.Network.Up.Loss = 1
 	r.client = r.Connect("alice", config, options...)
 	r.listen(config.Build)
 	return r

@@ -154,7 +154,7 @@ func (s *script) movement() {
 
 	s.next("Every built-in field changes, and an angle wraps both ways")
 	s.on(s.others[1], func(ctx *actors.Context, _ *walker) {
-		s.must(ctx.Attach(s.hero.Ref, actors.Transform{Rotation: actors.Rotation{Yaw: -45, Pitch: 22.5, Roll: 180}}))
+		s.must(ctx.Attach(ctx.Self(), s.hero.Ref, actors.Transform{Rotation: actors.Rotation{Yaw: -45, Pitch: 22.5, Roll: 180}}))
 		ctx.Teleport(actors.Vec3{X: 1, Y: 2, Z: 3})
 		ctx.SetVelocity(actors.Vec3{X: 0.5, Y: -0.25, Z: 9.81})
 	})

@@ -33,7 +33,7 @@ func rehearse(t *testing.T, seed uint64, eachWay emulate.Conditions) rehearsal {
 	for i, name := range [playersPerMatch]string{"a", "b", "c", "d"} {
 		config, err := arena.Client(m.pilot(&m.seats[i]), m.clerk)
 		require.NoError(t, err)
-		config.Network = emulate.Config{Send: eachWay, Receive: eachWay}
+		config.Network = emulate.Config{Up: eachWay, Down: eachWay}
 		c := r.Connect(name, config)
 		m.seats[i].client, r.links = c.Client, append(r.links, c.Link)
 	}

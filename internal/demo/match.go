@@ -193,7 +193,7 @@ func (m *match) dial(ctx context.Context, s *seat) (*client.Client, error) {
 		return nil, err
 	}
 	eachWay := emulate.Conditions{Loss: m.config.Loss / 100, Delay: m.config.Latency / 2}
-	config.Logger, config.Network = m.log, emulate.Config{Send: eachWay, Receive: eachWay, Seed: rand.Uint64()}
+	config.Logger, config.Network = m.log, emulate.Config{Up: eachWay, Down: eachWay, Seed: rand.Uint64()}
 	return client.Dial(ctx, token, config)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/limits"
@@ -25,6 +26,11 @@ type Runtime struct {
 	Middleware []actor.ReceiverMiddleware
 	// FirstTick is the number of the first tick, if not 1.
 	FirstTick uint64
+	// OnJoin and OnLeave, if not nil, run on the match's own actor. The first runs when a
+	// player or a bot first enters a level, and the second when its stay ends. That
+	// also hears of logins that came to nothing; their Player has no Controller.
+	OnJoin  func(player actors.Player)
+	OnLeave func(player actors.Player, why error)
 	// OnClose, if not nil, hears why each connection that the match took over has ended.
 	OnClose func(conn transport.Conn, why error)
 }

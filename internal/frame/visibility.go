@@ -34,7 +34,8 @@ const Vacant = math.MaxUint64
 // Has reports whether a player is among the viewer's.
 func (v *Viewer) Has(player uint64) bool { return slices.Contains(v.Players, player) }
 
-func (a Audience) has(v *Viewer) bool {
+// Has reports whether one of the viewer's players is in the audience.
+func (a Audience) Has(v *Viewer) bool {
 	return slices.ContainsFunc(a.Players, v.Has) ||
 		slices.ContainsFunc(a.Groups, func(g uint64) bool { return slices.Contains(v.Groups, g) })
 }
@@ -67,7 +68,7 @@ func (p *Part) visible(s Standing, v *Viewer) schema.Mask {
 	if p.Access != nil {
 		mask = mask.Minus(p.Access.Off)
 		for field, audience := range p.Access.Audiences {
-			if audience.has(v) {
+			if audience.Has(v) {
 				mask = mask.With(field)
 			}
 		}

@@ -59,6 +59,9 @@ func ownHooks(c *schema.Class) string {
 	if c.Predicted {
 		return "Corrected"
 	}
+	if c.Component {
+		return "ConnectionChanged SpectatorChanged"
+	}
 	return map[troupepb.ActorOptions_Kind]string{
 		troupepb.ActorOptions_CONTROLLER:    "PawnChanged ConnectionChanged SpectatorChanged",
 		troupepb.ActorOptions_PLAYER_STATE:  "ConnectionChanged SpectatorChanged",
@@ -77,6 +80,7 @@ func (c *class) generate() {
 	} else {
 		c.generateActor()
 	}
+	c.generateQuestions()
 	c.generateCalls()
 	c.generateSwitches()
 	c.generateView()
@@ -126,20 +130,36 @@ func (c *class) generateActor() {
 		c.printf("func %s(ctx *actors.Context, %sinit func(state *%s), options ...actors.SpawnOption) %s {", spawn, parameter, c.name, c.ref)
 		c.printf("return %s{impl.Spawn(ctx, &%s, %s, init, options)}\n}", c.ref, c.binding, args)
 	}
-	as, nearby := c.declare("As"+c.name), c.declare("Nearby"+c.name)
+	as, all := c.declare("As"+c.name), c.declare("All"+c.name)
 	c.printf("\n// %s returns a typed reference, and whether the actor is a %s that is alive on this side.", as, c.name)
 	c.printf("func %s(ctx *actors.Context, actor actors.Ref) (%s, bool) {\nreturn %[2]s{actor}, impl.Is(ctx, &%s, actor)\n}", as, c.ref, c.binding)
-	c.printf("\n// %s returns each %s within radius of a point, nearest first.", nearby, c.name)
-	c.printf("func %s(ctx *actors.Context, point actors.Vec3, radius float64) []%s {\nreturn impl.Nearby[%[2]s](ctx, &%s, point, radius)\n}", nearby, c.ref, c.binding)
-	for _, q := range c.Answers {
-		ask := c.claim(c.members, "Ask"+c.messages[q.Ask.FullName()].GoIdent.GoName, c.Desc)
-		c.printf("\n// %s sends a copy of a question. then gets exactly one reply or error.", ask)
-		c.printf("func (r %s) %s(ctx *actors.Context, question *%s, then func(ctx *actors.Context, reply *%s, err error)) {", c.ref, ask, c.typeName(q.Ask), c.typeName(q.Reply))
-		c.printf("impl.Ask(ctx, r.Ref, question, then)\n}")
+	c.printf("\n// %s returns each %s that this side can read, by id.", all, c.name)
+	c.printf("func %s(ctx *actors.Context) []%s { return impl.All[%[2]s](ctx, &%s) }", all, c.ref, c.binding)
+	if !c.Placeless() {
+		nearby := c.declare("Nearby" + c.name)
+		c.printf("\n// %s returns each %s within radius of a point, nearest first.", nearby, c.name)
+		c.printf("func %s(ctx *actors.Context, point actors.Vec3, radius float64) []%s {\nreturn impl.Nearby[%[2]s](ctx, &%s, point, radius)\n}", nearby, c.ref, c.binding)
+	}
+	for _, m := range c.Components {
+		id := c.messages[m.FullName()].GoIdent
+		beside := func(suffix string) string { return c.qualify(id.GoImportPath.Ident(id.GoName + suffix)) }
+		name := c.claim(c.members, id.GoName, c.Desc)
+		c.printf("\n// %s returns the actor's %[1]s, or nil if this side lacks it.", name)
+		c.printf("func (b *%s) %s(ctx *actors.Context) *%s { return %s(ctx, 0) }", c.base, name, beside("Component"), beside("Of"))
+		c.printf("\n// %s refers to the actor's %[1]s.\nfunc (r %s) %[1]s() %[3]s { return %[3]s{Ref: r.Ref} }", name, c.ref, beside("Ref"))
 	}
 	if c.Input != nil {
 		c.stubs("SendInput sends this tick's input, from the client or the bot that controls the actor.",
 			c.sprintf("SendInput(ctx *actors.Context, input *%s) error", c.typeName(c.Input)), c.sprintf("return impl.SendInput(ctx, RECEIVER.target(), input)"))
+	}
+}
+
+func (c *class) generateQuestions() {
+	for _, q := range c.Answers {
+		ask := c.claim(c.members, "Ask"+c.messages[q.Ask.FullName()].GoIdent.GoName, c.Desc)
+		c.printf("\n// %s sends a copy of a question. then, if not nil, gets exactly one reply or error.", ask)
+		c.printf("func (r %s) %s(ctx *actors.Context, question *%s, then func(ctx *actors.Context, reply *%s, err error)) {", c.ref, ask, c.typeName(q.Ask), c.typeName(q.Reply))
+		c.printf("impl.Ask(ctx, r.target(), question, then)\n}")
 	}
 }
 
@@ -185,7 +205,7 @@ func (c *class) generateCalls() {
 		doc := fmt.Sprintf("%s makes the call: %s.", name, call.Kind())
 		head := c.sprintf("%s(ctx *actors.Context%s", name, c.parameter("args", call.Desc.Input()))
 		if call.Replies {
-			c.stubs(doc+" then gets exactly one reply or error.",
+			c.stubs(doc+" then, if not nil, gets exactly one reply or error.",
 				c.sprintf("%s, then func(ctx *actors.Context, reply *%s, err error))", head, c.typeName(call.Desc.Output())),
 				c.sprintf("impl.CallWithReply(ctx, RECEIVER.target(), %d, %s, then)", call.Index, args))
 		} else {
@@ -221,6 +241,9 @@ func (c *class) generateView() {
 			c.printf("return %s\n}", c.fromNum(p.code, fmt.Sprintf("v.nums[%d]", p.place)))
 		} else {
 			c.printf("var m %s\nv.blobs.Decode(%d, &m)\nreturn m.Get%s()\n}", c.name, p.place, p.code.GoName)
+		}
+		if !p.num && p.Desc.HasPresence() {
+			c.printf("\n// Has%s reports whether the property %s is set.\nfunc (v %s) Has%[1]s() bool { return v.blobs.Has(%[4]d) }", p.code.GoName, p.Name, view, p.place)
 		}
 	}
 }

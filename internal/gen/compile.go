@@ -19,7 +19,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/pluginpb"
 
-	"github.com/troupe-net/troupe/proto/troupepb"
+	troupeproto "github.com/troupe-net/troupe/proto"
 )
 
 // optionsFile is the import that gives a schema Troupe's options.
@@ -42,9 +42,10 @@ func find(importPaths []string, name string) string {
 // resolve returns an imported file.
 func resolve(importPaths []string, name string) (found protocompile.SearchResult, err error) {
 	path := find(importPaths, name)
+	own, builtin := troupeproto.Importable(name)
 	switch {
-	case path == "" && name == optionsFile:
-		return protocompile.SearchResult{Desc: troupepb.File_troupe_troupe_proto}, nil
+	case path == "" && builtin:
+		return protocompile.SearchResult{Source: strings.NewReader(own)}, nil
 	case path == "":
 		return found, fmt.Errorf("%w: %s is not under %s; correct the name, or add its folder with -I", ErrNoImport, name, strings.Join(importPaths, " or "))
 	}

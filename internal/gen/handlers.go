@@ -24,8 +24,8 @@ type handler struct {
 // handler writes a handler's interface.
 func (c *class) handler(h handler, doc, parameters, result string) {
 	c.claim(c.members, h.method, h.source)
-	h.contract = c.claim(c.taken, c.name+h.method+"Handler", h.source)
-	c.printf("\n// %s is a behaviour that %s.\ntype %[1]s interface {\n%[3]s(ctx *actors.Context%s) %s\n}", h.contract, doc, h.method, parameters, result)
+	h.contract = c.binding + "_" + h.method
+	c.printf("\ntype %s interface {\n// %s %s.\n%[2]s(ctx *actors.Context%[4]s) %s\n}", h.contract, h.method, doc, parameters, result)
 	c.handlers = append(c.handlers, h)
 }
 
@@ -67,15 +67,15 @@ func (c *class) generateHandlers() {
 			c.handler(h, "is told when "+p.Name+" changes", ", old "+c.goType(p.code), "")
 		}
 	}
-	receiver := func(m protoreflect.MessageDescriptor) handler {
+	receiver := func(verb string, m protoreflect.MessageDescriptor) handler {
 		name := c.messages[m.FullName()].GoIdent.GoName
-		return handler{table: "Receive", label: "*" + c.typeName(m), method: "On" + name, arguments: c.argument(m), source: c.Desc, required: true}
+		return handler{table: "Receive", label: "*" + c.typeName(m), method: verb + name, arguments: c.argument(m), source: c.Desc, required: true}
 	}
 	for _, m := range c.Receives {
-		c.handler(receiver(m), "takes the message "+string(m.Name()), c.parameter("message", m), "")
+		c.handler(receiver("Receive", m), "takes the message "+string(m.Name()), c.parameter("message", m), "")
 	}
 	for _, q := range c.Answers {
-		h := receiver(q.Ask)
+		h := receiver("Answer", q.Ask)
 		parameter, argument := c.reply(q.Reply)
 		h.arguments += argument
 		c.handler(h, "answers the question "+string(q.Ask.Name()), c.parameter("question", q.Ask)+parameter, "")

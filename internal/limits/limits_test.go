@@ -12,13 +12,13 @@ import (
 )
 
 func TestEveryLimitHasADefaultKeepsAValueAndRefusesANegativeOne(t *testing.T) {
-	defaults, err := Limits{}.Resolve()
+	defaults, err := Resolve(Limits{})
 	require.NoError(t, err)
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Limits]()) {
 		with := func(v int64) (int64, error) {
 			var l Limits
 			reflect.ValueOf(&l).Elem().FieldByIndex(field.Index).SetInt(v)
-			l, err := l.Resolve()
+			l, err := Resolve(l)
 			return reflect.ValueOf(l).FieldByIndex(field.Index).Int(), err
 		}
 		standard := reflect.ValueOf(defaults).FieldByIndex(field.Index).Int()
@@ -36,12 +36,12 @@ func TestEveryLimitHasADefaultKeepsAValueAndRefusesANegativeOne(t *testing.T) {
 }
 
 func TestARewindThatWouldFillMemoryIsRefused(t *testing.T) {
-	_, err := Limits{Rewind: time.Minute}.Resolve()
+	_, err := Resolve(Limits{Rewind: time.Minute})
 	assert.ErrorContains(t, err, "lower it to 5s")
 }
 
 func TestLimitsThatWouldBlockALinkAreRefusedTogether(t *testing.T) {
-	_, err := Limits{StateBytes: 4 << 20, UpBurstBytes: 100}.Resolve()
+	_, err := Resolve(Limits{StateBytes: 4 << 20, UpBurstBytes: 100})
 	assert.ErrorContains(t, err, "raise it to 8388608")
 	assert.ErrorContains(t, err, "UpBurstBytes is 100")
 }

@@ -90,7 +90,7 @@ func NewClient(config ClientConfig, sender Sender, now time.Time) *Client {
 	c := &Client{table: config.Table, skim: config.Skim, started: now, byNumber: map[uint64]*Channel{}, bySerial: map[uint64]*Channel{}}
 	c.init(c, sender, config.Report)
 	c.dropUnreliable, c.queue.drained = config.DropUnreliable, now
-	defaults, _ := limits.Limits{}.Resolve() // The defaults are valid.
+	defaults, _ := limits.Resolve(limits.Limits{}) // The defaults are valid.
 	c.adopt(defaults, 30, now)
 	c.say(wirepb.Kind_HELLO, marshal(&wirepb.Hello{Protocol: Protocol, Build: config.Build, Fingerprint: config.Table.Fingerprint[:]}))
 	return c

@@ -42,7 +42,7 @@ func (s *transcript) has(kind wirepb.Kind) bool {
 func FuzzWelcome(f *testing.F) {
 	table, err := rigTable()
 	require.NoError(f, err)
-	defaults, err := limits.Limits{}.Resolve()
+	defaults, err := limits.Resolve(limits.Limits{})
 	require.NoError(f, err)
 	const most = math.MaxUint64
 	for _, w := range []*wirepb.Welcome{
@@ -76,7 +76,7 @@ func FuzzWelcome(f *testing.F) {
 		}
 		players, rate, terms := c.Terms()
 		require.True(t, 1 <= len(players) && len(players) <= limits.Seats && 1 <= rate && rate <= MaxTickRate, "%d players at %d Hz", len(players), rate)
-		resolved, err := terms.Resolve()
+		resolved, err := limits.Resolve(terms)
 		require.NoError(t, err)
 		require.Equal(t, terms, resolved)
 		again, err := limitsFromWire(limitsToWire(terms))
@@ -91,7 +91,7 @@ func FuzzWelcome(f *testing.F) {
 func FuzzHandshake(f *testing.F) {
 	table, err := rigTable()
 	require.NoError(f, err)
-	lim, err := tight().limits.Resolve()
+	lim, err := limits.Resolve(tight().limits)
 	require.NoError(f, err)
 	hello := func(h *wirepb.Hello) *wirepb.Packet {
 		return carrying(0, &wirepb.Item{Kind: wirepb.Kind_HELLO, Seq: 1, Body: marshal(h)})

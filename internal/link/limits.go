@@ -22,8 +22,8 @@ func limitsToWire(l limits.Limits) *wirepb.Limits {
 func limitsFromWire(w *wirepb.Limits) (limits.Limits, error) {
 	bounded := func(v uint64) int { return int(min(v, 1<<28)) }
 	duration := func(ms uint64) time.Duration { return time.Duration(bounded(ms)) * time.Millisecond }
-	defaults, _ := limits.Limits{}.Resolve() // The defaults are valid.
-	return limits.Limits{
+	defaults, _ := limits.Resolve(limits.Limits{}) // The defaults are valid.
+	return limits.Resolve(limits.Limits{
 		CallBytes: bounded(w.GetCallBytes()), StateBytes: bounded(w.GetStateBytes()), HeldBytes: bounded(w.GetHeldBytes()),
 		ReliableCalls: bounded(w.GetReliableCalls()), ReliableBytes: bounded(w.GetReliableBytes()),
 		UpBytesPerSecond: bounded(w.GetUpBytesPerSecond()), UpBurstBytes: bounded(w.GetUpBurstBytes()),
@@ -31,5 +31,5 @@ func limitsFromWire(w *wirepb.Limits) (limits.Limits, error) {
 		Lead: duration(w.GetLeadMs()), Reply: duration(w.GetReplyMs()), ReconnectGrace: cmp.Or(duration(w.GetGraceMs()), -1),
 		// A client also holds actors whose close is on its way, and its own.
 		Actors: max(bounded(w.GetActors()), defaults.Actors),
-	}.Resolve()
+	})
 }

@@ -93,7 +93,7 @@ var rigTable = sync.OnceValues(func() (*schema.Table, error) {
 func newRig(t require.TestingT, config rigConfig) *rig {
 	table, err := rigTable()
 	require.NoError(t, err)
-	lim, err := config.limits.Resolve()
+	lim, err := limits.Resolve(config.limits)
 	require.NoError(t, err)
 
 	first := cmp.Or(config.first, 1)

@@ -617,7 +617,11 @@ type Letter struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Sender uint64                 `protobuf:"varint,1,opt,name=sender,proto3" json:"sender,omitempty"`
 	// Not 0 if the sender awaits an Answer.
-	Request       uint64 `protobuf:"varint,2,opt,name=request,proto3" json:"request,omitempty"`
+	Request uint64 `protobuf:"varint,2,opt,name=request,proto3" json:"request,omitempty"`
+	// One more than the index of the class of the component that it is for, and that
+	// one's key. With 0 it is for the first part that takes the message.
+	Component     uint32 `protobuf:"varint,3,opt,name=component,proto3" json:"component,omitempty"`
+	Key           uint32 `protobuf:"varint,4,opt,name=key,proto3" json:"key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -662,6 +666,20 @@ func (x *Letter) GetSender() uint64 {
 func (x *Letter) GetRequest() uint64 {
 	if x != nil {
 		return x.Request
+	}
+	return 0
+}
+
+func (x *Letter) GetComponent() uint32 {
+	if x != nil {
+		return x.Component
+	}
+	return 0
+}
+
+func (x *Letter) GetKey() uint32 {
+	if x != nil {
+		return x.Key
 	}
 	return 0
 }
@@ -915,6 +933,60 @@ func (x *Ended) GetReason() string {
 	return ""
 }
 
+// Attach asks an actor to follow a parent, or with 0 none.
+type Attach struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Parent uint64                 `protobuf:"varint,1,opt,name=parent,proto3" json:"parent,omitempty"`
+	// Position, then yaw, pitch and roll.
+	Offset        []float64 `protobuf:"fixed64,2,rep,packed,name=offset,proto3" json:"offset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Attach) Reset() {
+	*x = Attach{}
+	mi := &file_troupe_mail_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Attach) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Attach) ProtoMessage() {}
+
+func (x *Attach) ProtoReflect() protoreflect.Message {
+	mi := &file_troupe_mail_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Attach.ProtoReflect.Descriptor instead.
+func (*Attach) Descriptor() ([]byte, []int) {
+	return file_troupe_mail_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Attach) GetParent() uint64 {
+	if x != nil {
+		return x.Parent
+	}
+	return 0
+}
+
+func (x *Attach) GetOffset() []float64 {
+	if x != nil {
+		return x.Offset
+	}
+	return nil
+}
+
 // Detach tells an attached actor that it has lost its parent, and where that was.
 type Detach struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -929,7 +1001,7 @@ type Detach struct {
 
 func (x *Detach) Reset() {
 	*x = Detach{}
-	mi := &file_troupe_mail_proto_msgTypes[16]
+	mi := &file_troupe_mail_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -941,7 +1013,7 @@ func (x *Detach) String() string {
 func (*Detach) ProtoMessage() {}
 
 func (x *Detach) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_mail_proto_msgTypes[16]
+	mi := &file_troupe_mail_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -954,7 +1026,7 @@ func (x *Detach) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Detach.ProtoReflect.Descriptor instead.
 func (*Detach) Descriptor() ([]byte, []int) {
-	return file_troupe_mail_proto_rawDescGZIP(), []int{16}
+	return file_troupe_mail_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Detach) GetParent() uint64 {
@@ -987,7 +1059,7 @@ type Notify struct {
 
 func (x *Notify) Reset() {
 	*x = Notify{}
-	mi := &file_troupe_mail_proto_msgTypes[17]
+	mi := &file_troupe_mail_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -999,7 +1071,7 @@ func (x *Notify) String() string {
 func (*Notify) ProtoMessage() {}
 
 func (x *Notify) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_mail_proto_msgTypes[17]
+	mi := &file_troupe_mail_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1012,7 +1084,7 @@ func (x *Notify) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notify.ProtoReflect.Descriptor instead.
 func (*Notify) Descriptor() ([]byte, []int) {
-	return file_troupe_mail_proto_rawDescGZIP(), []int{17}
+	return file_troupe_mail_proto_rawDescGZIP(), []int{18}
 }
 
 // Judge asks a replicated actor to which of the frame's viewers it is relevant.
@@ -1024,7 +1096,7 @@ type Judge struct {
 
 func (x *Judge) Reset() {
 	*x = Judge{}
-	mi := &file_troupe_mail_proto_msgTypes[18]
+	mi := &file_troupe_mail_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1036,7 +1108,7 @@ func (x *Judge) String() string {
 func (*Judge) ProtoMessage() {}
 
 func (x *Judge) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_mail_proto_msgTypes[18]
+	mi := &file_troupe_mail_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1049,7 +1121,7 @@ func (x *Judge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Judge.ProtoReflect.Descriptor instead.
 func (*Judge) Descriptor() ([]byte, []int) {
-	return file_troupe_mail_proto_rawDescGZIP(), []int{18}
+	return file_troupe_mail_proto_rawDescGZIP(), []int{19}
 }
 
 // PostTick asks a replicated actor to run its PostTick hooks.
@@ -1061,7 +1133,7 @@ type PostTick struct {
 
 func (x *PostTick) Reset() {
 	*x = PostTick{}
-	mi := &file_troupe_mail_proto_msgTypes[19]
+	mi := &file_troupe_mail_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1073,7 +1145,7 @@ func (x *PostTick) String() string {
 func (*PostTick) ProtoMessage() {}
 
 func (x *PostTick) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_mail_proto_msgTypes[19]
+	mi := &file_troupe_mail_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1086,7 +1158,7 @@ func (x *PostTick) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PostTick.ProtoReflect.Descriptor instead.
 func (*PostTick) Descriptor() ([]byte, []int) {
-	return file_troupe_mail_proto_rawDescGZIP(), []int{19}
+	return file_troupe_mail_proto_rawDescGZIP(), []int{20}
 }
 
 // Possession tells a controller which pawn it now has.
@@ -1099,7 +1171,7 @@ type Possession struct {
 
 func (x *Possession) Reset() {
 	*x = Possession{}
-	mi := &file_troupe_mail_proto_msgTypes[20]
+	mi := &file_troupe_mail_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1111,7 +1183,7 @@ func (x *Possession) String() string {
 func (*Possession) ProtoMessage() {}
 
 func (x *Possession) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_mail_proto_msgTypes[20]
+	mi := &file_troupe_mail_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1124,7 +1196,7 @@ func (x *Possession) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Possession.ProtoReflect.Descriptor instead.
 func (*Possession) Descriptor() ([]byte, []int) {
-	return file_troupe_mail_proto_rawDescGZIP(), []int{20}
+	return file_troupe_mail_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Possession) GetPawn() uint64 {
@@ -1143,7 +1215,7 @@ type Run struct {
 
 func (x *Run) Reset() {
 	*x = Run{}
-	mi := &file_troupe_mail_proto_msgTypes[21]
+	mi := &file_troupe_mail_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1155,7 +1227,7 @@ func (x *Run) String() string {
 func (*Run) ProtoMessage() {}
 
 func (x *Run) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_mail_proto_msgTypes[21]
+	mi := &file_troupe_mail_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1168,7 +1240,7 @@ func (x *Run) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Run.ProtoReflect.Descriptor instead.
 func (*Run) Descriptor() ([]byte, []int) {
-	return file_troupe_mail_proto_rawDescGZIP(), []int{21}
+	return file_troupe_mail_proto_rawDescGZIP(), []int{22}
 }
 
 var File_troupe_mail_proto protoreflect.FileDescriptor
@@ -1212,10 +1284,12 @@ const file_troupe_mail_proto_rawDesc = "" +
 	"\x06player\x18\x02 \x01(\x04R\x06player\x12\x12\n" +
 	"\x04data\x18\x03 \x01(\fR\x04data\x12\x12\n" +
 	"\x04link\x18\x04 \x01(\x04R\x04link\x12\x12\n" +
-	"\x04view\x18\x05 \x01(\rR\x04view\":\n" +
+	"\x04view\x18\x05 \x01(\rR\x04view\"j\n" +
 	"\x06Letter\x12\x16\n" +
 	"\x06sender\x18\x01 \x01(\x04R\x06sender\x12\x18\n" +
-	"\arequest\x18\x02 \x01(\x04R\arequest\":\n" +
+	"\arequest\x18\x02 \x01(\x04R\arequest\x12\x1c\n" +
+	"\tcomponent\x18\x03 \x01(\rR\tcomponent\x12\x10\n" +
+	"\x03key\x18\x04 \x01(\rR\x03key\":\n" +
 	"\bReturned\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\x04R\x06target\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\"R\n" +
@@ -1228,7 +1302,10 @@ const file_troupe_mail_proto_rawDesc = "" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\"5\n" +
 	"\x05Ended\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x04R\x05actor\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"X\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"8\n" +
+	"\x06Attach\x12\x16\n" +
+	"\x06parent\x18\x01 \x01(\x04R\x06parent\x12\x16\n" +
+	"\x06offset\x18\x02 \x03(\x01R\x06offset\"X\n" +
 	"\x06Detach\x12\x16\n" +
 	"\x06parent\x18\x01 \x01(\x04R\x06parent\x12\x1c\n" +
 	"\ttransform\x18\x02 \x03(\x01R\ttransform\x12\x18\n" +
@@ -1254,7 +1331,7 @@ func file_troupe_mail_proto_rawDescGZIP() []byte {
 	return file_troupe_mail_proto_rawDescData
 }
 
-var file_troupe_mail_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_troupe_mail_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_troupe_mail_proto_goTypes = []any{
 	(*Tick)(nil),       // 0: troupe.mail.Tick
 	(*Check)(nil),      // 1: troupe.mail.Check
@@ -1272,12 +1349,13 @@ var file_troupe_mail_proto_goTypes = []any{
 	(*Begin)(nil),      // 13: troupe.mail.Begin
 	(*End)(nil),        // 14: troupe.mail.End
 	(*Ended)(nil),      // 15: troupe.mail.Ended
-	(*Detach)(nil),     // 16: troupe.mail.Detach
-	(*Notify)(nil),     // 17: troupe.mail.Notify
-	(*Judge)(nil),      // 18: troupe.mail.Judge
-	(*PostTick)(nil),   // 19: troupe.mail.PostTick
-	(*Possession)(nil), // 20: troupe.mail.Possession
-	(*Run)(nil),        // 21: troupe.mail.Run
+	(*Attach)(nil),     // 16: troupe.mail.Attach
+	(*Detach)(nil),     // 17: troupe.mail.Detach
+	(*Notify)(nil),     // 18: troupe.mail.Notify
+	(*Judge)(nil),      // 19: troupe.mail.Judge
+	(*PostTick)(nil),   // 20: troupe.mail.PostTick
+	(*Possession)(nil), // 21: troupe.mail.Possession
+	(*Run)(nil),        // 22: troupe.mail.Run
 }
 var file_troupe_mail_proto_depIdxs = []int32{
 	8, // 0: troupe.mail.Batch.calls:type_name -> troupe.mail.Call
@@ -1300,7 +1378,7 @@ func file_troupe_mail_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_troupe_mail_proto_rawDesc), len(file_troupe_mail_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   22,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -70,7 +70,7 @@ func fix(r reasons.Reason) string {
 // routine reports whether a reason comes from the network and not from a
 // mistake, so that it is logged as information and not as a warning.
 func routine(r reasons.Reason) bool {
-	return r == reasons.Stale || r == reasons.Duplicate || r == reasons.InputLate || r == reasons.Emulated || r == reasons.ViewTooOld
+	return r == reasons.Stale || r == reasons.Duplicate || r == reasons.InputLate || r == reasons.Emulated || r == reasons.ViewTooOld || r == reasons.OutOfReach
 }
 
 // Accidental reports whether a connection that ended for the reason may have

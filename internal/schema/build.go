@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -79,6 +78,7 @@ func Build(m protoreflect.MessageDescriptor) (*Class, error) {
 	case component != nil:
 		b.Component = true
 		b.Defaults.Replicates = component.Replicates == nil || *component.Replicates
+		b.mail(component.Receives, component.Answers)
 	default:
 		b.fail(m, "it is no class; add option (troupe.actor) or (troupe.component)")
 	}
@@ -107,6 +107,9 @@ func (b *builder) settings(o *troupepb.ActorOptions) {
 		Linger:            number("linger", o.Linger, 5, true),
 		Priority:          number("priority", o.Priority, 1, false),
 		Frequency:         number("update_frequency", o.UpdateFrequency, 0, false),
+	}
+	if b.Lifespan = number("lifespan", o.Lifespan, 0, false); o.Lifespan != nil && b.Kind > troupepb.ActorOptions_PAWN {
+		b.fail(b.Desc, "the runtime decides how long a %s lives; remove lifespan", b.Kind)
 	}
 	if b.NeverSent() && o.GetReplicates() {
 		b.fail(b.Desc, "a %s never replicates; remove replicates, and keep what clients see in another actor", b.Kind)
@@ -159,82 +162,4 @@ func (b *builder) prediction(o *troupepb.ActorOptions) {
 	if b.Predicts = Movement().Without(Parent); b.Kind != troupepb.ActorOptions_PAWN || o.Input == "" {
 		b.fail(b.Desc, "only a PAWN with input is predicted; set its kind, and name its input message")
 	}
-}
-
-// messages resolves the message types that an actor's options name.
-func (b *builder) messages(o *troupepb.ActorOptions) {
-	find := func(option, name string) protoreflect.MessageDescriptor {
-		m := findMessage(b.Desc, name)
-		if m == nil {
-			b.fail(b.Desc, "%s names %q, which is no message here; declare or import it", option, name)
-		}
-		return m
-	}
-	if o.Input != "" {
-		b.Input = find("input", o.Input)
-		b.checkMessage(b.Input)
-		if b.Kind != troupepb.ActorOptions_PAWN && b.Kind != troupepb.ActorOptions_CONTROLLER {
-			b.fail(b.Desc, "only a PAWN or a CONTROLLER takes input; set its kind")
-		}
-	}
-	if o.SpawnArgs != "" {
-		b.SpawnArgs = find("spawn_args", o.SpawnArgs)
-	}
-	handled := map[protoreflect.Name]bool{}
-	incoming := func(option, name string) protoreflect.MessageDescriptor {
-		m := find(option, name)
-		if m == nil {
-			return nil
-		}
-		if handled[m.Name()] {
-			b.fail(b.Desc, "it handles two messages named %s; list each once, and give them different names", m.Name())
-		}
-		handled[m.Name()] = true
-		return m
-	}
-	for _, name := range o.Receives {
-		b.Receives = append(b.Receives, incoming("receives", name))
-	}
-	for _, q := range o.Answers {
-		b.Answers = append(b.Answers, Question{incoming("ask", q.Ask), find("reply", q.Reply)})
-	}
-}
-
-// findMessage resolves a name as protobuf does, from the innermost scope
-// outwards, in the file of from and those that it imports.
-func findMessage(from protoreflect.Descriptor, name string) protoreflect.MessageDescriptor {
-	scope := from.FullName()
-	if absolute, ok := strings.CutPrefix(name, "."); ok {
-		scope, name = "", absolute
-	}
-	for ; ; scope = scope.Parent() {
-		full := strings.TrimPrefix(string(scope)+"."+name, ".")
-		if m := findInFile(from.ParentFile(), full, true); m != nil || scope == "" {
-			return m
-		}
-	}
-}
-
-func findInFile(file protoreflect.FileDescriptor, full string, direct bool) protoreflect.MessageDescriptor {
-	if rest, ok := strings.CutPrefix(full, string(file.Package())+"."); ok || file.Package() == "" {
-		var m protoreflect.MessageDescriptor
-		in := file.Messages()
-		for name := range strings.SplitSeq(rest, ".") {
-			if m = in.ByName(protoreflect.Name(name)); m == nil {
-				break
-			}
-			in = m.Messages()
-		}
-		if m != nil {
-			return m
-		}
-	}
-	for i := range file.Imports().Len() {
-		if imported := file.Imports().Get(i); direct || imported.IsPublic {
-			if m := findInFile(imported, full, false); m != nil {
-				return m
-			}
-		}
-	}
-	return nil
 }

@@ -62,7 +62,7 @@ func (b *builder) call(d protoreflect.MethodDescriptor) *Call {
 	c := &Call{
 		Desc: d, Class: b.Class, Name: string(d.Name()), Index: len(b.Calls), To: o.To,
 		Reliable: o.Reliable, Ordered: o.Ordered, Validate: o.Validate, AnyClient: o.AnyClient,
-		Replies: !IsNone(d.Output()), Rate: o.GetRate(),
+		Replies: !IsNone(d.Output()), Rate: o.GetRate(), Reach: o.GetReach(),
 	}
 	c.Local = c
 	toAll := o.To == troupepb.CallOptions_MULTICAST || o.To == troupepb.CallOptions_PLAYERS
@@ -75,9 +75,11 @@ func (b *builder) call(d protoreflect.MethodDescriptor) *Call {
 		{d.IsStreamingClient() || d.IsStreamingServer(), "a call cannot stream; remove stream, and make one call for each message"},
 		{o.To == troupepb.CallOptions_UNSPECIFIED, "it does not say where it runs; add option (troupe.call) = { to: SERVER }, or CLIENT, MULTICAST, PLAYERS or LOCAL"},
 		{c.Replies && (!toServer || !o.Reliable), "only a reliable SERVER call has a reply; make it one, or return troupe.None"},
-		{!toServer && (o.Validate || o.AnyClient || o.Rate != nil), "validate, any_client and rate apply to SERVER calls; remove them"},
+		{!toServer && (o.Validate || o.AnyClient || o.Rate != nil || o.Reach != nil), "validate, any_client, rate and reach apply to SERVER calls; remove them"},
 		{o.Ordered && o.Reliable, "a reliable call is always in order; remove ordered"},
 		{o.Rate != nil && (!(c.Rate > 0) || math.IsInf(c.Rate, 0)), "rate must be a positive number of calls a second"},
+		{o.Reach != nil && (!(c.Reach > 0) || math.IsInf(c.Reach, 0)), "reach must be a positive number of metres"},
+		{o.Reach != nil && b.Placeless(), "a " + b.Kind.String() + " stands nowhere, so no pawn is near it; remove reach"},
 		{b.NeverSent() && o.To > troupepb.CallOptions_LOCAL, "a " + b.Kind.String() + " never replicates, so its calls must be LOCAL; move this one to a controller or another actor"},
 	} {
 		if rule.broken {

@@ -68,6 +68,10 @@ type Class struct {
 	Input, SpawnArgs protoreflect.MessageDescriptor
 	Receives         []protoreflect.MessageDescriptor
 	Answers          []Question
+	// Components holds the classes of those that each actor starts with.
+	Components []protoreflect.MessageDescriptor
+	// Lifespan is in seconds, or 0 for none.
+	Lifespan float64
 
 	// Local is this side's class of the same name, or nil. A class that was
 	// built from descriptors is its own.
@@ -124,6 +128,8 @@ type Call struct {
 	Replies bool
 	// Rate is the most calls a second from one client, or 0 for no limit.
 	Rate float64
+	// Reach is how near a player's pawn must be, or 0 for anywhere.
+	Reach float64
 	// Local is this side's call of the same name, or nil.
 	Local *Call
 }
@@ -161,6 +167,9 @@ func (c *Class) NeverSent() bool {
 
 // Spawnable reports whether game code may spawn the class. The runtime spawns the others.
 func (c *Class) Spawnable() bool { return c.Kind <= troupepb.ActorOptions_CONTROLLER }
+
+// Placeless reports whether the class's actors stand nowhere in the world.
+func (c *Class) Placeless() bool { return c.NeverSent() || c.Everybody() }
 
 // Everybody reports whether every client has the actors of the class.
 func (c *Class) Everybody() bool {

@@ -197,13 +197,13 @@ func (s *simulation) attach(u *unit) {
 		u.parent, u.everAttached = u.carrier.id, true
 		s.did(attached, u, u.parent, u.position)
 		s.on(u, func(ctx *actors.Context, _ *unitActor) error {
-			return ctx.Attach(u.parent, actors.Transform{Position: u.position, Rotation: actors.Rotation{Yaw: u.yaw}})
+			return ctx.Attach(ctx.Self(), u.parent, actors.Transform{Position: u.position, Rotation: actors.Rotation{Yaw: u.yaw}})
 		})
 	} else {
 		u.carrier = nil
 		s.did(detached, u, u.position)
 		s.on(u, func(ctx *actors.Context, _ *unitActor) error {
-			err := ctx.Detach()
+			err := ctx.Detach(ctx.Self())
 			ctx.SetPosition(u.position)
 			ctx.SetRotation(actors.Rotation{Yaw: u.yaw})
 			return err

@@ -47,7 +47,7 @@ func (l *ledger) Step(ctx *actors.Context) { l.trail = stir(l.trail, ctx.Tick(),
 
 // enter notes the running actor in the ledger, and returns what that then stands at.
 func enter(ctx *actors.Context) uint64 {
-	l, _ := actors.ServiceOf[*ledger](ctx)
+	l := actors.ServiceOf[*ledger](ctx)
 	runtime.Gosched() // Lets another user overtake this one, if it can.
 	l.did.entries.Add(1)
 	l.trail = stir(l.trail, uint64(ctx.Self()))
@@ -71,7 +71,7 @@ func (m *mode) BeginPlay(ctx *actors.Context) {
 }
 
 func (m *mode) PostLogin(ctx *actors.Context, p actors.Player) {
-	if m.State.Trail = stir(m.State.Trail, uint64(p.ID), uint64(p.Controller), enter(ctx)); m.Args.GetWord() != 0 {
+	if m.State.Trail = stir(m.State.Trail, p.ID, uint64(p.Controller), enter(ctx)); m.Args.GetWord() != 0 {
 		m.did.arrivals.Add(1)
 	}
 }
@@ -89,7 +89,7 @@ func (m *mode) Tick(ctx *actors.Context) {
 	scramble.SpawnPrize(ctx, func(p *scramble.Prize) { p.Worth = 1 + ctx.Rand().Int64N(9) }, scatter(ctx))
 }
 
-func (m *mode) OnGossip(ctx *actors.Context, g *scramble.Gossip) {
+func (m *mode) ReceiveGossip(ctx *actors.Context, g *scramble.Gossip) {
 	m.State.Trail = stir(m.State.Trail, uint64(ctx.Sender()), g.Word)
 }
 
@@ -173,7 +173,7 @@ func (f *forager) claim(ctx *actors.Context, prize scramble.PrizeRef) {
 	})
 }
 
-func (f *forager) OnGossip(ctx *actors.Context, g *scramble.Gossip) {
+func (f *forager) ReceiveGossip(ctx *actors.Context, g *scramble.Gossip) {
 	if f.note(uint64(ctx.Sender()), g.Word); ctx.Rand().IntN(3) == 0 {
 		ctx.Send(ctx.Sender(), &scramble.Gossip{Word: f.State.Trail})
 	}
@@ -197,7 +197,7 @@ func (f *forager) OnPoke(ctx *actors.Context, g *scramble.Gossip) {
 	} else {
 		f.did.pokes.Add(1)
 	}
-	f.note(uint64(who.ID), g.Word)
+	f.note(who.ID, g.Word)
 }
 
 func (f *forager) OnInput(ctx *actors.Context, in *scramble.Steer) {
@@ -207,7 +207,7 @@ func (f *forager) OnInput(ctx *actors.Context, in *scramble.Steer) {
 
 type prize struct{ scramble.PrizeActor }
 
-func (p *prize) OnClaim(ctx *actors.Context, _ *scramble.Claim, reply actors.Reply[*scramble.Award]) {
+func (p *prize) AnswerClaim(ctx *actors.Context, _ *scramble.Claim, reply actors.Reply[*scramble.Award]) {
 	award := &scramble.Award{}
 	if p.State.Trail = enter(ctx); p.State.Winner == nil {
 		p.State.Winner, award.Worth = ctx.Sender().Proto(), p.State.Worth
@@ -226,7 +226,7 @@ func (p *prize) PostTick(ctx *actors.Context) {
 func hashFrame(m *worldtest.Match) uint64 {
 	h := fnv.New64a()
 	m.Do(func(ctx *actors.Context) {
-		l, _ := actors.ServiceOf[*ledger](ctx)
+		l := actors.ServiceOf[*ledger](ctx)
 		h.Write(fmt.Append(nil, l.trail, ctx.Players(), ctx.LoadingPlayers()))
 		all := append(ctx.Nearby(actors.Vec3{}, 1e6), ctx.GameMode())
 		slices.Sort(all)
@@ -258,14 +258,14 @@ func playScramble(t *testing.T, seed byte, scheduler world.Scheduler) (frames []
 		actors.Uses[*ledger](scramble.PrizeClass(actors.New[prize])), scramble.ForagerClass(func() *forager { return &forager{did: did} }),
 	)
 	require.NoError(t, err)
-	game, err = game.WithLevels(actors.Level{Name: "field", Place: sow})
+	game, err = game.With(actors.Level{Name: "field", Place: sow})
 	require.NoError(t, err)
 	services := []actors.Service{actors.Mutable(func() *ledger { return &ledger{did: did} })}
 	m := worldtest.New(t, worldtest.Config{World: world.Config{Game: game, Services: services, Seed: []byte{seed}, Scheduler: scheduler}, Logger: zap.NewNop()})
 	link := emulate.Conditions{Loss: 0.1, Duplicate: 0.1, Reorder: 0.1, Delay: 40 * time.Millisecond}
 	var clients []*worldtest.Client
 	for i := range 5 {
-		clients = append(clients, m.Connect(fmt.Sprint("client", i), client.Config{Network: emulate.Config{Send: link, Receive: link}}))
+		clients = append(clients, m.Connect(fmt.Sprint("client", i), client.Config{Network: emulate.Config{Up: link, Down: link}}))
 	}
 	whim := rand.New(rand.NewPCG(1, 2))
 	for range 120 {

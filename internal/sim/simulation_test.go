@@ -50,14 +50,14 @@ func simulate(tr *trial) {
 		Seed: s.seed, FirstTick: s.plan.firstTick, FirstPacket: s.plan.firstPacket, Logger: s.logger(),
 		World: world.Config{
 			Game: game, TickRate: s.plan.rate, Limits: s.plan.limits, Scheduler: s.plan.scheduler,
-			OnJoin: func(who actors.Player) { s.later(func() { s.joined(who) }) },
-			OnLeave: func(who actors.Player, why error) {
-				s.later(func() {
-					p := s.playerByID(who.ID)
-					s.parted(p, why)
-					p.seated, p.closed = false, true
-				})
-			},
+		},
+		OnJoin: func(who actors.Player) { s.later(func() { s.joined(who) }) },
+		OnLeave: func(who actors.Player, why error) {
+			s.later(func() {
+				p := s.playerByID(who.ID)
+				s.parted(p, why)
+				p.seated, p.closed = false, true
+			})
 		},
 	})
 	for s.step < s.plan.steps && s.failure == "" {

@@ -66,7 +66,7 @@ func followSlab(t *testing.T, seed uint64, delay time.Duration, where func(*acto
 	var id actors.Ref
 	m.Do(func(ctx *actors.Context) { id = arena.SpawnSlab(ctx, nil).Ref })
 	link := emulate.Conditions{Loss: 0.2, Delay: delay}
-	c := m.Connect("client", client.Config{Network: emulate.Config{Send: link, Receive: link}})
+	c := m.Connect("client", client.Config{Network: emulate.Config{Up: link, Down: link}})
 	var held *slab
 	require.True(t, m.Until(20*time.Second, func() bool {
 		held, _ = client.Behaviour[*slab](c.Client, id)

@@ -38,7 +38,7 @@ func (s *journey) audit(ctx *actors.Context) {
 		}
 	}
 	for _, key := range s.leg().keys {
-		if placed, gone := ctx.Placed(key); gone != s.broken(s.leg(), key) || !gone && placed != s.leg().crates[key] {
+		if placed, gone := placedAt(ctx, key); gone != s.broken(s.leg(), key) || !gone && placed != s.leg().crates[key] {
 			s.failf("G6: the server finds %d under %q, and that it is destroyed: %t", placed, key, gone)
 		}
 	}
@@ -162,7 +162,7 @@ func (v *visitor) lackOfKeys() (lack string) {
 	s := v.sim
 	s.must(v.Do(func(ctx *actors.Context) {
 		for _, key := range v.leg.keys {
-			placed, gone := ctx.Placed(key)
+			placed, gone := placedAt(ctx, key)
 			want := v.leg.crates[key]
 			if v.live[want] == nil {
 				want = 0
@@ -173,4 +173,9 @@ func (v *visitor) lackOfKeys() (lack string) {
 		}
 	}))
 	return lack
+}
+
+func placedAt(ctx *actors.Context, key string) (actor actors.Ref, gone bool) {
+	actor, _ = ctx.Placed(key)
+	return actor, ctx.IsPlacedDestroyed(key)
 }

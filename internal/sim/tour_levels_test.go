@@ -87,7 +87,7 @@ type crate struct {
 
 func (c *crate) BeginPlay(ctx *actors.Context) {
 	c.life.BeginPlay(ctx)
-	if found, gone := ctx.Placed(ctx.Key()); c.leg != nil && (c.leg.crates[ctx.Key()] != c.id || c.visitor != nil && !gone && found != c.id) {
+	if found, gone := placedAt(ctx, ctx.Key()); c.leg != nil && (c.leg.crates[ctx.Key()] != c.id || c.visitor != nil && !gone && found != c.id) {
 		c.sim.failf("G6: %v has the key %q, under which its side finds %d", &c.life, ctx.Key(), found)
 	}
 }
@@ -172,7 +172,7 @@ func (g *guide) PlacedDestroyed(ctx *actors.Context, key string) {
 	g.runs("PlacedDestroyed")
 	s.count(toldOfCrate)
 	i := slices.IndexFunc(s.legs, func(l *leg) bool { return s.broken(l, key) })
-	placed, gone := ctx.Placed(key) // The news may overtake the actor's end.
+	placed, gone := placedAt(ctx, key) // The news may overtake the actor's end.
 	if l := v.loading(); i < 0 || gone == (placed != 0) || !l.done || l.level != s.legs[i].level || slices.Contains(l.told, key) || v.leg != nil && v.leg != s.legs[i] {
 		s.failf("G6: %s, in %v after the load %+v, is told that %q is destroyed", v.label, v.leg, *l, key)
 	}

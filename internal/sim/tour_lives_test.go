@@ -34,11 +34,11 @@ func (s *journey) game(v *visitor) *actors.Game {
 		tour.DartClass(func() *dart { return &dart{life: born("Dart")} }),
 	)
 	s.must(err)
-	var levels []actors.Level
+	var levels actors.Parts
 	for _, name := range levelNames() {
 		levels = append(levels, actors.Level{Name: name, Place: s.place})
 	}
-	game, err = game.WithLevels(levels...)
+	game, err = game.With(levels...)
 	s.must(err)
 	return game
 }

@@ -165,7 +165,7 @@ func (s *journey) checkLogout(ctx *actors.Context, m *member, why actors.Reason)
 		sound = s.quitters[m.Name]
 	case reasons.Timeout, reasons.Disconnected, reasons.Replaced:
 		// The game mode can hear of a lost connection a tick late.
-		sound = !m.Bot && (grace < 0 || m.leg != s.leg() || m.awaySince != 0 && int(ctx.Tick()-m.awaySince) >= ctx.Ticks(grace)-1)
+		sound = !m.Bot && (grace < 0 || m.leg != s.leg() || m.awaySince != 0 && ctx.Tick()-m.awaySince+1 >= ctx.Ticks(grace))
 		s.countIf(grace > 0, graceRanOut)
 	}
 	if !sound {

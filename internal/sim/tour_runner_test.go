@@ -50,7 +50,7 @@ func (r *runner) Tick(ctx *actors.Context) {
 		random = ctx.Rand()
 	}
 	if in := r.choose(random); in != nil {
-		in.Player, in.Pawn, in.Tick = uint64(who.ID), uint64(r.id), ctx.Tick()
+		in.Player, in.Pawn, in.Tick = who.ID, uint64(r.id), ctx.Tick()
 		r.sim.must(r.SendInput(ctx, in))
 	}
 }
@@ -128,7 +128,7 @@ func (r *runner) checkStep(ctx *actors.Context, in *tour.Stride) {
 // together reports whether input from one player may count as another's. A
 // connection sends it for a pawn, whichever of its players has that by then.
 func (s *journey) together(caller actors.PlayerID, sender uint64) bool {
-	return uint64(caller) == sender || slices.ContainsFunc(s.visitors, func(v *visitor) bool { return v.seated[caller] && v.seated[actors.PlayerID(sender)] })
+	return caller == sender || slices.ContainsFunc(s.visitors, func(v *visitor) bool { return v.seated[caller] && v.seated[sender] })
 }
 
 func (r *runner) Corrected(_ *actors.Context, c actors.Correction) {
@@ -210,6 +210,6 @@ func (d *dart) Tick(ctx *actors.Context) {
 func (d *dart) EndPlay(ctx *actors.Context, why actors.Reason) {
 	s := d.sim
 	d.life.EndPlay(ctx, why)
-	s.countIf(ctx.IsStandIn() && why == reasons.Replaced, dartReplaced)
+	s.countIf(ctx.IsStandIn() && why == reasons.Confirmed, dartReplaced)
 	s.countIf(why == reasons.Mispredicted, dartMispredicted)
 }

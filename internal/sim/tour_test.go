@@ -95,9 +95,9 @@ func simulateTour(tr *trial) {
 		Seed: s.seed, FirstTick: s.nearWrap(), FirstPacket: s.nearWrap(), Logger: s.logger(),
 		World: world.Config{
 			Game: s.game(nil), Level: s.plan.first, TickRate: s.plan.rate, Limits: s.plan.limits, Scheduler: s.plan.scheduler,
-			OnJoin:  func(who actors.Player) { s.later(func() { s.host(who) }) },
-			OnLeave: func(who actors.Player, _ error) { s.later(func() { delete(s.hosted, who.ID) }) },
 		},
+		OnJoin:  func(who actors.Player) { s.later(func() { s.host(who) }) },
+		OnLeave: func(who actors.Player, _ error) { s.later(func() { delete(s.hosted, who.ID) }) },
 	})
 	for s.step < s.plan.steps && s.failure == "" {
 		s.advance()

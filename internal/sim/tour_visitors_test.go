@@ -91,10 +91,10 @@ func (s *journey) connect(name string, f fate) {
 	s.tell("%s connects as %q", v.label, v.names)
 	var network emulate.Config
 	if s.plan.calm {
-		network.Send.Delay = time.Duration(s.IntN(120)) * time.Millisecond
-		network.Receive = network.Send
+		network.Up.Delay = time.Duration(s.IntN(120)) * time.Millisecond
+		network.Down = network.Up
 	} else if s.busy {
-		network.Send, network.Receive = s.weather(), s.weather()
+		network.Up, network.Down = s.weather(), s.weather()
 		v.frame, v.excuses[reasons.Timeout] = pick(s.dice, 1, 1, 1, 2, 3), true
 	}
 	s.tell("%s's link is %+v, and its frames take %d steps", v.label, network, v.frame)

@@ -88,7 +88,7 @@ func (x ActorOptions_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ActorOptions_Kind.Descriptor instead.
 func (ActorOptions_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{4, 0}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{5, 0}
 }
 
 type ActorOptions_Relevancy int32
@@ -100,6 +100,8 @@ const (
 	ActorOptions_OWNER_ONLY  ActorOptions_Relevancy = 2
 	// Wherever its owner is relevant.
 	ActorOptions_USE_OWNER ActorOptions_Relevancy = 3
+	// To the players and groups that the server names, at first nobody.
+	ActorOptions_AUDIENCE ActorOptions_Relevancy = 4
 )
 
 // Enum value maps for ActorOptions_Relevancy.
@@ -109,12 +111,14 @@ var (
 		1: "ALWAYS",
 		2: "OWNER_ONLY",
 		3: "USE_OWNER",
+		4: "AUDIENCE",
 	}
 	ActorOptions_Relevancy_value = map[string]int32{
 		"BY_DISTANCE": 0,
 		"ALWAYS":      1,
 		"OWNER_ONLY":  2,
 		"USE_OWNER":   3,
+		"AUDIENCE":    4,
 	}
 )
 
@@ -142,7 +146,7 @@ func (x ActorOptions_Relevancy) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ActorOptions_Relevancy.Descriptor instead.
 func (ActorOptions_Relevancy) EnumDescriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{4, 1}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{5, 1}
 }
 
 type PropOptions_Condition int32
@@ -214,7 +218,7 @@ func (x PropOptions_Condition) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use PropOptions_Condition.Descriptor instead.
 func (PropOptions_Condition) EnumDescriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{6, 0}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{7, 0}
 }
 
 type PropOptions_Notify int32
@@ -263,7 +267,7 @@ func (x PropOptions_Notify) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use PropOptions_Notify.Descriptor instead.
 func (PropOptions_Notify) EnumDescriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{6, 1}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{7, 1}
 }
 
 type CallOptions_To int32
@@ -325,7 +329,7 @@ func (x CallOptions_To) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use CallOptions_To.Descriptor instead.
 func (CallOptions_To) EnumDescriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{7, 0}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{8, 0}
 }
 
 type CallOptions_Send int32
@@ -376,7 +380,7 @@ func (x CallOptions_Send) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use CallOptions_Send.Descriptor instead.
 func (CallOptions_Send) EnumDescriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{7, 1}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{8, 1}
 }
 
 // None is the argument of a call that takes none, and the result of a call
@@ -462,6 +466,67 @@ func (x *Ref) GetId() uint64 {
 	return 0
 }
 
+// Vec3 is a point or a direction, to the centimetre.
+type Vec3 struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	X             float64                `protobuf:"fixed64,1,opt,name=x,proto3" json:"x,omitempty"`
+	Y             float64                `protobuf:"fixed64,2,opt,name=y,proto3" json:"y,omitempty"`
+	Z             float64                `protobuf:"fixed64,3,opt,name=z,proto3" json:"z,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Vec3) Reset() {
+	*x = Vec3{}
+	mi := &file_troupe_troupe_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Vec3) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Vec3) ProtoMessage() {}
+
+func (x *Vec3) ProtoReflect() protoreflect.Message {
+	mi := &file_troupe_troupe_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Vec3.ProtoReflect.Descriptor instead.
+func (*Vec3) Descriptor() ([]byte, []int) {
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Vec3) GetX() float64 {
+	if x != nil {
+		return x.X
+	}
+	return 0
+}
+
+func (x *Vec3) GetY() float64 {
+	if x != nil {
+		return x.Y
+	}
+	return 0
+}
+
+func (x *Vec3) GetZ() float64 {
+	if x != nil {
+		return x.Z
+	}
+	return 0
+}
+
 // DefaultController is the controller class of a game that declares none.
 type DefaultController struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -471,7 +536,7 @@ type DefaultController struct {
 
 func (x *DefaultController) Reset() {
 	*x = DefaultController{}
-	mi := &file_troupe_troupe_proto_msgTypes[2]
+	mi := &file_troupe_troupe_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -483,7 +548,7 @@ func (x *DefaultController) String() string {
 func (*DefaultController) ProtoMessage() {}
 
 func (x *DefaultController) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_troupe_proto_msgTypes[2]
+	mi := &file_troupe_troupe_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -496,7 +561,7 @@ func (x *DefaultController) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DefaultController.ProtoReflect.Descriptor instead.
 func (*DefaultController) Descriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{2}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{3}
 }
 
 // CharacterInput is a tick's input for a pawn that walks and jumps.
@@ -514,7 +579,7 @@ type CharacterInput struct {
 
 func (x *CharacterInput) Reset() {
 	*x = CharacterInput{}
-	mi := &file_troupe_troupe_proto_msgTypes[3]
+	mi := &file_troupe_troupe_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -526,7 +591,7 @@ func (x *CharacterInput) String() string {
 func (*CharacterInput) ProtoMessage() {}
 
 func (x *CharacterInput) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_troupe_proto_msgTypes[3]
+	mi := &file_troupe_troupe_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -539,7 +604,7 @@ func (x *CharacterInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CharacterInput.ProtoReflect.Descriptor instead.
 func (*CharacterInput) Descriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{3}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *CharacterInput) GetX() float64 {
@@ -608,14 +673,18 @@ type ActorOptions struct {
 	Predicted bool `protobuf:"varint,17,opt,name=predicted,proto3" json:"predicted,omitempty"`
 	// On clients that do not control the actor, its calls and its end wait until
 	// the interpolated timeline reaches their tick.
-	DelayEvents   bool `protobuf:"varint,18,opt,name=delay_events,json=delayEvents,proto3" json:"delay_events,omitempty"`
+	DelayEvents bool `protobuf:"varint,18,opt,name=delay_events,json=delayEvents,proto3" json:"delay_events,omitempty"`
+	// The components that each actor of the class starts with, under the key 0.
+	Components []string `protobuf:"bytes,19,rep,name=components,proto3" json:"components,omitempty"`
+	// In seconds. The actor is destroyed that long after it begins.
+	Lifespan      *float64 `protobuf:"fixed64,20,opt,name=lifespan,proto3,oneof" json:"lifespan,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ActorOptions) Reset() {
 	*x = ActorOptions{}
-	mi := &file_troupe_troupe_proto_msgTypes[4]
+	mi := &file_troupe_troupe_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -627,7 +696,7 @@ func (x *ActorOptions) String() string {
 func (*ActorOptions) ProtoMessage() {}
 
 func (x *ActorOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_troupe_proto_msgTypes[4]
+	mi := &file_troupe_troupe_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -640,7 +709,7 @@ func (x *ActorOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActorOptions.ProtoReflect.Descriptor instead.
 func (*ActorOptions) Descriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{4}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ActorOptions) GetKind() ActorOptions_Kind {
@@ -769,18 +838,35 @@ func (x *ActorOptions) GetDelayEvents() bool {
 	return false
 }
 
+func (x *ActorOptions) GetComponents() []string {
+	if x != nil {
+		return x.Components
+	}
+	return nil
+}
+
+func (x *ActorOptions) GetLifespan() float64 {
+	if x != nil && x.Lifespan != nil {
+		return *x.Lifespan
+	}
+	return 0
+}
+
 // ComponentOptions are the defaults of a component class.
 type ComponentOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Default true.
-	Replicates    *bool `protobuf:"varint,1,opt,name=replicates,proto3,oneof" json:"replicates,omitempty"`
+	Replicates *bool `protobuf:"varint,1,opt,name=replicates,proto3,oneof" json:"replicates,omitempty"`
+	// The messages to its actor that it takes, unless the actor itself does.
+	Receives      []string                 `protobuf:"bytes,2,rep,name=receives,proto3" json:"receives,omitempty"`
+	Answers       []*ActorOptions_Question `protobuf:"bytes,3,rep,name=answers,proto3" json:"answers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ComponentOptions) Reset() {
 	*x = ComponentOptions{}
-	mi := &file_troupe_troupe_proto_msgTypes[5]
+	mi := &file_troupe_troupe_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -792,7 +878,7 @@ func (x *ComponentOptions) String() string {
 func (*ComponentOptions) ProtoMessage() {}
 
 func (x *ComponentOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_troupe_proto_msgTypes[5]
+	mi := &file_troupe_troupe_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -805,7 +891,7 @@ func (x *ComponentOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComponentOptions.ProtoReflect.Descriptor instead.
 func (*ComponentOptions) Descriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{5}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ComponentOptions) GetReplicates() bool {
@@ -813,6 +899,20 @@ func (x *ComponentOptions) GetReplicates() bool {
 		return *x.Replicates
 	}
 	return false
+}
+
+func (x *ComponentOptions) GetReceives() []string {
+	if x != nil {
+		return x.Receives
+	}
+	return nil
+}
+
+func (x *ComponentOptions) GetAnswers() []*ActorOptions_Question {
+	if x != nil {
+		return x.Answers
+	}
+	return nil
 }
 
 // PropOptions describe a property. Step, min, max and angle also apply to the
@@ -843,7 +943,7 @@ type PropOptions struct {
 
 func (x *PropOptions) Reset() {
 	*x = PropOptions{}
-	mi := &file_troupe_troupe_proto_msgTypes[6]
+	mi := &file_troupe_troupe_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -855,7 +955,7 @@ func (x *PropOptions) String() string {
 func (*PropOptions) ProtoMessage() {}
 
 func (x *PropOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_troupe_proto_msgTypes[6]
+	mi := &file_troupe_troupe_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -868,7 +968,7 @@ func (x *PropOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PropOptions.ProtoReflect.Descriptor instead.
 func (*PropOptions) Descriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{6}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *PropOptions) GetCondition() PropOptions_Condition {
@@ -954,14 +1054,16 @@ type CallOptions struct {
 	// Any client that has the actor may make this SERVER call.
 	AnyClient bool `protobuf:"varint,6,opt,name=any_client,json=anyClient,proto3" json:"any_client,omitempty"`
 	// Most SERVER calls a second from one client, with one second's burst.
-	Rate          *float64 `protobuf:"fixed64,7,opt,name=rate,proto3,oneof" json:"rate,omitempty"`
+	Rate *float64 `protobuf:"fixed64,7,opt,name=rate,proto3,oneof" json:"rate,omitempty"`
+	// In metres. A player's SERVER call is dropped unless its pawn is that near the actor.
+	Reach         *float64 `protobuf:"fixed64,8,opt,name=reach,proto3,oneof" json:"reach,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CallOptions) Reset() {
 	*x = CallOptions{}
-	mi := &file_troupe_troupe_proto_msgTypes[7]
+	mi := &file_troupe_troupe_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -973,7 +1075,7 @@ func (x *CallOptions) String() string {
 func (*CallOptions) ProtoMessage() {}
 
 func (x *CallOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_troupe_proto_msgTypes[7]
+	mi := &file_troupe_troupe_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -986,7 +1088,7 @@ func (x *CallOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallOptions.ProtoReflect.Descriptor instead.
 func (*CallOptions) Descriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{7}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *CallOptions) GetTo() CallOptions_To {
@@ -1038,6 +1140,13 @@ func (x *CallOptions) GetRate() float64 {
 	return 0
 }
 
+func (x *CallOptions) GetReach() float64 {
+	if x != nil && x.Reach != nil {
+		return *x.Reach
+	}
+	return 0
+}
+
 // A question that other actors may ask, and the type of its reply.
 type ActorOptions_Question struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1049,7 +1158,7 @@ type ActorOptions_Question struct {
 
 func (x *ActorOptions_Question) Reset() {
 	*x = ActorOptions_Question{}
-	mi := &file_troupe_troupe_proto_msgTypes[8]
+	mi := &file_troupe_troupe_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1061,7 +1170,7 @@ func (x *ActorOptions_Question) String() string {
 func (*ActorOptions_Question) ProtoMessage() {}
 
 func (x *ActorOptions_Question) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_troupe_proto_msgTypes[8]
+	mi := &file_troupe_troupe_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1074,7 +1183,7 @@ func (x *ActorOptions_Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ActorOptions_Question.ProtoReflect.Descriptor instead.
 func (*ActorOptions_Question) Descriptor() ([]byte, []int) {
-	return file_troupe_troupe_proto_rawDescGZIP(), []int{4, 0}
+	return file_troupe_troupe_proto_rawDescGZIP(), []int{5, 0}
 }
 
 func (x *ActorOptions_Question) GetAsk() string {
@@ -1173,14 +1282,18 @@ const file_troupe_troupe_proto_rawDesc = "" +
 	"\x13troupe/troupe.proto\x12\x06troupe\x1a google/protobuf/descriptor.proto\"\x06\n" +
 	"\x04None\"\x15\n" +
 	"\x03Ref\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\x04R\x02id\"\x1b\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\"]\n" +
+	"\x04Vec3\x12\x1b\n" +
+	"\x01x\x18\x01 \x01(\x01B\r\xaa\x9f\x19\t1{\x14\xaeG\xe1z\x84?R\x01x\x12\x1b\n" +
+	"\x01y\x18\x02 \x01(\x01B\r\xaa\x9f\x19\t1{\x14\xaeG\xe1z\x84?R\x01y\x12\x1b\n" +
+	"\x01z\x18\x03 \x01(\x01B\r\xaa\x9f\x19\t1{\x14\xaeG\xe1z\x84?R\x01z\"\x1b\n" +
 	"\x11DefaultController:\x06\xaa\x9f\x19\x02\b\x02\"\x8e\x01\n" +
 	"\x0eCharacterInput\x12\x1b\n" +
 	"\x01x\x18\x01 \x01(\x01B\r\xaa\x9f\x19\t1{\x14\xaeG\xe1z\x84?R\x01x\x12\x1b\n" +
 	"\x01y\x18\x02 \x01(\x01B\r\xaa\x9f\x19\t1{\x14\xaeG\xe1z\x84?R\x01y\x12\x12\n" +
 	"\x04jump\x18\x03 \x01(\bR\x04jump\x12&\n" +
 	"\x03yaw\x18\x04 \x01(\x01B\x0f\xaa\x9f\x19\v1\x9a\x99\x99\x99\x99\x99\xb9?H\x01H\x00R\x03yaw\x88\x01\x01B\x06\n" +
-	"\x04_yaw\"\xbc\b\n" +
+	"\x04_yaw\"\x98\t\n" +
 	"\fActorOptions\x12-\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x19.troupe.ActorOptions.KindR\x04kind\x12#\n" +
 	"\n" +
@@ -1203,7 +1316,11 @@ const file_troupe_troupe_proto_rawDesc = "" +
 	"\n" +
 	"spawn_args\x18\x10 \x01(\tR\tspawnArgs\x12\x1c\n" +
 	"\tpredicted\x18\x11 \x01(\bR\tpredicted\x12!\n" +
-	"\fdelay_events\x18\x12 \x01(\bR\vdelayEvents\x1a2\n" +
+	"\fdelay_events\x18\x12 \x01(\bR\vdelayEvents\x12\x1e\n" +
+	"\n" +
+	"components\x18\x13 \x03(\tR\n" +
+	"components\x12\x1f\n" +
+	"\blifespan\x18\x14 \x01(\x01H\bR\blifespan\x88\x01\x01\x1a2\n" +
 	"\bQuestion\x12\x10\n" +
 	"\x03ask\x18\x01 \x01(\tR\x03ask\x12\x14\n" +
 	"\x05reply\x18\x02 \x01(\tR\x05reply\"o\n" +
@@ -1216,14 +1333,15 @@ const file_troupe_troupe_proto_rawDesc = "" +
 	"\n" +
 	"GAME_STATE\x10\x04\x12\x10\n" +
 	"\fPLAYER_STATE\x10\x05\x12\x11\n" +
-	"\rGAME_INSTANCE\x10\x06\"G\n" +
+	"\rGAME_INSTANCE\x10\x06\"U\n" +
 	"\tRelevancy\x12\x0f\n" +
 	"\vBY_DISTANCE\x10\x00\x12\n" +
 	"\n" +
 	"\x06ALWAYS\x10\x01\x12\x0e\n" +
 	"\n" +
 	"OWNER_ONLY\x10\x02\x12\r\n" +
-	"\tUSE_OWNER\x10\x03B\r\n" +
+	"\tUSE_OWNER\x10\x03\x12\f\n" +
+	"\bAUDIENCE\x10\x04B\r\n" +
 	"\v_replicatesB\x10\n" +
 	"\x0e_cull_distanceB\t\n" +
 	"\a_lingerB\v\n" +
@@ -1231,11 +1349,14 @@ const file_troupe_troupe_proto_rawDesc = "" +
 	"\x11_update_frequencyB\x10\n" +
 	"\x0e_position_stepB\x10\n" +
 	"\x0e_rotation_stepB\x10\n" +
-	"\x0e_velocity_step\"F\n" +
+	"\x0e_velocity_stepB\v\n" +
+	"\t_lifespan\"\x9b\x01\n" +
 	"\x10ComponentOptions\x12#\n" +
 	"\n" +
 	"replicates\x18\x01 \x01(\bH\x00R\n" +
-	"replicates\x88\x01\x01B\r\n" +
+	"replicates\x88\x01\x01\x12\x1a\n" +
+	"\breceives\x18\x02 \x03(\tR\breceives\x127\n" +
+	"\aanswers\x18\x03 \x03(\v2\x1d.troupe.ActorOptions.QuestionR\aanswersB\r\n" +
 	"\v_replicates\"\xef\x04\n" +
 	"\vPropOptions\x12;\n" +
 	"\tcondition\x18\x01 \x01(\x0e2\x1d.troupe.PropOptions.ConditionR\tcondition\x122\n" +
@@ -1273,7 +1394,7 @@ const file_troupe_troupe_proto_rawDesc = "" +
 	"\b_defaultB\a\n" +
 	"\x05_stepB\x06\n" +
 	"\x04_minB\x06\n" +
-	"\x04_max\"\x82\x03\n" +
+	"\x04_max\"\xa7\x03\n" +
 	"\vCallOptions\x12&\n" +
 	"\x02to\x18\x01 \x01(\x0e2\x16.troupe.CallOptions.ToR\x02to\x12\x1a\n" +
 	"\breliable\x18\x02 \x01(\bR\breliable\x12\x18\n" +
@@ -1282,7 +1403,8 @@ const file_troupe_troupe_proto_rawDesc = "" +
 	"\bvalidate\x18\x05 \x01(\bR\bvalidate\x12\x1d\n" +
 	"\n" +
 	"any_client\x18\x06 \x01(\bR\tanyClient\x12\x17\n" +
-	"\x04rate\x18\a \x01(\x01H\x00R\x04rate\x88\x01\x01\"T\n" +
+	"\x04rate\x18\a \x01(\x01H\x00R\x04rate\x88\x01\x01\x12\x19\n" +
+	"\x05reach\x18\b \x01(\x01H\x01R\x05reach\x88\x01\x01\"T\n" +
 	"\x02To\x12\x0f\n" +
 	"\vUNSPECIFIED\x10\x00\x12\t\n" +
 	"\x05LOCAL\x10\x01\x12\n" +
@@ -1297,7 +1419,8 @@ const file_troupe_troupe_proto_rawDesc = "" +
 	"\n" +
 	"FORCE_SEND\x10\x01\x12\x0f\n" +
 	"\vFORCE_QUEUE\x10\x02B\a\n" +
-	"\x05_rate:M\n" +
+	"\x05_rateB\b\n" +
+	"\x06_reach:M\n" +
 	"\x05actor\x12\x1f.google.protobuf.MessageOptions\x18\xf5\x93\x03 \x01(\v2\x14.troupe.ActorOptionsR\x05actor:Y\n" +
 	"\tcomponent\x12\x1f.google.protobuf.MessageOptions\x18\xf6\x93\x03 \x01(\v2\x18.troupe.ComponentOptionsR\tcomponent:H\n" +
 	"\x04prop\x12\x1d.google.protobuf.FieldOptions\x18\xf5\x93\x03 \x01(\v2\x13.troupe.PropOptionsR\x04prop:1\n" +
@@ -1317,7 +1440,7 @@ func file_troupe_troupe_proto_rawDescGZIP() []byte {
 }
 
 var file_troupe_troupe_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_troupe_troupe_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_troupe_troupe_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_troupe_troupe_proto_goTypes = []any{
 	(ActorOptions_Kind)(0),              // 0: troupe.ActorOptions.Kind
 	(ActorOptions_Relevancy)(0),         // 1: troupe.ActorOptions.Relevancy
@@ -1327,40 +1450,42 @@ var file_troupe_troupe_proto_goTypes = []any{
 	(CallOptions_Send)(0),               // 5: troupe.CallOptions.Send
 	(*None)(nil),                        // 6: troupe.None
 	(*Ref)(nil),                         // 7: troupe.Ref
-	(*DefaultController)(nil),           // 8: troupe.DefaultController
-	(*CharacterInput)(nil),              // 9: troupe.CharacterInput
-	(*ActorOptions)(nil),                // 10: troupe.ActorOptions
-	(*ComponentOptions)(nil),            // 11: troupe.ComponentOptions
-	(*PropOptions)(nil),                 // 12: troupe.PropOptions
-	(*CallOptions)(nil),                 // 13: troupe.CallOptions
-	(*ActorOptions_Question)(nil),       // 14: troupe.ActorOptions.Question
-	(*descriptorpb.MessageOptions)(nil), // 15: google.protobuf.MessageOptions
-	(*descriptorpb.FieldOptions)(nil),   // 16: google.protobuf.FieldOptions
-	(*descriptorpb.ServiceOptions)(nil), // 17: google.protobuf.ServiceOptions
-	(*descriptorpb.MethodOptions)(nil),  // 18: google.protobuf.MethodOptions
+	(*Vec3)(nil),                        // 8: troupe.Vec3
+	(*DefaultController)(nil),           // 9: troupe.DefaultController
+	(*CharacterInput)(nil),              // 10: troupe.CharacterInput
+	(*ActorOptions)(nil),                // 11: troupe.ActorOptions
+	(*ComponentOptions)(nil),            // 12: troupe.ComponentOptions
+	(*PropOptions)(nil),                 // 13: troupe.PropOptions
+	(*CallOptions)(nil),                 // 14: troupe.CallOptions
+	(*ActorOptions_Question)(nil),       // 15: troupe.ActorOptions.Question
+	(*descriptorpb.MessageOptions)(nil), // 16: google.protobuf.MessageOptions
+	(*descriptorpb.FieldOptions)(nil),   // 17: google.protobuf.FieldOptions
+	(*descriptorpb.ServiceOptions)(nil), // 18: google.protobuf.ServiceOptions
+	(*descriptorpb.MethodOptions)(nil),  // 19: google.protobuf.MethodOptions
 }
 var file_troupe_troupe_proto_depIdxs = []int32{
 	0,  // 0: troupe.ActorOptions.kind:type_name -> troupe.ActorOptions.Kind
 	1,  // 1: troupe.ActorOptions.relevancy:type_name -> troupe.ActorOptions.Relevancy
-	14, // 2: troupe.ActorOptions.answers:type_name -> troupe.ActorOptions.Question
-	2,  // 3: troupe.PropOptions.condition:type_name -> troupe.PropOptions.Condition
-	3,  // 4: troupe.PropOptions.notify:type_name -> troupe.PropOptions.Notify
-	4,  // 5: troupe.CallOptions.to:type_name -> troupe.CallOptions.To
-	5,  // 6: troupe.CallOptions.send:type_name -> troupe.CallOptions.Send
-	15, // 7: troupe.actor:extendee -> google.protobuf.MessageOptions
-	15, // 8: troupe.component:extendee -> google.protobuf.MessageOptions
-	16, // 9: troupe.prop:extendee -> google.protobuf.FieldOptions
-	17, // 10: troupe.on:extendee -> google.protobuf.ServiceOptions
-	18, // 11: troupe.call:extendee -> google.protobuf.MethodOptions
-	10, // 12: troupe.actor:type_name -> troupe.ActorOptions
-	11, // 13: troupe.component:type_name -> troupe.ComponentOptions
-	12, // 14: troupe.prop:type_name -> troupe.PropOptions
-	13, // 15: troupe.call:type_name -> troupe.CallOptions
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	12, // [12:16] is the sub-list for extension type_name
-	7,  // [7:12] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	15, // 2: troupe.ActorOptions.answers:type_name -> troupe.ActorOptions.Question
+	15, // 3: troupe.ComponentOptions.answers:type_name -> troupe.ActorOptions.Question
+	2,  // 4: troupe.PropOptions.condition:type_name -> troupe.PropOptions.Condition
+	3,  // 5: troupe.PropOptions.notify:type_name -> troupe.PropOptions.Notify
+	4,  // 6: troupe.CallOptions.to:type_name -> troupe.CallOptions.To
+	5,  // 7: troupe.CallOptions.send:type_name -> troupe.CallOptions.Send
+	16, // 8: troupe.actor:extendee -> google.protobuf.MessageOptions
+	16, // 9: troupe.component:extendee -> google.protobuf.MessageOptions
+	17, // 10: troupe.prop:extendee -> google.protobuf.FieldOptions
+	18, // 11: troupe.on:extendee -> google.protobuf.ServiceOptions
+	19, // 12: troupe.call:extendee -> google.protobuf.MethodOptions
+	11, // 13: troupe.actor:type_name -> troupe.ActorOptions
+	12, // 14: troupe.component:type_name -> troupe.ComponentOptions
+	13, // 15: troupe.prop:type_name -> troupe.PropOptions
+	14, // 16: troupe.call:type_name -> troupe.CallOptions
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	13, // [13:17] is the sub-list for extension type_name
+	8,  // [8:13] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_troupe_troupe_proto_init() }
@@ -1368,18 +1493,18 @@ func file_troupe_troupe_proto_init() {
 	if File_troupe_troupe_proto != nil {
 		return
 	}
-	file_troupe_troupe_proto_msgTypes[3].OneofWrappers = []any{}
 	file_troupe_troupe_proto_msgTypes[4].OneofWrappers = []any{}
 	file_troupe_troupe_proto_msgTypes[5].OneofWrappers = []any{}
 	file_troupe_troupe_proto_msgTypes[6].OneofWrappers = []any{}
 	file_troupe_troupe_proto_msgTypes[7].OneofWrappers = []any{}
+	file_troupe_troupe_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_troupe_troupe_proto_rawDesc), len(file_troupe_troupe_proto_rawDesc)),
 			NumEnums:      6,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 5,
 			NumServices:   0,
 		},

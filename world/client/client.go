@@ -121,7 +121,7 @@ func (c *Config) check() error {
 	if c.InterpolationDelay < 0 || c.InterpolationDelay > 5*time.Second || c.Smoothing < 0 {
 		return fmt.Errorf("InterpolationDelay is %v and Smoothing is %v; make both positive, and the first at most 5 s, or 0 for the default", c.InterpolationDelay, c.Smoothing)
 	}
-	if err := errors.Join(c.Network.Send.Validate(), c.Network.Receive.Validate()); err != nil {
+	if err := c.Network.Validate(); err != nil {
 		return fmt.Errorf("the client's Network: %w", err)
 	}
 	return nil
@@ -159,7 +159,7 @@ func New(conn transport.Conn, config Config) (*Client, error) {
 // connect starts the handshake on a connection.
 func (c *Client) connect(conn transport.Conn) {
 	config := &c.config
-	if config.Network.Send != (emulate.Conditions{}) || config.Network.Receive != (emulate.Conditions{}) {
+	if config.Network.Up != (emulate.Conditions{}) || config.Network.Down != (emulate.Conditions{}) {
 		conn, _ = emulate.Wrap(conn, config.Network) // It has been validated.
 	}
 	core := link.NewClient(link.ClientConfig{

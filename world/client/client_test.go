@@ -21,7 +21,7 @@ import (
 func TestABadConfigIsRefusedAndClosesTheConnection(t *testing.T) {
 	for fix, config := range map[string]client.Config{
 		"set Game":    {},
-		"from 0 to 1": {Game: new(delivery.Side).Game(), Network: emulate.Config{Receive: emulate.Conditions{Loss: 2}}},
+		"from 0 to 1": {Game: new(delivery.Side).Game(), Network: emulate.Config{Down: emulate.Conditions{Loss: 2}}},
 	} {
 		conn, _ := transport.Pipe()
 		_, err := client.New(conn, config)

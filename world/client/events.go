@@ -63,7 +63,7 @@ func (c *Client) arrive(e *link.Event) {
 		return
 	}
 	var in *cell.Instance
-	if !c.env.Protect(ch.Class.Name, func() { in = cell.New(&c.env, c.env.Game.Class(ch.Class.Local), ch.Actor, nil) }) {
+	if !c.env.Protect(ch.Class.Name, func() { in = cell.NewBare(&c.env, c.env.Game.Class(ch.Class.Local), ch.Actor, nil) }) {
 		return
 	}
 	d := e.Detail

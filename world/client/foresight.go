@@ -183,7 +183,7 @@ func (c *Client) handOver(f *foresight, a *actor) {
 	if a.since = 0; standIn.Parent() == 0 {
 		a.blend = &blend{start: c.clock.last, length: time.Duration(2 * behind * float64(time.Second)), offset: shown, course: &course}
 	}
-	c.endNow(f.id, reasons.Replaced)
+	c.endNow(f.id, reasons.Confirmed)
 }
 
 // forgetForeseen notes the end of a stand-in, and gives up on those of a pawn that has ended.

@@ -23,13 +23,13 @@ func (c *Client) Actors() []actors.Ref {
 	return refs
 }
 
-// Behaviour returns the behaviour of one of the client's actors, if it is a B.
-// The frame loop may read it between updates.
+// Behaviour returns the B among the behaviours of one of the client's actors: its
+// own, or else that of its oldest such component. The frame loop may read it between updates.
 func Behaviour[B any](c *Client, actor actors.Ref) (b B, ok bool) {
 	if a := c.actors[uint64(actor)]; a != nil {
-		b, ok = a.Behaviour().(B)
+		return actors.Behaviour[B]((*actors.Context)(a.Instance))
 	}
-	return b, ok
+	return b, false
 }
 
 // Snapshot returns the client's copies of the server's actors, as game code
@@ -121,14 +121,28 @@ func (r *reader) Players(entered bool) (players []cell.Player) {
 	return players
 }
 
-func (r *reader) PlayerStates() (states []uint64) {
-	for id, a := range r.actors {
-		if a.Class().Kind == troupepb.ActorOptions_PLAYER_STATE {
-			states = append(states, id)
+func (r *reader) Groups(uint64) []uint64 { return nil }
+
+func (r *reader) PlayerStates() []uint64 {
+	return idsOf(r.actors, func(a *actor) bool { return a.Class().Kind == troupepb.ActorOptions_PLAYER_STATE })
+}
+
+func (r *reader) All(class *schema.Class) []uint64 {
+	return idsOf(r.actors, func(a *actor) bool { return a.Class().Class == class })
+}
+
+func (r *reader) Children(id uint64) []uint64 {
+	return idsOf(r.attached, func(a *actor) bool { return a.Parent() == id })
+}
+
+func idsOf(among map[uint64]*actor, keep func(*actor) bool) (ids []uint64) {
+	for id, a := range among {
+		if keep(a) {
+			ids = append(ids, id)
 		}
 	}
-	slices.Sort(states)
-	return states
+	slices.Sort(ids)
+	return ids
 }
 
 func (r *reader) Stage() cell.Stage {

@@ -22,13 +22,13 @@ func axes(v actors.Vec3) [3]float64 { return [3]float64{v.X, v.Y, v.Z} }
 
 // Sweep moves along X, then Y, then Z, so a character slides along walls, and no
 // speed takes it through one. One that starts inside a box can walk out.
-func (b Boxes) Sweep(_ *actors.Context, from, to actors.Vec3) (end actors.Vec3, grounded bool) {
+func (b Boxes) Sweep(_ *actors.Context, from, to actors.Vec3) Hit {
 	at, goal := axes(from), axes(to)
 	for axis := range at {
 		at[axis] = b.reach(at, axis, goal[axis])
 	}
-	end = actors.Vec3{X: at[0], Y: at[1], Z: max(at[2], 0)}
-	return end, end.Z > to.Z
+	end := actors.Vec3{X: at[0], Y: at[1], Z: max(at[2], 0)}
+	return Hit{End: end, Grounded: end.Z > to.Z}
 }
 
 // reach returns how far along one axis a character gets towards a goal.

@@ -79,7 +79,7 @@ func TestBoxesNeverLetACharacterIntoOrThroughABox(t *testing.T) {
 		m := drawBoxes(t)
 		at := drawFreePlace(t, m)
 		for range 40 {
-			end, _ := m.Sweep(nil, at, at.Add(drawMove(t)))
+			end := m.Sweep(nil, at, at.Add(drawMove(t))).End
 			// Each leg is along one axis, so its deepest point in a box is the one nearest to that box's middle.
 			corners := []actors.Vec3{at, xyz(end.X, at.Y, at.Z), xyz(end.X, end.Y, at.Z), end}
 			for i, to := range corners[1:] {
@@ -108,7 +108,7 @@ func TestBoxesKeepACharacterWithinARoomWithThinWalls(t *testing.T) {
 			m.Solids = append(m.Solids, solid(xyz(face, -side, 0), xyz(face+thick, side, top)), solid(xyz(-side, face, 0), xyz(side, face+thick, top)))
 		}
 		for range 60 {
-			end, _ := m.Sweep(nil, at, at.Add(drawMove(t)))
+			end := m.Sweep(nil, at, at.Add(drawMove(t))).End
 			at = rounded(end)
 			require.Less(t, max(math.Abs(at.X), math.Abs(at.Y)), side-m.Radius+overlap)
 			require.Less(t, at.Z, top-m.Height+overlap)
@@ -123,8 +123,8 @@ func TestBoxesNeverTrapACharacter(t *testing.T) {
 		for range 40 {
 			move := drawMove(t)
 			move = rapid.SampledFrom([]actors.Vec3{{X: move.X}, {Y: move.Y}, {Z: move.Z}}).Draw(t, "along one axis")
-			end, _ := m.Sweep(nil, at, at.Add(move))
-			back, _ := m.Sweep(nil, rounded(end), at)
+			end := m.Sweep(nil, at, at.Add(move)).End
+			back := m.Sweep(nil, rounded(end), at).End
 			require.Less(t, back.Sub(at).Length(), 2*overlap, "it went from %v to %v, and cannot go back", at, end)
 			at = rounded(end)
 		}
@@ -134,7 +134,7 @@ func TestBoxesNeverTrapACharacter(t *testing.T) {
 func TestBoxesLetACharacterThatStartsInsideWalkOut(t *testing.T) {
 	m := gameplay.Boxes{Radius: 0.5, Height: 2, Solids: []gameplay.Box{solid(xyz(-1, -1, 0), xyz(1, 1, 3))}}
 	for _, to := range []actors.Vec3{{X: 5}, {X: -5}, {Y: 5}, {Z: 5}} {
-		end, _ := m.Sweep(nil, actors.Vec3{}, to)
+		end := m.Sweep(nil, actors.Vec3{}, to).End
 		assert.Equal(t, to, end)
 	}
 }
@@ -155,7 +155,8 @@ func TestBoxesSweep(t *testing.T) {
 		"over a seam":             {xyz(2.5, -3, 0.995), xyz(2.5, 3, 0.9), xyz(2.5, 3, 1), true},
 		"under a ceiling":         {xyz(-5, 0, 0), xyz(-8, 0, 5), xyz(-8, 0, 1), false},
 	} {
-		end, grounded := m.Sweep(nil, c.from, c.to)
+		hit := m.Sweep(nil, c.from, c.to)
+		end, grounded := hit.End, hit.Grounded
 		assert.Less(t, end.Sub(c.end).Length(), overlap, "%s: it ends at %v", name, end)
 		assert.Equal(t, c.grounded, grounded, name)
 	}
@@ -165,13 +166,13 @@ func TestBoxesStopACharacterThatRoundingHasPutIntoAWallWhichItGrazed(t *testing.
 	m := gameplay.Boxes{Radius: 0.5, Height: 2, Solids: []gameplay.Box{solid(xyz(2.006, -5, 0), xyz(3, 0, 3)), solid(xyz(1.998, 0, 0), xyz(3, 5, 3))}}
 	at := xyz(0, -2, 0)
 	for range 2 {
-		at, _ = m.Sweep(nil, rounded(at), at.Add(xyz(5, 3, 0)))
+		at = m.Sweep(nil, rounded(at), at.Add(xyz(5, 3, 0))).End
 	}
 	assert.InDelta(t, 1.5, at.X, overlap)
 }
 
 func TestBoxesStopACharacterThatHasNoSize(t *testing.T) {
-	end, _ := gameplay.Boxes{Solids: []gameplay.Box{solid(xyz(2, -1, 0), xyz(3, 1, 1))}}.Sweep(nil, actors.Vec3{}, xyz(9, 0, 0))
+	end := gameplay.Boxes{Solids: []gameplay.Box{solid(xyz(2, -1, 0), xyz(3, 1, 1))}}.Sweep(nil, actors.Vec3{}, xyz(9, 0, 0)).End
 	assert.Equal(t, xyz(2, 0, 0), end)
 }
 

@@ -16,14 +16,22 @@ const (
 	maxFall = 60
 )
 
-// Collider is the game's collision. It must give the same answer on the server
-// and on the client, so it may not look at actors that move.
+// Collider is the game's collision. It must give the same answer on the server and
+// on the client, so it may not look at actors that move. It may read one that seldom
+// changes, such as a door, at the cost of a correction to whoever is in its way just then.
 type Collider interface {
-	// Sweep returns where a character ends up that tries to move its feet from one
-	// point to another, sliding along what it meets, and whether it has landed on
-	// something. Positions are rounded to the class's step, so from may lie a little
-	// inside a surface.
-	Sweep(ctx *actors.Context, from, to actors.Vec3) (end actors.Vec3, grounded bool)
+	// Sweep tries to move a character's feet from one point to another, sliding along
+	// what it meets. Positions are rounded to the class's step, so from may lie a
+	// little inside a surface.
+	Sweep(ctx *actors.Context, from, to actors.Vec3) Hit
+}
+
+// Hit is the result of a sweep.
+type Hit struct {
+	// End is where the character's feet end up.
+	End actors.Vec3
+	// Grounded says that it has landed on something.
+	Grounded bool
 }
 
 // Character is walking, falling and jumping for a predicted pawn. A behaviour whose
@@ -49,7 +57,9 @@ func setting(value, standard float64) float64 { return max(cmp.Or(value, standar
 // Step moves the pawn by a tick's input.
 func (c *Character) Step(ctx *actors.Context, input *troupepb.CharacterInput) {
 	wish := actors.Vec3{X: input.X, Y: input.Y}
-	c.Move(ctx, wish, input.Jump)
+	if c.Move(ctx, wish, input.Jump); ctx.Parent() != 0 {
+		return
+	}
 	facing := ctx.Rotation()
 	if input.Yaw != nil {
 		facing.Yaw = *input.Yaw
@@ -60,10 +70,12 @@ func (c *Character) Step(ctx *actors.Context, input *troupepb.CharacterInput) {
 }
 
 func (c *Character) sweep(ctx *actors.Context, from, to actors.Vec3) (actors.Vec3, bool) {
-	if c.Collider == nil {
-		return Boxes{}.Sweep(ctx, from, to)
+	collider := c.Collider
+	if collider == nil {
+		collider = Boxes{}
 	}
-	return c.Collider.Sweep(ctx, from, to)
+	hit := collider.Sweep(ctx, from, to)
+	return hit.End, hit.Grounded
 }
 
 // Grounded reports whether the pawn stands on something.
@@ -75,7 +87,12 @@ func (c *Character) Grounded(ctx *actors.Context) bool {
 
 // Move advances the pawn by one tick. wish is where it wants to walk; a length of
 // 1 or more is full speed, so no input makes it faster. It jumps only from the ground.
+// While it is attached, as to a vehicle, it stays in its seat.
 func (c *Character) Move(ctx *actors.Context, wish actors.Vec3, jump bool) {
+	if ctx.Parent() != 0 {
+		ctx.SetVelocity(actors.Vec3{})
+		return
+	}
 	dt, from, grounded := ctx.DeltaTime(), ctx.Position(), c.Grounded(ctx)
 	v := c.walk(ctx.Velocity(), wish, grounded, dt)
 	if speed := setting(c.JumpSpeed, 7); grounded && jump && speed > 0 {

@@ -60,7 +60,8 @@ type course struct {
 
 // newCourse starts a course. When the test ends, it expects that nothing was corrected.
 func newCourse(t *testing.T, rate int, character gameplay.Character, start actors.Vec3) *course {
-	game, err := gameplay.NewGame(
+	game, err := actors.NewGame(
+		gameplay.Defaults(),
 		gameplaypb.CharacterClass(func() *walker { return &walker{DefaultCharacter: gameplay.DefaultCharacter{Character: character}} }),
 		gameplaypb.GameModeClass(func() *gameplay.DefaultMode {
 			return &gameplay.DefaultMode{Mode: gameplay.Mode{Starts: []actors.Transform{{Position: start}}}}
@@ -69,7 +70,7 @@ func newCourse(t *testing.T, rate int, character gameplay.Character, start actor
 	require.NoError(t, err)
 	c := &course{t: t, rate: rate, Match: worldtest.New(t, worldtest.Config{World: world.Config{Game: game, TickRate: rate}})}
 	way := emulate.Conditions{Delay: 75 * time.Millisecond}
-	c.player = c.Connect("ann", client.Config{Network: emulate.Config{Send: way, Receive: way}})
+	c.player = c.Connect("ann", client.Config{Network: emulate.Config{Up: way, Down: way}})
 	require.True(t, c.Until(time.Minute, func() bool { return c.player.Player().Pawn != 0 }))
 	c.pawn = c.player.Player().Pawn
 	t.Cleanup(func() {
@@ -253,9 +254,9 @@ func TestACharacterDropsAtOnceFromACeiling(t *testing.T) {
 // hillside is ground that rises along X.
 type hillside struct{ slope float64 }
 
-func (h hillside) Sweep(_ *actors.Context, _, to actors.Vec3) (actors.Vec3, bool) {
+func (h hillside) Sweep(_ *actors.Context, _, to actors.Vec3) gameplay.Hit {
 	ground := to.X * h.slope
-	return xyz(to.X, to.Y, max(to.Z, ground)), to.Z <= ground
+	return gameplay.Hit{End: xyz(to.X, to.Y, max(to.Z, ground)), Grounded: to.Z <= ground}
 }
 
 func TestACharacterFollowsTheGroundOfAGamesOwnCollider(t *testing.T) {
@@ -305,7 +306,7 @@ func (g *glider) Step(ctx *actors.Context, _ *stick) { g.Move(ctx, g.wish, false
 func TestNoWishKeepsACharacterFromFalling(t *testing.T) {
 	for _, x := range []float64{math.NaN(), math.Inf(-1), math.MaxFloat64} {
 		t.Run(fmt.Sprint(x), func(t *testing.T) {
-			game, err := gameplay.NewGame(gameplaypb.CharacterClass(func() *glider { return &glider{wish: actors.Vec3{X: x}} }))
+			game, err := actors.NewGame(gameplay.Defaults(), gameplaypb.CharacterClass(func() *glider { return &glider{wish: actors.Vec3{X: x}} }))
 			require.NoError(t, err)
 			m := worldtest.New(t, worldtest.Config{World: world.Config{Game: game}})
 			var pawn actors.Ref

@@ -25,7 +25,7 @@ func must[T any](value T, err error) T {
 
 // A game of defaults, with two seats and a start of its own.
 func ExampleNewGame() {
-	game := must(gameplay.NewGame(gameplaypb.GameModeClass(func() *gameplay.DefaultMode {
+	game := must(actors.NewGame(gameplay.Defaults(), gameplaypb.GameModeClass(func() *gameplay.DefaultMode {
 		return &gameplay.DefaultMode{Mode: gameplay.Mode{
 			MaxPlayers:   2,
 			Starts:       []actors.Transform{{Position: actors.Vec3{X: 10}}},
@@ -71,8 +71,8 @@ func (d *duel) PostLogin(ctx *actors.Context, player actors.Player) {
 
 // A game mode embeds Mode, and calls it from its own hook.
 func ExampleMode() {
-	game := must(gameplay.NewGame(gameplaypb.GameModeClass(actors.New[duel])))
-	game = must(game.WithLevels(actors.Level{Name: "lobby"}, actors.Level{Name: "arena"}))
+	game := must(actors.NewGame(gameplay.Defaults(), gameplaypb.GameModeClass(actors.New[duel])))
+	game = must(game.With(actors.Level{Name: "lobby"}, actors.Level{Name: "arena"}))
 	h := must(host.New(host.Config{Logger: zap.NewNop()}))
 	match := must(h.Start(world.Config{Game: game}))
 
@@ -83,7 +83,7 @@ func ExampleMode() {
 				return
 			}
 			for _, ref := range ctx.PlayerStates() {
-				state, _ := gameplaypb.PlayerStateRef{Ref: ref}.Read(ctx)
+				state, _ := gameplaypb.IdentityRef{Ref: ref}.Read(ctx)
 				fmt.Println(state.GetName(), "is in the arena; bot:", state.GetBot())
 			}
 		})

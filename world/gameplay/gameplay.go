@@ -3,7 +3,7 @@
 //
 // This is a whole game, in which each player who joins gets a character:
 //
-//	game, err := gameplay.NewGame()
+//	game, err := actors.NewGame(gameplay.Defaults())
 //
 // A game replaces a default by passing its own class of that kind. Its behaviour
 // can keep what the default does by embedding [Mode] or [Character].
@@ -11,29 +11,29 @@
 package gameplay
 
 import (
-	"slices"
-
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/impl"
 	pb "github.com/troupe-net/troupe/world/gameplay/gameplaypb"
 )
 
-// NewGame is actors.NewGame, with a default game instance, game mode, game state,
-// controller and player state where classes has none. It also has the pawns
-// gameplaypb.Pawn and gameplaypb.Character. Use it for both server and client.
-func NewGame(classes ...actors.Class) (*actors.Game, error) {
-	classes = slices.Clone(classes)
+// Defaults returns a game instance, a game mode, a game state and a player state,
+// each of which gives way to the game's own of that kind. It also has the pawns Pawn
+// and Character and the component Identity of package gameplaypb. Give it to
+// actors.NewGame on both sides.
+func Defaults() actors.Part {
+	var parts actors.Parts
 	for _, class := range []actors.Class{
 		pb.GameInstanceClass(actors.New[pb.GameInstanceActor]),
 		pb.GameModeClass(actors.New[DefaultMode]),
 		pb.GameStateClass(actors.New[defaultState]),
-		pb.PlayerStateClass(actors.New[defaultPlayerState]),
+		pb.PlayerStateClass(actors.New[pb.PlayerStateActor]),
+		pb.IdentityClass(actors.New[identity]),
 		pb.PawnClass(actors.New[pb.PawnActor]),
 		pb.CharacterClass(actors.New[DefaultCharacter]),
 	} {
-		classes = append(classes, impl.Fallback(class))
+		parts = append(parts, impl.Fallback(class))
 	}
-	return actors.NewGame(classes...)
+	return parts
 }
 
 // DefaultMode is the behaviour of the default game mode. To change its settings,
@@ -58,18 +58,18 @@ func (s *defaultState) BeginPlay(ctx *actors.Context) {
 	}
 }
 
-type defaultPlayerState struct{ pb.PlayerStateActor }
+type identity struct{ pb.IdentityComponent }
 
-func (s *defaultPlayerState) BeginPlay(ctx *actors.Context) {
+func (s *identity) BeginPlay(ctx *actors.Context) {
 	if p, ok := ctx.OwningPlayer(); ok && ctx.HasAuthority() {
-		s.State.Player, s.State.Name, s.State.Bot, s.State.Spectator = uint64(p.ID), p.Name, p.Bot, p.Spectator
+		s.State.Player, s.State.Name, s.State.Bot, s.State.Spectator = p.ID, p.Name, p.Bot, p.Spectator
 	}
 }
 
-func (s *defaultPlayerState) ConnectionChanged(_ *actors.Context, p actors.Player) {
+func (s *identity) ConnectionChanged(_ *actors.Context, p actors.Player) {
 	s.State.Away = p.Away
 }
 
-func (s *defaultPlayerState) SpectatorChanged(_ *actors.Context, p actors.Player) {
+func (s *identity) SpectatorChanged(_ *actors.Context, p actors.Player) {
 	s.State.Spectator = p.Spectator
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/troupe-net/troupe/world/worldtest"
 )
 
-func matchOf(t *testing.T, classes ...actors.Class) *worldtest.Match {
-	game, err := gameplay.NewGame(classes...)
+func matchOf(t *testing.T, classes ...actors.Part) *worldtest.Match {
+	game, err := actors.NewGame(gameplay.Defaults(), actors.Parts(classes))
 	require.NoError(t, err)
 	return worldtest.New(t, worldtest.Config{World: world.Config{Game: game}})
 }
@@ -65,7 +65,7 @@ func TestG1_AGamesOwnClassReplacesTheDefaultOfItsKindAlone(t *testing.T) {
 }
 
 func TestG1_AClientWithOnlyDefaultsJoinsAServerWithItsOwnGameMode(t *testing.T) {
-	game, err := gameplay.NewGame()
+	game, err := actors.NewGame(gameplay.Defaults())
 	require.NoError(t, err)
 	m := matchOf(t, frameworkpb.ModeClass(actors.New[frameworkpb.ModeActor]))
 	ann := m.Connect("ann", client.Config{Game: game})
@@ -88,8 +88,8 @@ func TestG1_TheDefaultPlayerStateShowsWhoIsInTheMatch(t *testing.T) {
 	rows := func() (rows []row) {
 		require.NoError(t, eye.Do(func(ctx *actors.Context) {
 			for _, state := range ctx.PlayerStates() {
-				v, _ := pb.PlayerStateRef{Ref: state}.Read(ctx)
-				rows = append(rows, row{actors.PlayerID(v.GetPlayer()), v.GetName(), v.GetBot(), v.GetSpectator(), v.GetAway()})
+				v, _ := pb.IdentityRef{Ref: state}.Read(ctx)
+				rows = append(rows, row{v.GetPlayer(), v.GetName(), v.GetBot(), v.GetSpectator(), v.GetAway()})
 			}
 		}))
 		return rows

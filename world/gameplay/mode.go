@@ -116,7 +116,7 @@ func (m *Mode) respawnLater(ctx *actors.Context, id actors.PlayerID, ended actor
 	if m.RespawnDelay <= 0 || m.pawns[id] != ended {
 		return
 	}
-	ctx.AfterTicks(ctx.Ticks(m.RespawnDelay), func(ctx *actors.Context) {
+	ctx.After(m.RespawnDelay, func(ctx *actors.Context) {
 		switch player, _ := ctx.Player(id); {
 		case m.pawns[id] != ended:
 		case player.Pawn == 0:

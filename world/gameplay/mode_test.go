@@ -230,7 +230,7 @@ func TestG2_APlayerCanGoToTheStandsAndComeBack(t *testing.T) {
 	ann := m.Join("ann")
 	shown := func() (spectator bool) {
 		require.NoError(t, ann.Do(func(ctx *actors.Context) {
-			v, _ := pb.PlayerStateRef{Ref: ann.Player().PlayerState}.Read(ctx)
+			v, _ := pb.IdentityRef{Ref: ann.Player().PlayerState}.Read(ctx)
 			spectator = v.GetSpectator()
 		}))
 		return spectator

@@ -76,7 +76,7 @@ type Config struct {
 // resolve fills in the defaults, or returns all that is wrong.
 func (c *Config) resolve() error {
 	var faults []error
-	if err := errors.Join(c.Network.Send.Validate(), c.Network.Receive.Validate()); err != nil {
+	if err := c.Network.Validate(); err != nil {
 		faults = append(faults, fmt.Errorf("the host's Network: %w", err))
 	}
 	if c.TokenLifetime < 0 {

@@ -18,11 +18,12 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	h, err := host.New(host.Config{})
+	outcomes := make(chan world.Outcome, 1)
+	h, err := host.New(host.Config{OnOutcome: func(_ context.Context, _ *host.Match, o world.Outcome) { outcomes <- o }})
 	if err != nil {
 		log.Fatal(err)
 	}
-	match, err := h.Start(world.Config{Game: game, OnJoin: func(p actors.Player) { fmt.Println(p.Name, "joined") }})
+	match, err := h.Start(world.Config{Game: game})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -42,11 +43,12 @@ func Example() {
 		}
 		time.Sleep(time.Second / 60)
 	}
-	fmt.Println(c.Err())
+	fmt.Println("client:", c.Err())
+	fmt.Println("host:", (<-outcomes).Reason)
 	if err := h.Close(); err != nil {
 		log.Fatal(err)
 	}
 	// Output:
-	// alice joined
-	// match_ended: thanks for playing
+	// client: match_ended: thanks for playing
+	// host: match_ended
 }

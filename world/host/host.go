@@ -118,11 +118,12 @@ func (h *Host) start(config world.Config, t terms) (*Match, error) {
 	if err := h.Ready(); err != nil {
 		return nil, h.refuse(err)
 	}
-	m.observe(&config)
-	w, driver, err := world.New(config, drive.Runtime{
+	rt := drive.Runtime{
 		Context: h.config.Context, System: h.system, Now: time.Now,
 		Report: h.reporter.Child(h.config.Logger.WithLazy(zap.String("match", m.ID()))),
-	})
+	}
+	m.observe(&config, &rt)
+	w, driver, err := world.New(config, rt)
 	if err != nil {
 		return nil, err
 	}
@@ -203,10 +204,10 @@ func (h *Host) accept(conn transport.Conn, userData []byte) {
 		link.Refuse(conn, report.Because(reasons.MatchEnded, ""))
 		return
 	}
-	if network := h.config.Network; network.Send != (emulate.Conditions{}) || network.Receive != (emulate.Conditions{}) {
+	if network := h.config.Network; network.Down != (emulate.Conditions{}) || network.Up != (emulate.Conditions{}) {
 		h.accepted++ // Accept is called one at a time.
 		network.Seed += h.accepted
-		conn, _ = emulate.Wrap(conn, network) // New has validated it.
+		conn, _ = emulate.WrapServer(conn, network) // New has validated it.
 	}
 	m.redeem(conn, name, voucher)
 }

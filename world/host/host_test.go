@@ -111,7 +111,7 @@ func TestD4_AStalledMatchEndsAloneAndDoesNotHoldUpClose(t *testing.T) {
 
 func TestD5_BothEndsOfARealSocketCanEmulateABadNetwork(t *testing.T) {
 	bad := emulate.Conditions{Loss: 0.1, Duplicate: 1, Reorder: 0.1, Delay: 20 * time.Millisecond, Jitter: 5 * time.Millisecond}
-	network := emulate.Config{Send: bad, Receive: bad, Seed: 5}
+	network := emulate.Config{Up: bad, Down: bad, Seed: 5}
 	for name, c := range map[string]struct{ host, client emulate.Config }{"host": {host: network}, "client": {client: network}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -183,7 +183,7 @@ func TestBadInputIsRefusedWithItsFix(t *testing.T) {
 	t.Parallel()
 	_, err := host.New(host.Config{TokenLifetime: -1})
 	assert.ErrorContains(t, err, "TokenLifetime")
-	_, err = host.New(host.Config{Network: emulate.Config{Send: emulate.Conditions{Loss: 5}}})
+	_, err = host.New(host.Config{Network: emulate.Config{Down: emulate.Conditions{Loss: 5}}})
 	assert.ErrorContains(t, err, "from 0 to 1")
 
 	h := listen(t, host.Config{})

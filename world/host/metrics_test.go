@@ -51,7 +51,7 @@ func gathered(t *testing.T, registry *prometheus.Registry) map[string]float64 {
 
 func TestTheMetricsShowTicksTrafficLossAndDrops(t *testing.T) {
 	t.Parallel()
-	c := openConsole(t, host.Config{Name: "a", Network: emulate.Config{Send: emulate.Conditions{Loss: 0.2}, Seed: 1}})
+	c := openConsole(t, host.Config{Name: "a", Network: emulate.Config{Down: emulate.Conditions{Loss: 0.2}, Seed: 1}})
 	m, over := c.create(host.MatchOptions{}), c.create(host.MatchOptions{})
 	ann := enter(t, m, "ann")
 	require.NoError(t, m.On(ann.Player().Controller, func(ctx *actors.Context) {

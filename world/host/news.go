@@ -13,6 +13,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/world"
 )
@@ -35,26 +36,20 @@ type news struct {
 	idle chan struct{}
 }
 
-// observe adds the host's own hooks to those of a match.
-func (m *Match) observe(config *world.Config) {
-	h, own := m.host, *config
+// observe gives a match the host's hooks.
+func (m *Match) observe(config *world.Config, rt *drive.Runtime) {
+	h := m.host
 	m.news.ctx, m.news.cancel = context.WithCancel(context.WithoutCancel(h.config.Context))
-	config.OnTick = m.timeTicks(own.OnTick)
+	config.OnTick = m.timeTicks(config.OnTick)
 	if h.config.OnJoin == nil && h.config.OnLeave == nil {
 		return
 	}
 	m.news.present = map[actors.PlayerID]actors.Player{}
-	config.OnJoin = func(p actors.Player) {
-		if m.joined(p); own.OnJoin != nil {
-			own.OnJoin(p)
-		}
-	}
-	config.OnLeave = func(p actors.Player, why error) {
+	rt.OnJoin = m.joined
+	rt.OnLeave = func(p actors.Player, why error) {
 		m.news.mu.Lock()
+		defer m.news.mu.Unlock()
 		m.left(p, why)
-		if m.news.mu.Unlock(); own.OnLeave != nil {
-			own.OnLeave(p, why)
-		}
 	}
 }
 

@@ -34,13 +34,13 @@ type referee struct {
 	script
 }
 
-func (r *referee) OnStandingsQuery(ctx *actors.Context, _ *racepb.StandingsQuery, reply actors.Reply[*racepb.Standings]) {
+func (r *referee) AnswerStandingsQuery(ctx *actors.Context, _ *racepb.StandingsQuery, reply actors.Reply[*racepb.Standings]) {
 	_ = reply.Send(ctx, &racepb.Standings{Strides: map[string]int32{r.Args.GetTrack(): r.Args.GetStrides()}})
 }
 
-func (*referee) OnProgress(*actors.Context, *racepb.Progress) { panic("the referee has tripped") }
+func (*referee) ReceiveProgress(*actors.Context, *racepb.Progress) { panic("the referee has tripped") }
 
-func (*referee) OnAnnouncement(ctx *actors.Context, a *racepb.Announcement) {
+func (*referee) ReceiveAnnouncement(ctx *actors.Context, a *racepb.Announcement) {
 	_ = ctx.SetResult(&racepb.Standings{Winner: a.Text})
 }
 
@@ -51,9 +51,9 @@ func (r *referee) PreLogin(ctx *actors.Context, login actors.Login) error {
 	return r.preLogin(ctx, login)
 }
 
-func (r *referee) HostDraining(ctx *actors.Context, ticksLeft int) {
+func (r *referee) HostDraining(ctx *actors.Context, left time.Duration) {
 	if r.draining != nil {
-		r.draining(ctx, ticksLeft)
+		r.draining(ctx, int(ctx.Ticks(left)))
 	}
 }
 
@@ -70,15 +70,15 @@ func (r *runner) BeginPlay(ctx *actors.Context) {
 		r.State.Wins = r.Args.GetWins()
 	}
 }
-func (*runner) OnStride(*actors.Context)                             {}
-func (*runner) OnAnnouncement(*actors.Context, *racepb.Announcement) {}
+func (*runner) OnStride(*actors.Context)                                  {}
+func (*runner) ReceiveAnnouncement(*actors.Context, *racepb.Announcement) {}
 
 // raceType returns the game type "race".
-func raceType(t *testing.T, s script, levels ...actors.Level) host.GameType {
+func raceType(t *testing.T, s script, levels ...actors.Part) host.GameType {
 	game, err := actors.NewGame(racepb.RefereeClass(func() *referee { return &referee{script: s} }), racepb.RunnerClass(actors.New[runner]))
 	require.NoError(t, err)
 	if len(levels) > 0 {
-		game, err = game.WithLevels(levels...)
+		game, err = game.With(levels...)
 		require.NoError(t, err)
 	}
 	return host.GameType{Name: "race", World: world.Config{

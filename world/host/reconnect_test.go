@@ -65,7 +65,7 @@ func openRoutedClub(t *testing.T, grace time.Duration) *club {
 
 func (c *club) start(h *host.Host, limits world.Limits) {
 	var err error
-	c.game, err = gameplay.NewGame(pb.ModeClass(func() *bouncer { return &bouncer{Mode: gameplay.Mode{MaxPlayers: 2}, shut: &c.shut} }))
+	c.game, err = actors.NewGame(gameplay.Defaults(), pb.ModeClass(func() *bouncer { return &bouncer{Mode: gameplay.Mode{MaxPlayers: 2}, shut: &c.shut} }))
 	require.NoError(c.t, err)
 	limits.Handler = patience // A busy machine must not look like a blocked actor.
 	c.Match, err = h.Start(world.Config{Game: c.game, Limits: limits})

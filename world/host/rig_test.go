@@ -39,9 +39,15 @@ func eventually(t *testing.T, what string, done func() bool) {
 	}
 }
 
+// leaves holds why each player left, by match id and name, on the hosts that have no OnLeave of their own.
+var leaves sync.Map
+
 // listen starts a host that is quiet and, however busy the machine is, not overloaded.
 func listen(t *testing.T, config host.Config) *host.Host {
 	config.Logger, config.MaxLoad = cmp.Or(config.Logger, zap.NewNop()), cmp.Or(config.MaxLoad, -1)
+	if config.OnLeave == nil {
+		config.OnLeave = func(_ context.Context, m *host.Match, p actors.Player, why error) { leaves.Store(m.ID()+p.Name, why) }
+	}
 	h, err := host.New(config)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, h.Close()) })
@@ -52,13 +58,11 @@ type match struct {
 	*host.Match
 	*delivery.Side
 	t *testing.T
-	// left holds why each player's connection ended, by name.
-	left sync.Map
 }
 
 func start(t *testing.T, h *host.Host, config world.Config) *match {
 	m := &match{Side: &delivery.Side{}, t: t}
-	config.Game, config.OnLeave = m.Side.Game(), func(p actors.Player, why error) { m.left.Store(p.Name, why) }
+	config.Game = m.Side.Game()
 	if config.Limits.Handler == 0 {
 		config.Limits.Handler = patience // A busy machine must not look like a blocked actor.
 	}
@@ -77,7 +81,7 @@ func (m *match) token(name string) []byte {
 // whyLeft waits for the server to end a player's connection.
 func (m *match) whyLeft(name string) (why error) {
 	eventually(m.t, name+" to leave", func() bool {
-		value, ok := m.left.Load(name)
+		value, ok := leaves.Load(m.ID() + name)
 		why, _ = value.(error)
 		return ok
 	})

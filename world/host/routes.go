@@ -199,7 +199,7 @@ func (m *Match) find(name string, id uint64) (actors.PlayerID, error) {
 	if err != nil {
 		return 0, err
 	}
-	if i := slices.IndexFunc(players, func(p actors.Player) bool { return uint64(p.ID) == id || id == 0 && p.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(players, func(p actors.Player) bool { return p.ID == id || id == 0 && p.Name == name }); i >= 0 {
 		return players[i].ID, nil
 	}
 	return 0, problem{http.StatusNotFound, "no_player", fmt.Sprintf("the player is not in the match; GET /v1/matches/%s lists those who are", m.ID())}

@@ -28,7 +28,7 @@ type Client struct {
 func (m *Match) Connect(name string, config client.Config, options ...world.JoinOption) *Client {
 	m.t.Helper()
 	c := &Client{Name: name, match: m, options: options, Link: m.newLink()}
-	c.Link.SetConditions(config.Network.Send, config.Network.Receive)
+	c.Link.SetConditions(config.Network.Up, config.Network.Down)
 	if config.Game == nil {
 		config.Game = m.config.World.Game
 	}

@@ -53,6 +53,10 @@ type Config struct {
 	Seed uint64
 	// Logger gets the logs of the server and the clients. By default they go to the test's.
 	Logger *zap.Logger
+	// OnJoin and OnLeave are told what a host's are, but at once and within the tick,
+	// so they must not use the match. OnLeave also hears of logins that came to nothing.
+	OnJoin  func(player actors.Player)
+	OnLeave func(player actors.Player, why error)
 	// AllowPanics keeps a panic in game code from failing the test.
 	AllowPanics bool
 	// FirstTick and FirstPacket start those counters elsewhere than at 1.
@@ -104,7 +108,10 @@ func New(t T, config Config) *Match {
 		}
 	}
 	system := sched.NewSystem(config.Logger)
-	w, driver, err := world.New(wc, drive.Runtime{System: system, Report: report.New(config.Logger), Now: m.Now, FirstTick: config.FirstTick, OnClose: closed})
+	w, driver, err := world.New(wc, drive.Runtime{
+		System: system, Report: report.New(config.Logger), Now: m.Now, FirstTick: config.FirstTick,
+		OnJoin: config.OnJoin, OnLeave: config.OnLeave, OnClose: closed,
+	})
 	if err != nil {
 		t.Fatalf("the match cannot start: %v", err)
 	}

@@ -31,7 +31,8 @@ type Counts struct {
 
 // New returns the game, for server and clients alike.
 func New(counts *Counts) (*actors.Game, error) {
-	game, err := gameplay.NewGame(
+	game, err := actors.NewGame(
+		gameplay.Defaults(),
 		pb.StewardClass(func() *steward { return &steward{counts: counts} }),
 		pb.UmpireClass(func() *umpire { return newUmpire(counts) }),
 		pb.StickClass(actors.New[stick]),
@@ -43,7 +44,7 @@ func New(counts *Counts) (*actors.Game, error) {
 	if err != nil {
 		return nil, err
 	}
-	return game.WithLevels(actors.Level{Name: "east", Place: place}, actors.Level{Name: "west", Place: place})
+	return game.With(actors.Level{Name: "east", Place: place}, actors.Level{Name: "west", Place: place})
 }
 
 func place(ctx *actors.Context) {
@@ -95,7 +96,7 @@ func (s *steward) travel(ctx *actors.Context) {
 	}
 }
 
-func (s *steward) OnCensus(ctx *actors.Context, _ *pb.Census, reply actors.Reply[*pb.Count]) {
+func (s *steward) AnswerCensus(ctx *actors.Context, _ *pb.Census, reply actors.Reply[*pb.Count]) {
 	count := &pb.Count{N: uint32(len(ctx.Players()))}
 	_ = ctx.SetResult(count)
 	_ = reply.Send(ctx, count)
@@ -170,7 +171,7 @@ func (u *umpire) ConnectionChanged(_ *actors.Context, player actors.Player) {
 	}
 }
 
-func (*umpire) OnCrash(*actors.Context, *pb.Crash) { panic(Panic) }
+func (*umpire) ReceiveCrash(*actors.Context, *pb.Crash) { panic(Panic) }
 
 type sleeper struct{ pb.SleeperActor }
 

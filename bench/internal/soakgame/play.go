@@ -25,7 +25,7 @@ type stick struct{ pb.StickActor }
 // watch on an actor that outlives it, and a timer that is never due.
 func (*stick) BeginPlay(ctx *actors.Context) {
 	if player, ok := ctx.OwningPlayer(); ok && ctx.IsServer() {
-		_ = ctx.SetGroups(player.ID, actors.Group(player.ID))
+		_ = ctx.SetGroups(player.ID, player.ID)
 		ctx.Watch(ctx.GameInstance(), func(*actors.Context, actors.Reason) {})
 		ctx.AfterTicks(math.MaxInt32, func(*actors.Context) {})
 	}
@@ -70,13 +70,13 @@ func (r *runner) Step(ctx *actors.Context, input *pb.Stride) {
 	})
 }
 
-func (r *runner) OnSting(ctx *actors.Context, _ *pb.Sting) {
+func (r *runner) ReceiveSting(ctx *actors.Context, _ *pb.Sting) {
 	if r.State.Wounds = append(r.State.Wounds, ctx.Tick()); len(r.State.Wounds) >= fatalWounds {
 		_ = ctx.Destroy(ctx.Self())
 	}
 }
 
-func (*runner) OnCrash(*actors.Context, *pb.Crash) { panic(Panic) }
+func (*runner) ReceiveCrash(*actors.Context, *pb.Crash) { panic(Panic) }
 
 type dart struct{ pb.DartActor }
 
@@ -100,4 +100,4 @@ func (*dart) Tick(ctx *actors.Context) {
 
 type crate struct{ pb.CrateActor }
 
-func (*crate) OnSting(ctx *actors.Context, _ *pb.Sting) { _ = ctx.Destroy(ctx.Self()) }
+func (*crate) ReceiveSting(ctx *actors.Context, _ *pb.Sting) { _ = ctx.Destroy(ctx.Self()) }

@@ -36,7 +36,7 @@ func (r *rules) takeFault(ctx *actors.Context, f *faults) {
 	}
 }
 
-func (b *body) OnFault(_ *actors.Context, fault *benchpb.Fault) {
+func (b *body) ReceiveFault(_ *actors.Context, fault *benchpb.Fault) {
 	f := b.server.faults.Load()
 	if !fault.Blocks {
 		f.panicked.Add(1)

@@ -103,8 +103,8 @@ func (r *rules) Tick(ctx *actors.Context) {
 	}
 }
 
-// OnClaim gives out the next pawn. A player beyond the workload's clients gets none.
-func (r *rules) OnClaim(ctx *actors.Context, _ *benchpb.Claim) {
+// ReceiveClaim gives out the next pawn. A player beyond the workload's clients gets none.
+func (r *rules) ReceiveClaim(ctx *actors.Context, _ *benchpb.Claim) {
 	if r.claimed < r.server.workload.Clients {
 		_ = ctx.Possess(ctx.Sender(), r.bodies[r.claimed]) // It reports its fault.
 		r.claimed++
@@ -145,7 +145,7 @@ func (b *body) OnInput(_ *actors.Context, input *benchpb.Axes) {
 	b.server.inputs.Add(1)
 }
 
-func (b *body) OnHit(*actors.Context, *benchpb.Hit) {
+func (b *body) ReceiveHit(*actors.Context, *benchpb.Hit) {
 	if b.State.Health--; b.State.Health == 0 {
 		b.State.Health = fullHealth
 	}

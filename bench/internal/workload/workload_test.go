@@ -41,7 +41,7 @@ func play(t *testing.T, w Workload, network emulate.Conditions) *rig {
 	r := &rig{t: t, server: server, game: game}
 	r.Match = worldtest.New(t, worldtest.Config{Seed: 1, World: world.Config{Game: server.Game, TickRate: TickRate}})
 	for i := range w.Clients {
-		config := client.Config{Game: game.Game, Network: emulate.Config{Send: network, Receive: network}}
+		config := client.Config{Game: game.Game, Network: emulate.Config{Up: network, Down: network}}
 		r.clients = append(r.clients, r.Connect(fmt.Sprint("player-", i), config))
 	}
 	require.True(t, r.Until(10*time.Second, func() bool {
@@ -242,6 +242,6 @@ func TestStrideBouncesOffTheEdge(t *testing.T) {
 func TestHealthWrapsAround(t *testing.T) {
 	var b body
 	b.State.Health = 1
-	b.OnHit(nil, nil)
+	b.ReceiveHit(nil, nil)
 	assert.EqualValues(t, 100, b.State.Health)
 }

@@ -44,9 +44,9 @@ func AsScoreboard(ctx *actors.Context, actor actors.Ref) (ScoreboardRef, bool) {
 	return ScoreboardRef{actor}, impl.Is(ctx, &troupe_arena_proto_Scoreboard, actor)
 }
 
-// NearbyScoreboard returns each Scoreboard within radius of a point, nearest first.
-func NearbyScoreboard(ctx *actors.Context, point actors.Vec3, radius float64) []ScoreboardRef {
-	return impl.Nearby[ScoreboardRef](ctx, &troupe_arena_proto_Scoreboard, point, radius)
+// AllScoreboard returns each Scoreboard that this side can read, by id.
+func AllScoreboard(ctx *actors.Context) []ScoreboardRef {
+	return impl.All[ScoreboardRef](ctx, &troupe_arena_proto_Scoreboard)
 }
 
 // Announce makes the call: reliable MULTICAST.
@@ -81,19 +81,22 @@ func (v ScoreboardView) GetStanding() *Standing {
 	return m.GetStanding()
 }
 
-// ScoreboardOnAnnounceHandler is a behaviour that runs the call Announce.
-type ScoreboardOnAnnounceHandler interface {
+// HasStanding reports whether the property standing is set.
+func (v ScoreboardView) HasStanding() bool { return v.blobs.Has(0) }
+
+type troupe_arena_proto_Scoreboard_OnAnnounce interface {
+	// OnAnnounce runs the call Announce.
 	OnAnnounce(ctx *actors.Context, args *Kill)
 }
 
-// ScoreboardOnRepStandingHandler is a behaviour that is told when standing changes.
-type ScoreboardOnRepStandingHandler interface {
+type troupe_arena_proto_Scoreboard_OnRepStanding interface {
+	// OnRepStanding is told when standing changes.
 	OnRepStanding(ctx *actors.Context, old *Standing)
 }
 
-// ScoreboardOnStandingHandler is a behaviour that takes the message Standing.
-type ScoreboardOnStandingHandler interface {
-	OnStanding(ctx *actors.Context, message *Standing)
+type troupe_arena_proto_Scoreboard_ReceiveStanding interface {
+	// ReceiveStanding takes the message Standing.
+	ReceiveStanding(ctx *actors.Context, message *Standing)
 }
 
 var troupe_arena_proto_Scoreboard = impl.Binding{
@@ -104,9 +107,9 @@ var troupe_arena_proto_Scoreboard = impl.Binding{
 		(*Kill)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*ScoreboardOnAnnounceHandler)(nil), Source: "arena.proto:41", Required: false},
-		{Interface: (*ScoreboardOnRepStandingHandler)(nil), Source: "arena.proto:35", Required: false},
-		{Interface: (*ScoreboardOnStandingHandler)(nil), Source: "arena.proto:30", Required: true},
+		{Interface: (*troupe_arena_proto_Scoreboard_OnAnnounce)(nil), Source: "arena.proto:41", Required: false},
+		{Interface: (*troupe_arena_proto_Scoreboard_OnRepStanding)(nil), Source: "arena.proto:35", Required: false},
+		{Interface: (*troupe_arena_proto_Scoreboard_ReceiveStanding)(nil), Source: "arena.proto:30", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -136,7 +139,7 @@ var troupe_arena_proto_Scoreboard = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(ScoreboardOnAnnounceHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Scoreboard_OnAnnounce); ok {
 				h.OnAnnounce(ctx, m.(*Kill))
 				return true
 			}
@@ -146,7 +149,7 @@ var troupe_arena_proto_Scoreboard = impl.Binding{
 	OnRep: func(b any, ctx *actors.Context, number int32, m actors.Message) {
 		switch number {
 		case 1:
-			if h, ok := b.(ScoreboardOnRepStandingHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Scoreboard_OnRepStanding); ok {
 				h.OnRepStanding(ctx, m.(*Scoreboard).GetStanding())
 			}
 		}
@@ -154,8 +157,8 @@ var troupe_arena_proto_Scoreboard = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Standing:
-			if h, ok := b.(ScoreboardOnStandingHandler); ok {
-				h.OnStanding(ctx, m.(*Standing))
+			if h, ok := b.(troupe_arena_proto_Scoreboard_ReceiveStanding); ok {
+				h.ReceiveStanding(ctx, m.(*Standing))
 				return true
 			}
 		}
@@ -201,9 +204,9 @@ func AsProfile(ctx *actors.Context, actor actors.Ref) (ProfileRef, bool) {
 	return ProfileRef{actor}, impl.Is(ctx, &troupe_arena_proto_Profile, actor)
 }
 
-// NearbyProfile returns each Profile within radius of a point, nearest first.
-func NearbyProfile(ctx *actors.Context, point actors.Vec3, radius float64) []ProfileRef {
-	return impl.Nearby[ProfileRef](ctx, &troupe_arena_proto_Profile, point, radius)
+// AllProfile returns each Profile that this side can read, by id.
+func AllProfile(ctx *actors.Context) []ProfileRef {
+	return impl.All[ProfileRef](ctx, &troupe_arena_proto_Profile)
 }
 
 // Rename makes the call: reliable SERVER.
@@ -295,12 +298,18 @@ func (v ProfileView) GetRound() *Tally {
 	return m.GetRound()
 }
 
+// HasRound reports whether the property round is set.
+func (v ProfileView) HasRound() bool { return v.blobs.Has(1) }
+
 // GetTotal returns the property total.
 func (v ProfileView) GetTotal() *Tally {
 	var m Profile
 	v.blobs.Decode(2, &m)
 	return m.GetTotal()
 }
+
+// HasTotal reports whether the property total is set.
+func (v ProfileView) HasTotal() bool { return v.blobs.Has(2) }
 
 // GetMark returns the property mark.
 func (v ProfileView) GetMark() *Mark {
@@ -309,34 +318,37 @@ func (v ProfileView) GetMark() *Mark {
 	return m.GetMark()
 }
 
-// ProfileValidateRenameHandler is a behaviour that checks a client's Rename. An error disconnects that client.
-type ProfileValidateRenameHandler interface {
+// HasMark reports whether the property mark is set.
+func (v ProfileView) HasMark() bool { return v.blobs.Has(3) }
+
+type troupe_arena_proto_Profile_ValidateRename interface {
+	// ValidateRename checks a client's Rename. An error disconnects that client.
 	ValidateRename(ctx *actors.Context, args *Nickname) error
 }
 
-// ProfileOnRenameHandler is a behaviour that runs the call Rename.
-type ProfileOnRenameHandler interface {
+type troupe_arena_proto_Profile_OnRename interface {
+	// OnRename runs the call Rename.
 	OnRename(ctx *actors.Context, args *Nickname)
 }
 
-// ProfileOnSetReadyHandler is a behaviour that runs the call SetReady.
-type ProfileOnSetReadyHandler interface {
+type troupe_arena_proto_Profile_OnSetReady interface {
+	// OnSetReady runs the call SetReady.
 	OnSetReady(ctx *actors.Context, args *Readiness)
 }
 
-// ProfileOnPointHandler is a behaviour that runs the call Point.
-type ProfileOnPointHandler interface {
+type troupe_arena_proto_Profile_OnPoint interface {
+	// OnPoint runs the call Point.
 	OnPoint(ctx *actors.Context, args *Mark)
 }
 
-// ProfileOnMemberHandler is a behaviour that takes the message Member.
-type ProfileOnMemberHandler interface {
-	OnMember(ctx *actors.Context, message *Member)
+type troupe_arena_proto_Profile_ReceiveMember interface {
+	// ReceiveMember takes the message Member.
+	ReceiveMember(ctx *actors.Context, message *Member)
 }
 
-// ProfileOnTallyHandler is a behaviour that takes the message Tally.
-type ProfileOnTallyHandler interface {
-	OnTally(ctx *actors.Context, message *Tally)
+type troupe_arena_proto_Profile_ReceiveTally interface {
+	// ReceiveTally takes the message Tally.
+	ReceiveTally(ctx *actors.Context, message *Tally)
 }
 
 var troupe_arena_proto_Profile = impl.Binding{
@@ -350,12 +362,12 @@ var troupe_arena_proto_Profile = impl.Binding{
 		(*Record)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*ProfileValidateRenameHandler)(nil), Source: "arena.proto:72", Required: true},
-		{Interface: (*ProfileOnRenameHandler)(nil), Source: "arena.proto:72", Required: true},
-		{Interface: (*ProfileOnSetReadyHandler)(nil), Source: "arena.proto:75", Required: true},
-		{Interface: (*ProfileOnPointHandler)(nil), Source: "arena.proto:78", Required: true},
-		{Interface: (*ProfileOnMemberHandler)(nil), Source: "arena.proto:47", Required: true},
-		{Interface: (*ProfileOnTallyHandler)(nil), Source: "arena.proto:47", Required: true},
+		{Interface: (*troupe_arena_proto_Profile_ValidateRename)(nil), Source: "arena.proto:72", Required: true},
+		{Interface: (*troupe_arena_proto_Profile_OnRename)(nil), Source: "arena.proto:72", Required: true},
+		{Interface: (*troupe_arena_proto_Profile_OnSetReady)(nil), Source: "arena.proto:75", Required: true},
+		{Interface: (*troupe_arena_proto_Profile_OnPoint)(nil), Source: "arena.proto:78", Required: true},
+		{Interface: (*troupe_arena_proto_Profile_ReceiveMember)(nil), Source: "arena.proto:47", Required: true},
+		{Interface: (*troupe_arena_proto_Profile_ReceiveTally)(nil), Source: "arena.proto:47", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Profile)
@@ -444,17 +456,17 @@ var troupe_arena_proto_Profile = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(ProfileOnRenameHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Profile_OnRename); ok {
 				h.OnRename(ctx, m.(*Nickname))
 				return true
 			}
 		case 1:
-			if h, ok := b.(ProfileOnSetReadyHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Profile_OnSetReady); ok {
 				h.OnSetReady(ctx, m.(*Readiness))
 				return true
 			}
 		case 2:
-			if h, ok := b.(ProfileOnPointHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Profile_OnPoint); ok {
 				h.OnPoint(ctx, m.(*Mark))
 				return true
 			}
@@ -464,7 +476,7 @@ var troupe_arena_proto_Profile = impl.Binding{
 	Validate: func(b any, ctx *actors.Context, index int, m actors.Message) error {
 		switch index {
 		case 0:
-			if h, ok := b.(ProfileValidateRenameHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Profile_ValidateRename); ok {
 				return h.ValidateRename(ctx, m.(*Nickname))
 			}
 		}
@@ -473,13 +485,13 @@ var troupe_arena_proto_Profile = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Member:
-			if h, ok := b.(ProfileOnMemberHandler); ok {
-				h.OnMember(ctx, m.(*Member))
+			if h, ok := b.(troupe_arena_proto_Profile_ReceiveMember); ok {
+				h.ReceiveMember(ctx, m.(*Member))
 				return true
 			}
 		case *Tally:
-			if h, ok := b.(ProfileOnTallyHandler); ok {
-				h.OnTally(ctx, m.(*Tally))
+			if h, ok := b.(troupe_arena_proto_Profile_ReceiveTally); ok {
+				h.ReceiveTally(ctx, m.(*Tally))
 				return true
 			}
 		}
@@ -527,6 +539,11 @@ func SpawnController(ctx *actors.Context, init func(state *Controller), options 
 // AsController returns a typed reference, and whether the actor is a Controller that is alive on this side.
 func AsController(ctx *actors.Context, actor actors.Ref) (ControllerRef, bool) {
 	return ControllerRef{actor}, impl.Is(ctx, &troupe_arena_proto_Controller, actor)
+}
+
+// AllController returns each Controller that this side can read, by id.
+func AllController(ctx *actors.Context) []ControllerRef {
+	return impl.All[ControllerRef](ctx, &troupe_arena_proto_Controller)
 }
 
 // NearbyController returns each Controller within radius of a point, nearest first.
@@ -598,6 +615,9 @@ func SpawnHero(ctx *actors.Context, init func(state *Hero), options ...actors.Sp
 func AsHero(ctx *actors.Context, actor actors.Ref) (HeroRef, bool) {
 	return HeroRef{actor}, impl.Is(ctx, &troupe_arena_proto_Hero, actor)
 }
+
+// AllHero returns each Hero that this side can read, by id.
+func AllHero(ctx *actors.Context) []HeroRef { return impl.All[HeroRef](ctx, &troupe_arena_proto_Hero) }
 
 // NearbyHero returns each Hero within radius of a point, nearest first.
 func NearbyHero(ctx *actors.Context, point actors.Vec3, radius float64) []HeroRef {
@@ -684,23 +704,23 @@ func (v HeroView) GetCooldown() int32 {
 	return int32(v.nums[6])
 }
 
-// HeroOnTracerHandler is a behaviour that runs the call Tracer.
-type HeroOnTracerHandler interface {
+type troupe_arena_proto_Hero_OnTracer interface {
+	// OnTracer runs the call Tracer.
 	OnTracer(ctx *actors.Context, args *Trace)
 }
 
-// HeroOnHurtHandler is a behaviour that runs the call Hurt.
-type HeroOnHurtHandler interface {
+type troupe_arena_proto_Hero_OnHurt interface {
+	// OnHurt runs the call Hurt.
 	OnHurt(ctx *actors.Context, args *Wound)
 }
 
-// HeroOnDamageHandler is a behaviour that takes the message Damage.
-type HeroOnDamageHandler interface {
-	OnDamage(ctx *actors.Context, message *Damage)
+type troupe_arena_proto_Hero_ReceiveDamage interface {
+	// ReceiveDamage takes the message Damage.
+	ReceiveDamage(ctx *actors.Context, message *Damage)
 }
 
-// HeroStepHandler is a behaviour that advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
-type HeroStepHandler interface {
+type troupe_arena_proto_Hero_Step interface {
+	// Step advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
 	Step(ctx *actors.Context, input *Input)
 }
 
@@ -714,10 +734,10 @@ var troupe_arena_proto_Hero = impl.Binding{
 		(*Input)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*HeroOnTracerHandler)(nil), Source: "arena.proto:126", Required: false},
-		{Interface: (*HeroOnHurtHandler)(nil), Source: "arena.proto:130", Required: false},
-		{Interface: (*HeroOnDamageHandler)(nil), Source: "arena.proto:89", Required: true},
-		{Interface: (*HeroStepHandler)(nil), Source: "arena.proto:89", Required: true},
+		{Interface: (*troupe_arena_proto_Hero_OnTracer)(nil), Source: "arena.proto:126", Required: false},
+		{Interface: (*troupe_arena_proto_Hero_OnHurt)(nil), Source: "arena.proto:130", Required: false},
+		{Interface: (*troupe_arena_proto_Hero_ReceiveDamage)(nil), Source: "arena.proto:89", Required: true},
+		{Interface: (*troupe_arena_proto_Hero_Step)(nil), Source: "arena.proto:89", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Hero)
@@ -779,12 +799,12 @@ var troupe_arena_proto_Hero = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(HeroOnTracerHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Hero_OnTracer); ok {
 				h.OnTracer(ctx, m.(*Trace))
 				return true
 			}
 		case 1:
-			if h, ok := b.(HeroOnHurtHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Hero_OnHurt); ok {
 				h.OnHurt(ctx, m.(*Wound))
 				return true
 			}
@@ -794,15 +814,15 @@ var troupe_arena_proto_Hero = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Damage:
-			if h, ok := b.(HeroOnDamageHandler); ok {
-				h.OnDamage(ctx, m.(*Damage))
+			if h, ok := b.(troupe_arena_proto_Hero_ReceiveDamage); ok {
+				h.ReceiveDamage(ctx, m.(*Damage))
 				return true
 			}
 		}
 		return false
 	},
 	Input: func(b any, ctx *actors.Context, m actors.Message) {
-		if h, ok := b.(HeroStepHandler); ok {
+		if h, ok := b.(troupe_arena_proto_Hero_Step); ok {
 			h.Step(ctx, m.(*Input))
 		}
 	},
@@ -848,6 +868,11 @@ func AsRocket(ctx *actors.Context, actor actors.Ref) (RocketRef, bool) {
 	return RocketRef{actor}, impl.Is(ctx, &troupe_arena_proto_Rocket, actor)
 }
 
+// AllRocket returns each Rocket that this side can read, by id.
+func AllRocket(ctx *actors.Context) []RocketRef {
+	return impl.All[RocketRef](ctx, &troupe_arena_proto_Rocket)
+}
+
 // NearbyRocket returns each Rocket within radius of a point, nearest first.
 func NearbyRocket(ctx *actors.Context, point actors.Vec3, radius float64) []RocketRef {
 	return impl.Nearby[RocketRef](ctx, &troupe_arena_proto_Rocket, point, radius)
@@ -888,8 +913,8 @@ func (v RocketView) GetTeam() Team {
 	return Team(v.nums[1])
 }
 
-// RocketOnExplodeHandler is a behaviour that runs the call Explode.
-type RocketOnExplodeHandler interface {
+type troupe_arena_proto_Rocket_OnExplode interface {
+	// OnExplode runs the call Explode.
 	OnExplode(ctx *actors.Context, args *Vec2)
 }
 
@@ -901,7 +926,7 @@ var troupe_arena_proto_Rocket = impl.Binding{
 		(*Vec2)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*RocketOnExplodeHandler)(nil), Source: "arena.proto:151", Required: false},
+		{Interface: (*troupe_arena_proto_Rocket_OnExplode)(nil), Source: "arena.proto:151", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Rocket)
@@ -934,7 +959,7 @@ var troupe_arena_proto_Rocket = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(RocketOnExplodeHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Rocket_OnExplode); ok {
 				h.OnExplode(ctx, m.(*Vec2))
 				return true
 			}
@@ -983,14 +1008,19 @@ func AsPickup(ctx *actors.Context, actor actors.Ref) (PickupRef, bool) {
 	return PickupRef{actor}, impl.Is(ctx, &troupe_arena_proto_Pickup, actor)
 }
 
+// AllPickup returns each Pickup that this side can read, by id.
+func AllPickup(ctx *actors.Context) []PickupRef {
+	return impl.All[PickupRef](ctx, &troupe_arena_proto_Pickup)
+}
+
 // NearbyPickup returns each Pickup within radius of a point, nearest first.
 func NearbyPickup(ctx *actors.Context, point actors.Vec3, radius float64) []PickupRef {
 	return impl.Nearby[PickupRef](ctx, &troupe_arena_proto_Pickup, point, radius)
 }
 
-// AskClaim sends a copy of a question. then gets exactly one reply or error.
+// AskClaim sends a copy of a question. then, if not nil, gets exactly one reply or error.
 func (r PickupRef) AskClaim(ctx *actors.Context, question *Claim, then func(ctx *actors.Context, reply *Prize, err error)) {
-	impl.Ask(ctx, r.Ref, question, then)
+	impl.Ask(ctx, r.target(), question, then)
 }
 
 // PickupView is a read-only copy of a Pickup.
@@ -1020,9 +1050,12 @@ func (v PickupView) GetPrize() *Prize {
 	return m.GetPrize()
 }
 
-// PickupOnClaimHandler is a behaviour that answers the question Claim.
-type PickupOnClaimHandler interface {
-	OnClaim(ctx *actors.Context, question *Claim, reply actors.Reply[*Prize])
+// HasPrize reports whether the property prize is set.
+func (v PickupView) HasPrize() bool { return v.blobs.Has(0) }
+
+type troupe_arena_proto_Pickup_AnswerClaim interface {
+	// AnswerClaim answers the question Claim.
+	AnswerClaim(ctx *actors.Context, question *Claim, reply actors.Reply[*Prize])
 }
 
 var troupe_arena_proto_Pickup = impl.Binding{
@@ -1032,7 +1065,7 @@ var troupe_arena_proto_Pickup = impl.Binding{
 		(*Pickup)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*PickupOnClaimHandler)(nil), Source: "arena.proto:158", Required: true},
+		{Interface: (*troupe_arena_proto_Pickup_AnswerClaim)(nil), Source: "arena.proto:158", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Pickup)
@@ -1067,8 +1100,8 @@ var troupe_arena_proto_Pickup = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Claim:
-			if h, ok := b.(PickupOnClaimHandler); ok {
-				h.OnClaim(ctx, m.(*Claim), actors.Reply[*Prize](reply))
+			if h, ok := b.(troupe_arena_proto_Pickup_AnswerClaim); ok {
+				h.AnswerClaim(ctx, m.(*Claim), actors.Reply[*Prize](reply))
 				return true
 			}
 		}
@@ -1114,9 +1147,9 @@ func AsLobby(ctx *actors.Context, actor actors.Ref) (LobbyRef, bool) {
 	return LobbyRef{actor}, impl.Is(ctx, &troupe_arena_proto_Lobby, actor)
 }
 
-// NearbyLobby returns each Lobby within radius of a point, nearest first.
-func NearbyLobby(ctx *actors.Context, point actors.Vec3, radius float64) []LobbyRef {
-	return impl.Nearby[LobbyRef](ctx, &troupe_arena_proto_Lobby, point, radius)
+// AllLobby returns each Lobby that this side can read, by id.
+func AllLobby(ctx *actors.Context) []LobbyRef {
+	return impl.All[LobbyRef](ctx, &troupe_arena_proto_Lobby)
 }
 
 // LobbyView is a read-only copy of a Lobby.
@@ -1134,9 +1167,9 @@ func (r LobbyRef) Read(ctx *actors.Context) (LobbyView, bool) {
 	return v, ok
 }
 
-// LobbyOnHaltHandler is a behaviour that takes the message Halt.
-type LobbyOnHaltHandler interface {
-	OnHalt(ctx *actors.Context, message *Halt)
+type troupe_arena_proto_Lobby_ReceiveHalt interface {
+	// ReceiveHalt takes the message Halt.
+	ReceiveHalt(ctx *actors.Context, message *Halt)
 }
 
 var troupe_arena_proto_Lobby = impl.Binding{
@@ -1147,14 +1180,14 @@ var troupe_arena_proto_Lobby = impl.Binding{
 		(*Params)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*LobbyOnHaltHandler)(nil), Source: "arena.proto:269", Required: true},
+		{Interface: (*troupe_arena_proto_Lobby_ReceiveHalt)(nil), Source: "arena.proto:269", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Halt:
-			if h, ok := b.(LobbyOnHaltHandler); ok {
-				h.OnHalt(ctx, m.(*Halt))
+			if h, ok := b.(troupe_arena_proto_Lobby_ReceiveHalt); ok {
+				h.ReceiveHalt(ctx, m.(*Halt))
 				return true
 			}
 		}
@@ -1200,9 +1233,9 @@ func AsReferee(ctx *actors.Context, actor actors.Ref) (RefereeRef, bool) {
 	return RefereeRef{actor}, impl.Is(ctx, &troupe_arena_proto_Referee, actor)
 }
 
-// NearbyReferee returns each Referee within radius of a point, nearest first.
-func NearbyReferee(ctx *actors.Context, point actors.Vec3, radius float64) []RefereeRef {
-	return impl.Nearby[RefereeRef](ctx, &troupe_arena_proto_Referee, point, radius)
+// AllReferee returns each Referee that this side can read, by id.
+func AllReferee(ctx *actors.Context) []RefereeRef {
+	return impl.All[RefereeRef](ctx, &troupe_arena_proto_Referee)
 }
 
 // RefereeView is a read-only copy of a Referee.
@@ -1220,14 +1253,14 @@ func (r RefereeRef) Read(ctx *actors.Context) (RefereeView, bool) {
 	return v, ok
 }
 
-// RefereeOnKillHandler is a behaviour that takes the message Kill.
-type RefereeOnKillHandler interface {
-	OnKill(ctx *actors.Context, message *Kill)
+type troupe_arena_proto_Referee_ReceiveKill interface {
+	// ReceiveKill takes the message Kill.
+	ReceiveKill(ctx *actors.Context, message *Kill)
 }
 
-// RefereeOnHaltHandler is a behaviour that takes the message Halt.
-type RefereeOnHaltHandler interface {
-	OnHalt(ctx *actors.Context, message *Halt)
+type troupe_arena_proto_Referee_ReceiveHalt interface {
+	// ReceiveHalt takes the message Halt.
+	ReceiveHalt(ctx *actors.Context, message *Halt)
 }
 
 var troupe_arena_proto_Referee = impl.Binding{
@@ -1238,20 +1271,20 @@ var troupe_arena_proto_Referee = impl.Binding{
 		(*Series)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*RefereeOnKillHandler)(nil), Source: "arena.proto:278", Required: true},
-		{Interface: (*RefereeOnHaltHandler)(nil), Source: "arena.proto:278", Required: true},
+		{Interface: (*troupe_arena_proto_Referee_ReceiveKill)(nil), Source: "arena.proto:278", Required: true},
+		{Interface: (*troupe_arena_proto_Referee_ReceiveHalt)(nil), Source: "arena.proto:278", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Kill:
-			if h, ok := b.(RefereeOnKillHandler); ok {
-				h.OnKill(ctx, m.(*Kill))
+			if h, ok := b.(troupe_arena_proto_Referee_ReceiveKill); ok {
+				h.ReceiveKill(ctx, m.(*Kill))
 				return true
 			}
 		case *Halt:
-			if h, ok := b.(RefereeOnHaltHandler); ok {
-				h.OnHalt(ctx, m.(*Halt))
+			if h, ok := b.(troupe_arena_proto_Referee_ReceiveHalt); ok {
+				h.ReceiveHalt(ctx, m.(*Halt))
 				return true
 			}
 		}
@@ -1270,7 +1303,7 @@ func troupe_arena_proto_encode0Standing(m *Standing, e *impl.Encoder) {
 		e.Varint(2, uint64(m.Round))
 	}
 	if int64(m.Until) != 0 {
-		e.Varint(3, uint64(m.Until))
+		e.Varint(3, m.Until)
 	}
 	if int64(m.RedKills) != 0 {
 		e.Varint(4, uint64(m.RedKills))
@@ -1441,7 +1474,7 @@ func troupe_arena_proto_encode11Fighter(m *Fighter, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Player) != 0 {
-		e.Varint(1, uint64(m.Player))
+		e.Varint(1, m.Player)
 	}
 	if len(m.Nickname) != 0 {
 		e.String(2, m.Nickname)

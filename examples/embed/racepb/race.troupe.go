@@ -46,14 +46,14 @@ func AsReferee(ctx *actors.Context, actor actors.Ref) (RefereeRef, bool) {
 	return RefereeRef{actor}, impl.Is(ctx, &troupe_race_proto_Referee, actor)
 }
 
-// NearbyReferee returns each Referee within radius of a point, nearest first.
-func NearbyReferee(ctx *actors.Context, point actors.Vec3, radius float64) []RefereeRef {
-	return impl.Nearby[RefereeRef](ctx, &troupe_race_proto_Referee, point, radius)
+// AllReferee returns each Referee that this side can read, by id.
+func AllReferee(ctx *actors.Context) []RefereeRef {
+	return impl.All[RefereeRef](ctx, &troupe_race_proto_Referee)
 }
 
-// AskStandingsQuery sends a copy of a question. then gets exactly one reply or error.
+// AskStandingsQuery sends a copy of a question. then, if not nil, gets exactly one reply or error.
 func (r RefereeRef) AskStandingsQuery(ctx *actors.Context, question *StandingsQuery, then func(ctx *actors.Context, reply *Standings, err error)) {
-	impl.Ask(ctx, r.Ref, question, then)
+	impl.Ask(ctx, r.target(), question, then)
 }
 
 // RefereeView is a read-only copy of a Referee.
@@ -71,19 +71,19 @@ func (r RefereeRef) Read(ctx *actors.Context) (RefereeView, bool) {
 	return v, ok
 }
 
-// RefereeOnProgressHandler is a behaviour that takes the message Progress.
-type RefereeOnProgressHandler interface {
-	OnProgress(ctx *actors.Context, message *Progress)
+type troupe_race_proto_Referee_ReceiveProgress interface {
+	// ReceiveProgress takes the message Progress.
+	ReceiveProgress(ctx *actors.Context, message *Progress)
 }
 
-// RefereeOnAnnouncementHandler is a behaviour that takes the message Announcement.
-type RefereeOnAnnouncementHandler interface {
-	OnAnnouncement(ctx *actors.Context, message *Announcement)
+type troupe_race_proto_Referee_ReceiveAnnouncement interface {
+	// ReceiveAnnouncement takes the message Announcement.
+	ReceiveAnnouncement(ctx *actors.Context, message *Announcement)
 }
 
-// RefereeOnStandingsQueryHandler is a behaviour that answers the question StandingsQuery.
-type RefereeOnStandingsQueryHandler interface {
-	OnStandingsQuery(ctx *actors.Context, question *StandingsQuery, reply actors.Reply[*Standings])
+type troupe_race_proto_Referee_AnswerStandingsQuery interface {
+	// AnswerStandingsQuery answers the question StandingsQuery.
+	AnswerStandingsQuery(ctx *actors.Context, question *StandingsQuery, reply actors.Reply[*Standings])
 }
 
 var troupe_race_proto_Referee = impl.Binding{
@@ -94,26 +94,26 @@ var troupe_race_proto_Referee = impl.Binding{
 		(*Rules)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*RefereeOnProgressHandler)(nil), Source: "race.proto:36", Required: true},
-		{Interface: (*RefereeOnAnnouncementHandler)(nil), Source: "race.proto:36", Required: true},
-		{Interface: (*RefereeOnStandingsQueryHandler)(nil), Source: "race.proto:36", Required: true},
+		{Interface: (*troupe_race_proto_Referee_ReceiveProgress)(nil), Source: "race.proto:36", Required: true},
+		{Interface: (*troupe_race_proto_Referee_ReceiveAnnouncement)(nil), Source: "race.proto:36", Required: true},
+		{Interface: (*troupe_race_proto_Referee_AnswerStandingsQuery)(nil), Source: "race.proto:36", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Progress:
-			if h, ok := b.(RefereeOnProgressHandler); ok {
-				h.OnProgress(ctx, m.(*Progress))
+			if h, ok := b.(troupe_race_proto_Referee_ReceiveProgress); ok {
+				h.ReceiveProgress(ctx, m.(*Progress))
 				return true
 			}
 		case *Announcement:
-			if h, ok := b.(RefereeOnAnnouncementHandler); ok {
-				h.OnAnnouncement(ctx, m.(*Announcement))
+			if h, ok := b.(troupe_race_proto_Referee_ReceiveAnnouncement); ok {
+				h.ReceiveAnnouncement(ctx, m.(*Announcement))
 				return true
 			}
 		case *StandingsQuery:
-			if h, ok := b.(RefereeOnStandingsQueryHandler); ok {
-				h.OnStandingsQuery(ctx, m.(*StandingsQuery), actors.Reply[*Standings](reply))
+			if h, ok := b.(troupe_race_proto_Referee_AnswerStandingsQuery); ok {
+				h.AnswerStandingsQuery(ctx, m.(*StandingsQuery), actors.Reply[*Standings](reply))
 				return true
 			}
 		}
@@ -164,6 +164,11 @@ func AsRunner(ctx *actors.Context, actor actors.Ref) (RunnerRef, bool) {
 	return RunnerRef{actor}, impl.Is(ctx, &troupe_race_proto_Runner, actor)
 }
 
+// AllRunner returns each Runner that this side can read, by id.
+func AllRunner(ctx *actors.Context) []RunnerRef {
+	return impl.All[RunnerRef](ctx, &troupe_race_proto_Runner)
+}
+
 // NearbyRunner returns each Runner within radius of a point, nearest first.
 func NearbyRunner(ctx *actors.Context, point actors.Vec3, radius float64) []RunnerRef {
 	return impl.Nearby[RunnerRef](ctx, &troupe_race_proto_Runner, point, radius)
@@ -206,14 +211,14 @@ func (v RunnerView) GetAnnouncement() string {
 	return m.GetAnnouncement()
 }
 
-// RunnerOnStrideHandler is a behaviour that runs the call Stride.
-type RunnerOnStrideHandler interface {
+type troupe_race_proto_Runner_OnStride interface {
+	// OnStride runs the call Stride.
 	OnStride(ctx *actors.Context)
 }
 
-// RunnerOnAnnouncementHandler is a behaviour that takes the message Announcement.
-type RunnerOnAnnouncementHandler interface {
-	OnAnnouncement(ctx *actors.Context, message *Announcement)
+type troupe_race_proto_Runner_ReceiveAnnouncement interface {
+	// ReceiveAnnouncement takes the message Announcement.
+	ReceiveAnnouncement(ctx *actors.Context, message *Announcement)
 }
 
 var troupe_race_proto_Runner = impl.Binding{
@@ -225,8 +230,8 @@ var troupe_race_proto_Runner = impl.Binding{
 		(*Account)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*RunnerOnStrideHandler)(nil), Source: "race.proto:53", Required: true},
-		{Interface: (*RunnerOnAnnouncementHandler)(nil), Source: "race.proto:45", Required: true},
+		{Interface: (*troupe_race_proto_Runner_OnStride)(nil), Source: "race.proto:53", Required: true},
+		{Interface: (*troupe_race_proto_Runner_ReceiveAnnouncement)(nil), Source: "race.proto:45", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Runner)
@@ -264,7 +269,7 @@ var troupe_race_proto_Runner = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(RunnerOnStrideHandler); ok {
+			if h, ok := b.(troupe_race_proto_Runner_OnStride); ok {
 				h.OnStride(ctx)
 				return true
 			}
@@ -274,8 +279,8 @@ var troupe_race_proto_Runner = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Announcement:
-			if h, ok := b.(RunnerOnAnnouncementHandler); ok {
-				h.OnAnnouncement(ctx, m.(*Announcement))
+			if h, ok := b.(troupe_race_proto_Runner_ReceiveAnnouncement); ok {
+				h.ReceiveAnnouncement(ctx, m.(*Announcement))
 				return true
 			}
 		}

@@ -48,6 +48,11 @@ func AsWalker(ctx *actors.Context, actor actors.Ref) (WalkerRef, bool) {
 	return WalkerRef{actor}, impl.Is(ctx, &troupe_conformance_proto_Walker, actor)
 }
 
+// AllWalker returns each Walker that this side can read, by id.
+func AllWalker(ctx *actors.Context) []WalkerRef {
+	return impl.All[WalkerRef](ctx, &troupe_conformance_proto_Walker)
+}
+
 // NearbyWalker returns each Walker within radius of a point, nearest first.
 func NearbyWalker(ctx *actors.Context, point actors.Vec3, radius float64) []WalkerRef {
 	return impl.Nearby[WalkerRef](ctx, &troupe_conformance_proto_Walker, point, radius)
@@ -123,12 +128,12 @@ func (r WalkerRef) Wave(ctx *actors.Context, args *Text) error {
 	return impl.Call(ctx, r.target(), 5, args)
 }
 
-// Echo makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Echo makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *WalkerActor) Echo(ctx *actors.Context, args *Text, then func(ctx *actors.Context, reply *Text, err error)) {
 	impl.CallWithReply(ctx, b.target(), 6, args, then)
 }
 
-// Echo makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Echo makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r WalkerRef) Echo(ctx *actors.Context, args *Text, then func(ctx *actors.Context, reply *Text, err error)) {
 	impl.CallWithReply(ctx, r.target(), 6, args, then)
 }
@@ -172,43 +177,43 @@ func (v WalkerView) GetLog() string {
 	return m.GetLog()
 }
 
-// WalkerOnSayHandler is a behaviour that runs the call Say.
-type WalkerOnSayHandler interface {
+type troupe_conformance_proto_Walker_OnSay interface {
+	// OnSay runs the call Say.
 	OnSay(ctx *actors.Context, args *Text)
 }
 
-// WalkerOnSparkHandler is a behaviour that runs the call Spark.
-type WalkerOnSparkHandler interface {
+type troupe_conformance_proto_Walker_OnSpark interface {
+	// OnSpark runs the call Spark.
 	OnSpark(ctx *actors.Context, args *Text)
 }
 
-// WalkerOnNudgeHandler is a behaviour that runs the call Nudge.
-type WalkerOnNudgeHandler interface {
+type troupe_conformance_proto_Walker_OnNudge interface {
+	// OnNudge runs the call Nudge.
 	OnNudge(ctx *actors.Context, args *Text)
 }
 
-// WalkerOnFollowHandler is a behaviour that runs the call Follow.
-type WalkerOnFollowHandler interface {
+type troupe_conformance_proto_Walker_OnFollow interface {
+	// OnFollow runs the call Follow.
 	OnFollow(ctx *actors.Context, args *Text)
 }
 
-// WalkerOnOrderHandler is a behaviour that runs the call Order.
-type WalkerOnOrderHandler interface {
+type troupe_conformance_proto_Walker_OnOrder interface {
+	// OnOrder runs the call Order.
 	OnOrder(ctx *actors.Context, args *Text)
 }
 
-// WalkerOnWaveHandler is a behaviour that runs the call Wave.
-type WalkerOnWaveHandler interface {
+type troupe_conformance_proto_Walker_OnWave interface {
+	// OnWave runs the call Wave.
 	OnWave(ctx *actors.Context, args *Text)
 }
 
-// WalkerOnEchoHandler is a behaviour that runs the call Echo.
-type WalkerOnEchoHandler interface {
+type troupe_conformance_proto_Walker_OnEcho interface {
+	// OnEcho runs the call Echo.
 	OnEcho(ctx *actors.Context, args *Text, reply actors.Reply[*Text])
 }
 
-// WalkerOnInputHandler is a behaviour that takes its player's input for a tick, before Tick. It must not keep the message.
-type WalkerOnInputHandler interface {
+type troupe_conformance_proto_Walker_OnInput interface {
+	// OnInput takes its player's input for a tick, before Tick. It must not keep the message.
 	OnInput(ctx *actors.Context, input *Point)
 }
 
@@ -221,14 +226,14 @@ var troupe_conformance_proto_Walker = impl.Binding{
 		(*Point)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*WalkerOnSayHandler)(nil), Source: "conformance.proto:23", Required: false},
-		{Interface: (*WalkerOnSparkHandler)(nil), Source: "conformance.proto:26", Required: false},
-		{Interface: (*WalkerOnNudgeHandler)(nil), Source: "conformance.proto:29", Required: false},
-		{Interface: (*WalkerOnFollowHandler)(nil), Source: "conformance.proto:32", Required: false},
-		{Interface: (*WalkerOnOrderHandler)(nil), Source: "conformance.proto:35", Required: true},
-		{Interface: (*WalkerOnWaveHandler)(nil), Source: "conformance.proto:38", Required: true},
-		{Interface: (*WalkerOnEchoHandler)(nil), Source: "conformance.proto:41", Required: true},
-		{Interface: (*WalkerOnInputHandler)(nil), Source: "conformance.proto:8", Required: true},
+		{Interface: (*troupe_conformance_proto_Walker_OnSay)(nil), Source: "conformance.proto:23", Required: false},
+		{Interface: (*troupe_conformance_proto_Walker_OnSpark)(nil), Source: "conformance.proto:26", Required: false},
+		{Interface: (*troupe_conformance_proto_Walker_OnNudge)(nil), Source: "conformance.proto:29", Required: false},
+		{Interface: (*troupe_conformance_proto_Walker_OnFollow)(nil), Source: "conformance.proto:32", Required: false},
+		{Interface: (*troupe_conformance_proto_Walker_OnOrder)(nil), Source: "conformance.proto:35", Required: true},
+		{Interface: (*troupe_conformance_proto_Walker_OnWave)(nil), Source: "conformance.proto:38", Required: true},
+		{Interface: (*troupe_conformance_proto_Walker_OnEcho)(nil), Source: "conformance.proto:41", Required: true},
+		{Interface: (*troupe_conformance_proto_Walker_OnInput)(nil), Source: "conformance.proto:8", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Walker)
@@ -279,37 +284,37 @@ var troupe_conformance_proto_Walker = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(WalkerOnSayHandler); ok {
+			if h, ok := b.(troupe_conformance_proto_Walker_OnSay); ok {
 				h.OnSay(ctx, m.(*Text))
 				return true
 			}
 		case 1:
-			if h, ok := b.(WalkerOnSparkHandler); ok {
+			if h, ok := b.(troupe_conformance_proto_Walker_OnSpark); ok {
 				h.OnSpark(ctx, m.(*Text))
 				return true
 			}
 		case 2:
-			if h, ok := b.(WalkerOnNudgeHandler); ok {
+			if h, ok := b.(troupe_conformance_proto_Walker_OnNudge); ok {
 				h.OnNudge(ctx, m.(*Text))
 				return true
 			}
 		case 3:
-			if h, ok := b.(WalkerOnFollowHandler); ok {
+			if h, ok := b.(troupe_conformance_proto_Walker_OnFollow); ok {
 				h.OnFollow(ctx, m.(*Text))
 				return true
 			}
 		case 4:
-			if h, ok := b.(WalkerOnOrderHandler); ok {
+			if h, ok := b.(troupe_conformance_proto_Walker_OnOrder); ok {
 				h.OnOrder(ctx, m.(*Text))
 				return true
 			}
 		case 5:
-			if h, ok := b.(WalkerOnWaveHandler); ok {
+			if h, ok := b.(troupe_conformance_proto_Walker_OnWave); ok {
 				h.OnWave(ctx, m.(*Text))
 				return true
 			}
 		case 6:
-			if h, ok := b.(WalkerOnEchoHandler); ok {
+			if h, ok := b.(troupe_conformance_proto_Walker_OnEcho); ok {
 				h.OnEcho(ctx, m.(*Text), actors.Reply[*Text](reply))
 				return true
 			}
@@ -317,7 +322,7 @@ var troupe_conformance_proto_Walker = impl.Binding{
 		return false
 	},
 	Input: func(b any, ctx *actors.Context, m actors.Message) {
-		if h, ok := b.(WalkerOnInputHandler); ok {
+		if h, ok := b.(troupe_conformance_proto_Walker_OnInput); ok {
 			h.OnInput(ctx, m.(*Point))
 		}
 	},
@@ -363,6 +368,11 @@ func AsCrate(ctx *actors.Context, actor actors.Ref) (CrateRef, bool) {
 	return CrateRef{actor}, impl.Is(ctx, &troupe_conformance_proto_Crate, actor)
 }
 
+// AllCrate returns each Crate that this side can read, by id.
+func AllCrate(ctx *actors.Context) []CrateRef {
+	return impl.All[CrateRef](ctx, &troupe_conformance_proto_Crate)
+}
+
 // NearbyCrate returns each Crate within radius of a point, nearest first.
 func NearbyCrate(ctx *actors.Context, point actors.Vec3, radius float64) []CrateRef {
 	return impl.Nearby[CrateRef](ctx, &troupe_conformance_proto_Crate, point, radius)
@@ -395,7 +405,7 @@ func (v CrateView) GetI32() int32 {
 
 // GetI64 returns the property i64.
 func (v CrateView) GetI64() int64 {
-	return int64(v.nums[1])
+	return v.nums[1]
 }
 
 // GetU32 returns the property u32.
@@ -415,7 +425,7 @@ func (v CrateView) GetS32() int32 {
 
 // GetS64 returns the property s64.
 func (v CrateView) GetS64() int64 {
-	return int64(v.nums[5])
+	return v.nums[5]
 }
 
 // GetF32 returns the property f32.
@@ -435,7 +445,7 @@ func (v CrateView) GetSf32() int32 {
 
 // GetSf64 returns the property sf64.
 func (v CrateView) GetSf64() int64 {
-	return int64(v.nums[9])
+	return v.nums[9]
 }
 
 // GetFlag returns the property flag.
@@ -499,6 +509,9 @@ func (v CrateView) GetMaybe() int32 {
 	return m.GetMaybe()
 }
 
+// HasMaybe reports whether the property maybe is set.
+func (v CrateView) HasMaybe() bool { return v.blobs.Has(2) }
+
 // GetList returns the property list.
 func (v CrateView) GetList() []int32 {
 	var m Crate
@@ -520,6 +533,9 @@ func (v CrateView) GetPoint() *Point {
 	return m.GetPoint()
 }
 
+// HasPoint reports whether the property point is set.
+func (v CrateView) HasPoint() bool { return v.blobs.Has(5) }
+
 // GetLeft returns the property left.
 func (v CrateView) GetLeft() int32 {
 	var m Crate
@@ -527,12 +543,18 @@ func (v CrateView) GetLeft() int32 {
 	return m.GetLeft()
 }
 
+// HasLeft reports whether the property left is set.
+func (v CrateView) HasLeft() bool { return v.blobs.Has(6) }
+
 // GetRight returns the property right.
 func (v CrateView) GetRight() string {
 	var m Crate
 	v.blobs.Decode(7, &m)
 	return m.GetRight()
 }
+
+// HasRight reports whether the property right is set.
+func (v CrateView) HasRight() bool { return v.blobs.Has(7) }
 
 var troupe_conformance_proto_Crate = impl.Binding{
 	Name: "conformance.Crate",
@@ -544,15 +566,15 @@ var troupe_conformance_proto_Crate = impl.Binding{
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Crate)
 		out[0] = int64(m.I32)
-		out[1] = int64(m.I64)
+		out[1] = m.I64
 		out[2] = int64(m.U32)
 		out[3] = int64(m.U64)
 		out[4] = int64(m.S32)
-		out[5] = int64(m.S64)
+		out[5] = m.S64
 		out[6] = int64(m.F32)
 		out[7] = int64(m.F64)
 		out[8] = int64(m.Sf32)
-		out[9] = int64(m.Sf64)
+		out[9] = m.Sf64
 		out[10] = impl.FromBool(m.Flag)
 		out[11] = int64(m.Colour)
 		out[12] = impl.FromFloat(m.Single)
@@ -567,7 +589,7 @@ var troupe_conformance_proto_Crate = impl.Binding{
 		case 1:
 			m.I32 = int32(v)
 		case 2:
-			m.I64 = int64(v)
+			m.I64 = v
 		case 3:
 			m.U32 = uint32(v)
 		case 4:
@@ -575,7 +597,7 @@ var troupe_conformance_proto_Crate = impl.Binding{
 		case 5:
 			m.S32 = int32(v)
 		case 6:
-			m.S64 = int64(v)
+			m.S64 = v
 		case 7:
 			m.F32 = uint32(v)
 		case 8:
@@ -583,7 +605,7 @@ var troupe_conformance_proto_Crate = impl.Binding{
 		case 9:
 			m.Sf32 = int32(v)
 		case 10:
-			m.Sf64 = int64(v)
+			m.Sf64 = v
 		case 11:
 			m.Flag = v != 0
 		case 12:
@@ -812,8 +834,8 @@ func (v LampView) GetLabel() string {
 	return m.GetLabel()
 }
 
-// LampOnFlashHandler is a behaviour that runs the call Flash.
-type LampOnFlashHandler interface {
+type troupe_conformance_proto_Lamp_OnFlash interface {
+	// OnFlash runs the call Flash.
 	OnFlash(ctx *actors.Context, args *Text)
 }
 
@@ -825,7 +847,7 @@ var troupe_conformance_proto_Lamp = impl.Binding{
 		(*Text)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*LampOnFlashHandler)(nil), Source: "conformance.proto:88", Required: false},
+		{Interface: (*troupe_conformance_proto_Lamp_OnFlash)(nil), Source: "conformance.proto:88", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Lamp)
@@ -868,7 +890,7 @@ var troupe_conformance_proto_Lamp = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(LampOnFlashHandler); ok {
+			if h, ok := b.(troupe_conformance_proto_Lamp_OnFlash); ok {
 				h.OnFlash(ctx, m.(*Text))
 				return true
 			}
@@ -915,6 +937,11 @@ func SpawnRunner(ctx *actors.Context, init func(state *Runner), options ...actor
 // AsRunner returns a typed reference, and whether the actor is a Runner that is alive on this side.
 func AsRunner(ctx *actors.Context, actor actors.Ref) (RunnerRef, bool) {
 	return RunnerRef{actor}, impl.Is(ctx, &troupe_conformance_proto_Runner, actor)
+}
+
+// AllRunner returns each Runner that this side can read, by id.
+func AllRunner(ctx *actors.Context) []RunnerRef {
+	return impl.All[RunnerRef](ctx, &troupe_conformance_proto_Runner)
 }
 
 // NearbyRunner returns each Runner within radius of a point, nearest first.
@@ -982,23 +1009,23 @@ func (v RunnerView) GetDarts() int32 {
 	return int32(v.nums[0])
 }
 
-// RunnerOnGruntHandler is a behaviour that runs the call Grunt.
-type RunnerOnGruntHandler interface {
+type troupe_conformance_proto_Runner_OnGrunt interface {
+	// OnGrunt runs the call Grunt.
 	OnGrunt(ctx *actors.Context, args *Text)
 }
 
-// RunnerOnAimHandler is a behaviour that runs the call Aim.
-type RunnerOnAimHandler interface {
+type troupe_conformance_proto_Runner_OnAim interface {
+	// OnAim runs the call Aim.
 	OnAim(ctx *actors.Context, args *Text)
 }
 
-// RunnerOnCheerHandler is a behaviour that runs the call Cheer.
-type RunnerOnCheerHandler interface {
+type troupe_conformance_proto_Runner_OnCheer interface {
+	// OnCheer runs the call Cheer.
 	OnCheer(ctx *actors.Context, args *Text)
 }
 
-// RunnerStepHandler is a behaviour that advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
-type RunnerStepHandler interface {
+type troupe_conformance_proto_Runner_Step interface {
+	// Step advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
 	Step(ctx *actors.Context, input *Stride)
 }
 
@@ -1011,10 +1038,10 @@ var troupe_conformance_proto_Runner = impl.Binding{
 		(*Stride)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*RunnerOnGruntHandler)(nil), Source: "conformance.proto:105", Required: false},
-		{Interface: (*RunnerOnAimHandler)(nil), Source: "conformance.proto:108", Required: true},
-		{Interface: (*RunnerOnCheerHandler)(nil), Source: "conformance.proto:111", Required: true},
-		{Interface: (*RunnerStepHandler)(nil), Source: "conformance.proto:94", Required: true},
+		{Interface: (*troupe_conformance_proto_Runner_OnGrunt)(nil), Source: "conformance.proto:105", Required: false},
+		{Interface: (*troupe_conformance_proto_Runner_OnAim)(nil), Source: "conformance.proto:108", Required: true},
+		{Interface: (*troupe_conformance_proto_Runner_OnCheer)(nil), Source: "conformance.proto:111", Required: true},
+		{Interface: (*troupe_conformance_proto_Runner_Step)(nil), Source: "conformance.proto:94", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Runner)
@@ -1044,17 +1071,17 @@ var troupe_conformance_proto_Runner = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(RunnerOnGruntHandler); ok {
+			if h, ok := b.(troupe_conformance_proto_Runner_OnGrunt); ok {
 				h.OnGrunt(ctx, m.(*Text))
 				return true
 			}
 		case 1:
-			if h, ok := b.(RunnerOnAimHandler); ok {
+			if h, ok := b.(troupe_conformance_proto_Runner_OnAim); ok {
 				h.OnAim(ctx, m.(*Text))
 				return true
 			}
 		case 2:
-			if h, ok := b.(RunnerOnCheerHandler); ok {
+			if h, ok := b.(troupe_conformance_proto_Runner_OnCheer); ok {
 				h.OnCheer(ctx, m.(*Text))
 				return true
 			}
@@ -1062,7 +1089,7 @@ var troupe_conformance_proto_Runner = impl.Binding{
 		return false
 	},
 	Input: func(b any, ctx *actors.Context, m actors.Message) {
-		if h, ok := b.(RunnerStepHandler); ok {
+		if h, ok := b.(troupe_conformance_proto_Runner_Step); ok {
 			h.Step(ctx, m.(*Stride))
 		}
 	},
@@ -1106,6 +1133,11 @@ func SpawnDart(ctx *actors.Context, init func(state *Dart), options ...actors.Sp
 // AsDart returns a typed reference, and whether the actor is a Dart that is alive on this side.
 func AsDart(ctx *actors.Context, actor actors.Ref) (DartRef, bool) {
 	return DartRef{actor}, impl.Is(ctx, &troupe_conformance_proto_Dart, actor)
+}
+
+// AllDart returns each Dart that this side can read, by id.
+func AllDart(ctx *actors.Context) []DartRef {
+	return impl.All[DartRef](ctx, &troupe_conformance_proto_Dart)
 }
 
 // NearbyDart returns each Dart within radius of a point, nearest first.
@@ -1173,9 +1205,9 @@ func AsBoard(ctx *actors.Context, actor actors.Ref) (BoardRef, bool) {
 	return BoardRef{actor}, impl.Is(ctx, &troupe_conformance_proto_Board, actor)
 }
 
-// NearbyBoard returns each Board within radius of a point, nearest first.
-func NearbyBoard(ctx *actors.Context, point actors.Vec3, radius float64) []BoardRef {
-	return impl.Nearby[BoardRef](ctx, &troupe_conformance_proto_Board, point, radius)
+// AllBoard returns each Board that this side can read, by id.
+func AllBoard(ctx *actors.Context) []BoardRef {
+	return impl.All[BoardRef](ctx, &troupe_conformance_proto_Board)
 }
 
 // BoardView is a read-only copy of a Board.
@@ -1238,9 +1270,9 @@ func AsCard(ctx *actors.Context, actor actors.Ref) (CardRef, bool) {
 	return CardRef{actor}, impl.Is(ctx, &troupe_conformance_proto_Card, actor)
 }
 
-// NearbyCard returns each Card within radius of a point, nearest first.
-func NearbyCard(ctx *actors.Context, point actors.Vec3, radius float64) []CardRef {
-	return impl.Nearby[CardRef](ctx, &troupe_conformance_proto_Card, point, radius)
+// AllCard returns each Card that this side can read, by id.
+func AllCard(ctx *actors.Context) []CardRef {
+	return impl.All[CardRef](ctx, &troupe_conformance_proto_Card)
 }
 
 // CardView is a read-only copy of a Card.
@@ -1306,6 +1338,11 @@ func SpawnExtra(ctx *actors.Context, init func(state *Extra), options ...actors.
 // AsExtra returns a typed reference, and whether the actor is a Extra that is alive on this side.
 func AsExtra(ctx *actors.Context, actor actors.Ref) (ExtraRef, bool) {
 	return ExtraRef{actor}, impl.Is(ctx, &troupe_conformance_proto_Extra, actor)
+}
+
+// AllExtra returns each Extra that this side can read, by id.
+func AllExtra(ctx *actors.Context) []ExtraRef {
+	return impl.All[ExtraRef](ctx, &troupe_conformance_proto_Extra)
 }
 
 // NearbyExtra returns each Extra within radius of a point, nearest first.

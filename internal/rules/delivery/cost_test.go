@@ -183,7 +183,7 @@ func TestV5_ALargeJoinIsPacedNearestFirstAndOverflowsNothing(t *testing.T) {
 	near := r.crowd(1000, 100)
 	r.Tick(1)
 	lossy := emulate.Conditions{Loss: 0.05, Delay: 50 * time.Millisecond}
-	g := r.connect("ann", client.Config{Network: emulate.Config{Send: lossy, Receive: lossy}})
+	g := r.connect("ann", client.Config{Network: emulate.Config{Up: lossy, Down: lossy}})
 	tr, began := watchLink(g), r.Now()
 	require.True(t, r.Until(time.Minute, func() bool { return len(g.Actors()) > 0 }))
 	assert.True(t, r.Until(time.Second, func() bool { return g.Player().Controller != 0 }), "the controller does not wait for the crowd")

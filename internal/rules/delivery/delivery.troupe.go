@@ -42,9 +42,9 @@ func AsReferee(ctx *actors.Context, actor actors.Ref) (RefereeRef, bool) {
 	return RefereeRef{actor}, impl.Is(ctx, &troupe_delivery_proto_Referee, actor)
 }
 
-// NearbyReferee returns each Referee within radius of a point, nearest first.
-func NearbyReferee(ctx *actors.Context, point actors.Vec3, radius float64) []RefereeRef {
-	return impl.Nearby[RefereeRef](ctx, &troupe_delivery_proto_Referee, point, radius)
+// AllReferee returns each Referee that this side can read, by id.
+func AllReferee(ctx *actors.Context) []RefereeRef {
+	return impl.All[RefereeRef](ctx, &troupe_delivery_proto_Referee)
 }
 
 // RefereeView is a read-only copy of a Referee.
@@ -110,6 +110,11 @@ func SpawnSeat(ctx *actors.Context, init func(state *Seat), options ...actors.Sp
 // AsSeat returns a typed reference, and whether the actor is a Seat that is alive on this side.
 func AsSeat(ctx *actors.Context, actor actors.Ref) (SeatRef, bool) {
 	return SeatRef{actor}, impl.Is(ctx, &troupe_delivery_proto_Seat, actor)
+}
+
+// AllSeat returns each Seat that this side can read, by id.
+func AllSeat(ctx *actors.Context) []SeatRef {
+	return impl.All[SeatRef](ctx, &troupe_delivery_proto_Seat)
 }
 
 // NearbySeat returns each Seat within radius of a point, nearest first.
@@ -180,6 +185,11 @@ func SpawnThing(ctx *actors.Context, init func(state *Thing), options ...actors.
 // AsThing returns a typed reference, and whether the actor is a Thing that is alive on this side.
 func AsThing(ctx *actors.Context, actor actors.Ref) (ThingRef, bool) {
 	return ThingRef{actor}, impl.Is(ctx, &troupe_delivery_proto_Thing, actor)
+}
+
+// AllThing returns each Thing that this side can read, by id.
+func AllThing(ctx *actors.Context) []ThingRef {
+	return impl.All[ThingRef](ctx, &troupe_delivery_proto_Thing)
 }
 
 // NearbyThing returns each Thing within radius of a point, nearest first.
@@ -344,22 +354,22 @@ func (r ThingRef) Read(ctx *actors.Context) (ThingView, bool) {
 
 // GetN returns the property n.
 func (v ThingView) GetN() int64 {
-	return int64(v.nums[0])
+	return v.nums[0]
 }
 
 // GetSecret returns the property secret.
 func (v ThingView) GetSecret() int64 {
-	return int64(v.nums[1])
+	return v.nums[1]
 }
 
 // GetOpening returns the property opening.
 func (v ThingView) GetOpening() int64 {
-	return int64(v.nums[2])
+	return v.nums[2]
 }
 
 // GetPrivate returns the property private.
 func (v ThingView) GetPrivate() int64 {
-	return int64(v.nums[3])
+	return v.nums[3]
 }
 
 // GetBlob returns the property blob.
@@ -376,93 +386,93 @@ func (v ThingView) GetList() []int64 {
 	return m.GetList()
 }
 
-// ThingOnUpHandler is a behaviour that runs the call Up.
-type ThingOnUpHandler interface {
+type troupe_delivery_proto_Thing_OnUp interface {
+	// OnUp runs the call Up.
 	OnUp(ctx *actors.Context, args *Note)
 }
 
-// ThingOnUpOrderedHandler is a behaviour that runs the call UpOrdered.
-type ThingOnUpOrderedHandler interface {
+type troupe_delivery_proto_Thing_OnUpOrdered interface {
+	// OnUpOrdered runs the call UpOrdered.
 	OnUpOrdered(ctx *actors.Context, args *Note)
 }
 
-// ThingValidateUpReliableHandler is a behaviour that checks a client's UpReliable. An error disconnects that client.
-type ThingValidateUpReliableHandler interface {
+type troupe_delivery_proto_Thing_ValidateUpReliable interface {
+	// ValidateUpReliable checks a client's UpReliable. An error disconnects that client.
 	ValidateUpReliable(ctx *actors.Context, args *Note) error
 }
 
-// ThingOnUpReliableHandler is a behaviour that runs the call UpReliable.
-type ThingOnUpReliableHandler interface {
+type troupe_delivery_proto_Thing_OnUpReliable interface {
+	// OnUpReliable runs the call UpReliable.
 	OnUpReliable(ctx *actors.Context, args *Note)
 }
 
-// ThingOnUpReliableQueuedHandler is a behaviour that runs the call UpReliableQueued.
-type ThingOnUpReliableQueuedHandler interface {
+type troupe_delivery_proto_Thing_OnUpReliableQueued interface {
+	// OnUpReliableQueued runs the call UpReliableQueued.
 	OnUpReliableQueued(ctx *actors.Context, args *Note)
 }
 
-// ThingOnDownHandler is a behaviour that runs the call Down.
-type ThingOnDownHandler interface {
+type troupe_delivery_proto_Thing_OnDown interface {
+	// OnDown runs the call Down.
 	OnDown(ctx *actors.Context, args *Note)
 }
 
-// ThingOnDownOrderedHandler is a behaviour that runs the call DownOrdered.
-type ThingOnDownOrderedHandler interface {
+type troupe_delivery_proto_Thing_OnDownOrdered interface {
+	// OnDownOrdered runs the call DownOrdered.
 	OnDownOrdered(ctx *actors.Context, args *Note)
 }
 
-// ThingOnDownQueuedHandler is a behaviour that runs the call DownQueued.
-type ThingOnDownQueuedHandler interface {
+type troupe_delivery_proto_Thing_OnDownQueued interface {
+	// OnDownQueued runs the call DownQueued.
 	OnDownQueued(ctx *actors.Context, args *Note)
 }
 
-// ThingOnDownReliableHandler is a behaviour that runs the call DownReliable.
-type ThingOnDownReliableHandler interface {
+type troupe_delivery_proto_Thing_OnDownReliable interface {
+	// OnDownReliable runs the call DownReliable.
 	OnDownReliable(ctx *actors.Context, args *Note)
 }
 
-// ThingOnAllHandler is a behaviour that runs the call All.
-type ThingOnAllHandler interface {
+type troupe_delivery_proto_Thing_OnAll interface {
+	// OnAll runs the call All.
 	OnAll(ctx *actors.Context, args *Note)
 }
 
-// ThingOnAllForcedHandler is a behaviour that runs the call AllForced.
-type ThingOnAllForcedHandler interface {
+type troupe_delivery_proto_Thing_OnAllForced interface {
+	// OnAllForced runs the call AllForced.
 	OnAllForced(ctx *actors.Context, args *Note)
 }
 
-// ThingOnAllReliableHandler is a behaviour that runs the call AllReliable.
-type ThingOnAllReliableHandler interface {
+type troupe_delivery_proto_Thing_OnAllReliable interface {
+	// OnAllReliable runs the call AllReliable.
 	OnAllReliable(ctx *actors.Context, args *Note)
 }
 
-// ThingOnPlayersHandler is a behaviour that runs the call Players.
-type ThingOnPlayersHandler interface {
+type troupe_delivery_proto_Thing_OnPlayers interface {
+	// OnPlayers runs the call Players.
 	OnPlayers(ctx *actors.Context, args *Note)
 }
 
-// ThingOnPlayersReliableQueuedHandler is a behaviour that runs the call PlayersReliableQueued.
-type ThingOnPlayersReliableQueuedHandler interface {
+type troupe_delivery_proto_Thing_OnPlayersReliableQueued interface {
+	// OnPlayersReliableQueued runs the call PlayersReliableQueued.
 	OnPlayersReliableQueued(ctx *actors.Context, args *Note)
 }
 
-// ThingOnRepNHandler is a behaviour that is told when n changes.
-type ThingOnRepNHandler interface {
+type troupe_delivery_proto_Thing_OnRepN interface {
+	// OnRepN is told when n changes.
 	OnRepN(ctx *actors.Context, old int64)
 }
 
-// ThingOnRepBlobHandler is a behaviour that is told when blob changes.
-type ThingOnRepBlobHandler interface {
+type troupe_delivery_proto_Thing_OnRepBlob interface {
+	// OnRepBlob is told when blob changes.
 	OnRepBlob(ctx *actors.Context, old []byte)
 }
 
-// ThingOnNoteHandler is a behaviour that takes the message Note.
-type ThingOnNoteHandler interface {
-	OnNote(ctx *actors.Context, message *Note)
+type troupe_delivery_proto_Thing_ReceiveNote interface {
+	// ReceiveNote takes the message Note.
+	ReceiveNote(ctx *actors.Context, message *Note)
 }
 
-// ThingOnInputHandler is a behaviour that takes its player's input for a tick, before Tick. It must not keep the message.
-type ThingOnInputHandler interface {
+type troupe_delivery_proto_Thing_OnInput interface {
+	// OnInput takes its player's input for a tick, before Tick. It must not keep the message.
 	OnInput(ctx *actors.Context, input *Stick)
 }
 
@@ -475,42 +485,42 @@ var troupe_delivery_proto_Thing = impl.Binding{
 		(*Stick)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*ThingOnUpHandler)(nil), Source: "delivery.proto:68", Required: true},
-		{Interface: (*ThingOnUpOrderedHandler)(nil), Source: "delivery.proto:69", Required: true},
-		{Interface: (*ThingValidateUpReliableHandler)(nil), Source: "delivery.proto:70", Required: true},
-		{Interface: (*ThingOnUpReliableHandler)(nil), Source: "delivery.proto:70", Required: true},
-		{Interface: (*ThingOnUpReliableQueuedHandler)(nil), Source: "delivery.proto:71", Required: true},
-		{Interface: (*ThingOnDownHandler)(nil), Source: "delivery.proto:72", Required: false},
-		{Interface: (*ThingOnDownOrderedHandler)(nil), Source: "delivery.proto:73", Required: false},
-		{Interface: (*ThingOnDownQueuedHandler)(nil), Source: "delivery.proto:74", Required: false},
-		{Interface: (*ThingOnDownReliableHandler)(nil), Source: "delivery.proto:75", Required: false},
-		{Interface: (*ThingOnAllHandler)(nil), Source: "delivery.proto:76", Required: false},
-		{Interface: (*ThingOnAllForcedHandler)(nil), Source: "delivery.proto:77", Required: false},
-		{Interface: (*ThingOnAllReliableHandler)(nil), Source: "delivery.proto:78", Required: false},
-		{Interface: (*ThingOnPlayersHandler)(nil), Source: "delivery.proto:79", Required: false},
-		{Interface: (*ThingOnPlayersReliableQueuedHandler)(nil), Source: "delivery.proto:80", Required: false},
-		{Interface: (*ThingOnRepNHandler)(nil), Source: "delivery.proto:19", Required: false},
-		{Interface: (*ThingOnRepBlobHandler)(nil), Source: "delivery.proto:20", Required: false},
-		{Interface: (*ThingOnNoteHandler)(nil), Source: "delivery.proto:17", Required: true},
-		{Interface: (*ThingOnInputHandler)(nil), Source: "delivery.proto:17", Required: true},
+		{Interface: (*troupe_delivery_proto_Thing_OnUp)(nil), Source: "delivery.proto:68", Required: true},
+		{Interface: (*troupe_delivery_proto_Thing_OnUpOrdered)(nil), Source: "delivery.proto:69", Required: true},
+		{Interface: (*troupe_delivery_proto_Thing_ValidateUpReliable)(nil), Source: "delivery.proto:70", Required: true},
+		{Interface: (*troupe_delivery_proto_Thing_OnUpReliable)(nil), Source: "delivery.proto:70", Required: true},
+		{Interface: (*troupe_delivery_proto_Thing_OnUpReliableQueued)(nil), Source: "delivery.proto:71", Required: true},
+		{Interface: (*troupe_delivery_proto_Thing_OnDown)(nil), Source: "delivery.proto:72", Required: false},
+		{Interface: (*troupe_delivery_proto_Thing_OnDownOrdered)(nil), Source: "delivery.proto:73", Required: false},
+		{Interface: (*troupe_delivery_proto_Thing_OnDownQueued)(nil), Source: "delivery.proto:74", Required: false},
+		{Interface: (*troupe_delivery_proto_Thing_OnDownReliable)(nil), Source: "delivery.proto:75", Required: false},
+		{Interface: (*troupe_delivery_proto_Thing_OnAll)(nil), Source: "delivery.proto:76", Required: false},
+		{Interface: (*troupe_delivery_proto_Thing_OnAllForced)(nil), Source: "delivery.proto:77", Required: false},
+		{Interface: (*troupe_delivery_proto_Thing_OnAllReliable)(nil), Source: "delivery.proto:78", Required: false},
+		{Interface: (*troupe_delivery_proto_Thing_OnPlayers)(nil), Source: "delivery.proto:79", Required: false},
+		{Interface: (*troupe_delivery_proto_Thing_OnPlayersReliableQueued)(nil), Source: "delivery.proto:80", Required: false},
+		{Interface: (*troupe_delivery_proto_Thing_OnRepN)(nil), Source: "delivery.proto:19", Required: false},
+		{Interface: (*troupe_delivery_proto_Thing_OnRepBlob)(nil), Source: "delivery.proto:20", Required: false},
+		{Interface: (*troupe_delivery_proto_Thing_ReceiveNote)(nil), Source: "delivery.proto:17", Required: true},
+		{Interface: (*troupe_delivery_proto_Thing_OnInput)(nil), Source: "delivery.proto:17", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Thing)
-		out[0] = int64(m.N)
-		out[1] = int64(m.Secret)
-		out[2] = int64(m.Opening)
-		out[3] = int64(m.Private)
+		out[0] = m.N
+		out[1] = m.Secret
+		out[2] = m.Opening
+		out[3] = m.Private
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Thing); number {
 		case 1:
-			m.N = int64(v)
+			m.N = v
 		case 4:
-			m.Secret = int64(v)
+			m.Secret = v
 		case 5:
-			m.Opening = int64(v)
+			m.Opening = v
 		case 6:
-			m.Private = int64(v)
+			m.Private = v
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -553,67 +563,67 @@ var troupe_delivery_proto_Thing = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(ThingOnUpHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnUp); ok {
 				h.OnUp(ctx, m.(*Note))
 				return true
 			}
 		case 1:
-			if h, ok := b.(ThingOnUpOrderedHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnUpOrdered); ok {
 				h.OnUpOrdered(ctx, m.(*Note))
 				return true
 			}
 		case 2:
-			if h, ok := b.(ThingOnUpReliableHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnUpReliable); ok {
 				h.OnUpReliable(ctx, m.(*Note))
 				return true
 			}
 		case 3:
-			if h, ok := b.(ThingOnUpReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnUpReliableQueued); ok {
 				h.OnUpReliableQueued(ctx, m.(*Note))
 				return true
 			}
 		case 4:
-			if h, ok := b.(ThingOnDownHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnDown); ok {
 				h.OnDown(ctx, m.(*Note))
 				return true
 			}
 		case 5:
-			if h, ok := b.(ThingOnDownOrderedHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnDownOrdered); ok {
 				h.OnDownOrdered(ctx, m.(*Note))
 				return true
 			}
 		case 6:
-			if h, ok := b.(ThingOnDownQueuedHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnDownQueued); ok {
 				h.OnDownQueued(ctx, m.(*Note))
 				return true
 			}
 		case 7:
-			if h, ok := b.(ThingOnDownReliableHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnDownReliable); ok {
 				h.OnDownReliable(ctx, m.(*Note))
 				return true
 			}
 		case 8:
-			if h, ok := b.(ThingOnAllHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnAll); ok {
 				h.OnAll(ctx, m.(*Note))
 				return true
 			}
 		case 9:
-			if h, ok := b.(ThingOnAllForcedHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnAllForced); ok {
 				h.OnAllForced(ctx, m.(*Note))
 				return true
 			}
 		case 10:
-			if h, ok := b.(ThingOnAllReliableHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnAllReliable); ok {
 				h.OnAllReliable(ctx, m.(*Note))
 				return true
 			}
 		case 11:
-			if h, ok := b.(ThingOnPlayersHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnPlayers); ok {
 				h.OnPlayers(ctx, m.(*Note))
 				return true
 			}
 		case 12:
-			if h, ok := b.(ThingOnPlayersReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnPlayersReliableQueued); ok {
 				h.OnPlayersReliableQueued(ctx, m.(*Note))
 				return true
 			}
@@ -623,7 +633,7 @@ var troupe_delivery_proto_Thing = impl.Binding{
 	Validate: func(b any, ctx *actors.Context, index int, m actors.Message) error {
 		switch index {
 		case 2:
-			if h, ok := b.(ThingValidateUpReliableHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_ValidateUpReliable); ok {
 				return h.ValidateUpReliable(ctx, m.(*Note))
 			}
 		}
@@ -632,11 +642,11 @@ var troupe_delivery_proto_Thing = impl.Binding{
 	OnRep: func(b any, ctx *actors.Context, number int32, m actors.Message) {
 		switch number {
 		case 1:
-			if h, ok := b.(ThingOnRepNHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnRepN); ok {
 				h.OnRepN(ctx, m.(*Thing).GetN())
 			}
 		case 2:
-			if h, ok := b.(ThingOnRepBlobHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Thing_OnRepBlob); ok {
 				h.OnRepBlob(ctx, m.(*Thing).GetBlob())
 			}
 		}
@@ -644,15 +654,15 @@ var troupe_delivery_proto_Thing = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Note:
-			if h, ok := b.(ThingOnNoteHandler); ok {
-				h.OnNote(ctx, m.(*Note))
+			if h, ok := b.(troupe_delivery_proto_Thing_ReceiveNote); ok {
+				h.ReceiveNote(ctx, m.(*Note))
 				return true
 			}
 		}
 		return false
 	},
 	Input: func(b any, ctx *actors.Context, m actors.Message) {
-		if h, ok := b.(ThingOnInputHandler); ok {
+		if h, ok := b.(troupe_delivery_proto_Thing_OnInput); ok {
 			h.OnInput(ctx, m.(*Stick))
 		}
 	},
@@ -759,16 +769,16 @@ func (r GadgetRef) Read(ctx *actors.Context) (GadgetView, bool) {
 
 // GetCharge returns the property charge.
 func (v GadgetView) GetCharge() int64 {
-	return int64(v.nums[0])
+	return v.nums[0]
 }
 
-// GadgetOnUpReliableHandler is a behaviour that runs the call UpReliable.
-type GadgetOnUpReliableHandler interface {
+type troupe_delivery_proto_Gadget_OnUpReliable interface {
+	// OnUpReliable runs the call UpReliable.
 	OnUpReliable(ctx *actors.Context, args *Note)
 }
 
-// GadgetOnAllReliableHandler is a behaviour that runs the call AllReliable.
-type GadgetOnAllReliableHandler interface {
+type troupe_delivery_proto_Gadget_OnAllReliable interface {
+	// OnAllReliable runs the call AllReliable.
 	OnAllReliable(ctx *actors.Context, args *Note)
 }
 
@@ -780,17 +790,17 @@ var troupe_delivery_proto_Gadget = impl.Binding{
 		(*Note)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*GadgetOnUpReliableHandler)(nil), Source: "delivery.proto:85", Required: true},
-		{Interface: (*GadgetOnAllReliableHandler)(nil), Source: "delivery.proto:86", Required: false},
+		{Interface: (*troupe_delivery_proto_Gadget_OnUpReliable)(nil), Source: "delivery.proto:85", Required: true},
+		{Interface: (*troupe_delivery_proto_Gadget_OnAllReliable)(nil), Source: "delivery.proto:86", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Gadget)
-		out[0] = int64(m.Charge)
+		out[0] = m.Charge
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Gadget); number {
 		case 1:
-			m.Charge = int64(v)
+			m.Charge = v
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -809,12 +819,12 @@ var troupe_delivery_proto_Gadget = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(GadgetOnUpReliableHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Gadget_OnUpReliable); ok {
 				h.OnUpReliable(ctx, m.(*Note))
 				return true
 			}
 		case 1:
-			if h, ok := b.(GadgetOnAllReliableHandler); ok {
+			if h, ok := b.(troupe_delivery_proto_Gadget_OnAllReliable); ok {
 				h.OnAllReliable(ctx, m.(*Note))
 				return true
 			}
@@ -863,6 +873,9 @@ func AsSpy(ctx *actors.Context, actor actors.Ref) (SpyRef, bool) {
 	return SpyRef{actor}, impl.Is(ctx, &troupe_delivery_proto_Spy, actor)
 }
 
+// AllSpy returns each Spy that this side can read, by id.
+func AllSpy(ctx *actors.Context) []SpyRef { return impl.All[SpyRef](ctx, &troupe_delivery_proto_Spy) }
+
 // NearbySpy returns each Spy within radius of a point, nearest first.
 func NearbySpy(ctx *actors.Context, point actors.Vec3, radius float64) []SpyRef {
 	return impl.Nearby[SpyRef](ctx, &troupe_delivery_proto_Spy, point, radius)
@@ -885,7 +898,7 @@ func (r SpyRef) Read(ctx *actors.Context) (SpyView, bool) {
 
 // GetN returns the property n.
 func (v SpyView) GetN() int64 {
-	return int64(v.nums[0])
+	return v.nums[0]
 }
 
 var troupe_delivery_proto_Spy = impl.Binding{
@@ -897,12 +910,12 @@ var troupe_delivery_proto_Spy = impl.Binding{
 	Handlers: []impl.Handler{},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Spy)
-		out[0] = int64(m.N)
+		out[0] = m.N
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Spy); number {
 		case 1:
-			m.N = int64(v)
+			m.N = v
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -952,6 +965,11 @@ func SpawnBeacon(ctx *actors.Context, init func(state *Beacon), options ...actor
 // AsBeacon returns a typed reference, and whether the actor is a Beacon that is alive on this side.
 func AsBeacon(ctx *actors.Context, actor actors.Ref) (BeaconRef, bool) {
 	return BeaconRef{actor}, impl.Is(ctx, &troupe_delivery_proto_Beacon, actor)
+}
+
+// AllBeacon returns each Beacon that this side can read, by id.
+func AllBeacon(ctx *actors.Context) []BeaconRef {
+	return impl.All[BeaconRef](ctx, &troupe_delivery_proto_Beacon)
 }
 
 // NearbyBeacon returns each Beacon within radius of a point, nearest first.
@@ -1024,6 +1042,11 @@ func AsWallet(ctx *actors.Context, actor actors.Ref) (WalletRef, bool) {
 	return WalletRef{actor}, impl.Is(ctx, &troupe_delivery_proto_Wallet, actor)
 }
 
+// AllWallet returns each Wallet that this side can read, by id.
+func AllWallet(ctx *actors.Context) []WalletRef {
+	return impl.All[WalletRef](ctx, &troupe_delivery_proto_Wallet)
+}
+
 // NearbyWallet returns each Wallet within radius of a point, nearest first.
 func NearbyWallet(ctx *actors.Context, point actors.Vec3, radius float64) []WalletRef {
 	return impl.Nearby[WalletRef](ctx, &troupe_delivery_proto_Wallet, point, radius)
@@ -1093,6 +1116,9 @@ func SpawnHat(ctx *actors.Context, init func(state *Hat), options ...actors.Spaw
 func AsHat(ctx *actors.Context, actor actors.Ref) (HatRef, bool) {
 	return HatRef{actor}, impl.Is(ctx, &troupe_delivery_proto_Hat, actor)
 }
+
+// AllHat returns each Hat that this side can read, by id.
+func AllHat(ctx *actors.Context) []HatRef { return impl.All[HatRef](ctx, &troupe_delivery_proto_Hat) }
 
 // NearbyHat returns each Hat within radius of a point, nearest first.
 func NearbyHat(ctx *actors.Context, point actors.Vec3, radius float64) []HatRef {
@@ -1164,6 +1190,11 @@ func AsDoor(ctx *actors.Context, actor actors.Ref) (DoorRef, bool) {
 	return DoorRef{actor}, impl.Is(ctx, &troupe_delivery_proto_Door, actor)
 }
 
+// AllDoor returns each Door that this side can read, by id.
+func AllDoor(ctx *actors.Context) []DoorRef {
+	return impl.All[DoorRef](ctx, &troupe_delivery_proto_Door)
+}
+
 // NearbyDoor returns each Door within radius of a point, nearest first.
 func NearbyDoor(ctx *actors.Context, point actors.Vec3, radius float64) []DoorRef {
 	return impl.Nearby[DoorRef](ctx, &troupe_delivery_proto_Door, point, radius)
@@ -1214,7 +1245,7 @@ func troupe_delivery_proto_encode1Stick(m *Stick, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Tick) != 0 {
-		e.Varint(1, uint64(m.Tick))
+		e.Varint(1, m.Tick)
 	}
 	if len(m.Padding) != 0 {
 		e.Bytes(2, m.Padding)

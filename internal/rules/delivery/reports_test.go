@@ -215,7 +215,7 @@ func TestD2_ExplainNamesTheByteBudget(t *testing.T) {
 func TestD5_TheSameSeedGivesTheSameBadNetwork(t *testing.T) {
 	play := func(seed uint64) (down, up []Event) {
 		r := start(t, worldtest.Config{Seed: seed})
-		g := r.embody(r.watch("ann", client.Config{Network: emulate.Config{Send: awful(), Receive: awful()}}))
+		g := r.embody(r.watch("ann", client.Config{Network: emulate.Config{Up: awful(), Down: awful()}}))
 		for _, label := range numbered("c", 60) {
 			r.call(g.pawn, (*Puppet).Down, label)
 			g.call((*Puppet).Up, label)

@@ -145,7 +145,7 @@ func (p *Puppet) OnAllForced(ctx *actors.Context, n *Note)             { p.side.
 func (p *Puppet) OnAllReliable(ctx *actors.Context, n *Note)           { p.side.called(ctx, n) }
 func (p *Puppet) OnPlayers(ctx *actors.Context, n *Note)               { p.side.called(ctx, n) }
 func (p *Puppet) OnPlayersReliableQueued(ctx *actors.Context, n *Note) { p.side.called(ctx, n) }
-func (p *Puppet) OnNote(ctx *actors.Context, n *Note)                  { p.side.called(ctx, n) }
+func (p *Puppet) ReceiveNote(ctx *actors.Context, n *Note)             { p.side.called(ctx, n) }
 
 func (p *Puppet) ValidateUpReliable(ctx *actors.Context, n *Note) error {
 	if !n.Invalid {

@@ -187,7 +187,7 @@ func TestT4_InputIsRepeatedAndAppliedOnceAtItsTick(t *testing.T) {
 
 func TestT4_InputThatMissesItsTickIsReportedAndNeverApplied(t *testing.T) {
 	r := start(t, worldtest.Config{Seed: 4})
-	g := r.embody(r.watch("ann", client.Config{Network: emulate.Config{Send: awful(), Receive: awful()}}))
+	g := r.embody(r.watch("ann", client.Config{Network: emulate.Config{Up: awful(), Down: awful()}}))
 	g.steer()
 	r.Tick(4 * second)
 	g.Link.Delay(worldtest.Up)

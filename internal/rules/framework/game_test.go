@@ -87,8 +87,8 @@ func (j *journal) answer() func(*actors.Context, *pb.Note, error) {
 	}
 }
 
-func (j *journal) classes() []actors.Class {
-	return []actors.Class{
+func (j *journal) classes() actors.Parts {
+	return actors.Parts{
 		pb.InstanceClass(func() *instance { return &instance{life: life{j, "Instance"}} }),
 		pb.ModeClass(func() *mode { return &mode{referee: j.referee("Mode")} }),
 		pb.BoardClass(func() *board { return &board{life: life{j, "Board"}} }),
@@ -100,14 +100,14 @@ func (j *journal) classes() []actors.Class {
 }
 
 // levels has "field" and "cave" with placed crates, and "lobby" with classes of its own.
-func (j *journal) levels() []actors.Level {
+func (j *journal) levels() actors.Parts {
 	place := func(ctx *actors.Context) {
 		pb.SpawnCrate(ctx, nil, actors.Keyed("door"))
 		pb.SpawnCrate(ctx, nil, actors.Keyed("barrel"))
 		pb.SpawnCrate(ctx, nil, actors.Keyed("tower"), at(far))
 		j.record(ctx, "Level.Place", ctx.Level())
 	}
-	return []actors.Level{{Name: "field", Place: place}, {Name: "cave", Place: place}, {Name: "lobby", Classes: []actors.Class{
+	return actors.Parts{actors.Level{Name: "field", Place: place}, actors.Level{Name: "cave", Place: place}, actors.Level{Name: "lobby", Classes: []actors.Class{
 		pb.LobbyModeClass(func() *lobbyMode { return &lobbyMode{referee: j.referee("LobbyMode")} }),
 		pb.LobbyBoardClass(func() *lobbyBoard { return &lobbyBoard{life: life{j, "LobbyBoard"}} }),
 		pb.LobbyControllerClass(func() *lobbyController { return &lobbyController{life: life{j, "LobbyController"}} }),
@@ -152,7 +152,7 @@ func (i *instance) PlacedDestroyed(ctx *actors.Context, key string) {
 	i.log(ctx, "PlacedDestroyed", key)
 }
 
-func (i *instance) OnNote(ctx *actors.Context, n *pb.Note) { i.log(ctx, "Note", n.Text) }
+func (i *instance) ReceiveNote(ctx *actors.Context, n *pb.Note) { i.log(ctx, "Note", n.Text) }
 
 // referee is a game mode's hooks, with the usual rules.
 type referee struct {
@@ -255,7 +255,7 @@ type hero struct {
 	owed []actors.Reply[*pb.Note]
 }
 
-func (h *hero) OnNote(ctx *actors.Context, n *pb.Note)      { h.log(ctx, "Note", n.Text) }
+func (h *hero) ReceiveNote(ctx *actors.Context, n *pb.Note) { h.log(ctx, "Note", n.Text) }
 func (h *hero) OnServer(ctx *actors.Context, n *pb.Note)    { h.log(ctx, "Server", n.Text) }
 func (h *hero) OnOpen(ctx *actors.Context, n *pb.Note)      { h.log(ctx, "Open", n.Text) }
 func (h *hero) OnChecked(ctx *actors.Context, n *pb.Note)   { h.log(ctx, "Checked", n.Text) }
@@ -289,7 +289,7 @@ type crate struct {
 	life
 }
 
-func (c *crate) OnNote(ctx *actors.Context, n *pb.Note) { c.log(ctx, "Note", n.Text) }
+func (c *crate) ReceiveNote(ctx *actors.Context, n *pb.Note) { c.log(ctx, "Note", n.Text) }
 
 type lobbyMode struct {
 	pb.LobbyModeActor

@@ -73,7 +73,7 @@ func (m *match) newSide() (*side, *actors.Game) {
 	game, err := actors.NewGame(s.classes()...)
 	require.NoError(m.t, err)
 	if !m.setup.flat {
-		game, err = game.WithLevels(s.levels()...)
+		game, err = game.With(s.levels()...)
 		require.NoError(m.t, err)
 	}
 	return s, game
@@ -86,8 +86,8 @@ func start(t *testing.T, options ...option) *match {
 	}
 	config := m.setup.Config
 	m.server, config.World.Game = m.newSide()
-	config.World.OnJoin = func(p actors.Player) { m.stays = append(m.stays, "join "+p.Name) }
-	config.World.OnLeave = func(p actors.Player, why error) {
+	config.OnJoin = func(p actors.Player) { m.stays = append(m.stays, "join "+p.Name) }
+	config.OnLeave = func(p actors.Player, why error) {
 		var reason actors.Reason
 		assert.ErrorAs(t, why, &reason)
 		m.stays = append(m.stays, fmt.Sprint("leave ", p.Name, " ", reason))
@@ -113,7 +113,7 @@ func onAnyNetwork(t *testing.T, test func(t *testing.T, m *match), options ...op
 // connect starts a client, without running a tick.
 func (m *match) connect(name string, options ...world.JoinOption) *player {
 	s, game := m.newSide()
-	c := m.Connect(name, client.Config{Game: game, Network: emulate.Config{Send: m.setup.network, Receive: m.setup.network}}, options...)
+	c := m.Connect(name, client.Config{Game: game, Network: emulate.Config{Up: m.setup.network, Down: m.setup.network}}, options...)
 	s.do = func(fn func(*actors.Context)) { require.NoError(m.t, c.Do(fn)) }
 	s.on = func(actor actors.Ref, fn func(*actors.Context)) { require.NoError(m.t, c.On(actor, fn)) }
 	m.players = append(m.players, &player{c, s, m})
@@ -213,7 +213,10 @@ func (s *side) has(actor actors.Ref) bool {
 func (s *side) level() string { return get(s, (*actors.Context).Level) }
 
 func (s *side) placed(key string) (actor actors.Ref, destroyed bool) {
-	s.do(func(ctx *actors.Context) { actor, destroyed = ctx.Placed(key) })
+	s.do(func(ctx *actors.Context) {
+		actor, _ = ctx.Placed(key)
+		destroyed = ctx.IsPlacedDestroyed(key)
+	})
 	return actor, destroyed
 }
 

@@ -73,7 +73,7 @@ func TestG6_EverybodyLearnsOnceWhichPlacedActorsWereDestroyed(t *testing.T) {
 			assert.Equal(t, []string{"destroyed", "destroyed", "here"}, []string{s.fate("door"), s.fate("tower"), s.fate("barrel")})
 		}
 		m.On(m.mode(), func(ctx *actors.Context) {
-			_, destroyed := ctx.Placed("door")
+			destroyed := ctx.IsPlacedDestroyed("door")
 			assert.True(t, destroyed, "the actor that placed it knows too")
 		})
 	})

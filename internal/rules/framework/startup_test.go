@@ -87,35 +87,35 @@ func TestR7_AHookWithTheWrongNameOrSignatureIsRefused(t *testing.T) {
 }
 
 func TestG3_BadLevelsAreRefusedWithTheFix(t *testing.T) {
-	game, err := gameplay.NewGame()
+	game, err := actors.NewGame(gameplay.Defaults())
 	require.NoError(t, err)
 	mode, lobby := pb.ModeClass(actors.New[pb.ModeActor]), pb.LobbyModeClass(actors.New[pb.LobbyModeActor])
 	for _, c := range []struct {
-		fix    string
-		levels []actors.Level
+		fix   string
+		level actors.Part
 	}{
-		{"give each its own name", []actors.Level{{Name: "a"}, {Name: "a"}}},
-		{"at most 128 bytes", []actors.Level{{Name: strings.Repeat("a", 129)}}},
-		{"in UTF-8", []actors.Level{{Name: "\xff"}}},
-		{"give it to NewGame", []actors.Level{{Name: "a", Classes: []actors.Class{pb.CrateClass(actors.New[crate])}}}},
-		{"give it to NewGame", []actors.Level{{Name: "a", Classes: []actors.Class{pb.InstanceClass(actors.New[instance])}}}},
-		{"from its generated function", []actors.Level{{Name: "a", Classes: []actors.Class{{}}}}},
-		{"both of kind GAME_MODE", []actors.Level{{Name: "a", Classes: []actors.Class{mode, lobby}}}},
-		{"is a hook of", []actors.Level{{Name: "a", Classes: []actors.Class{pb.BoardClass(actors.New[hookedBoard])}}}},
+		{"give each its own name", actors.Parts{actors.Level{Name: "a"}, actors.Level{Name: "a"}}},
+		{"at most 128 bytes", actors.Level{Name: strings.Repeat("a", 129)}},
+		{"in UTF-8", actors.Level{Name: "\xff"}},
+		{"give it to NewGame", actors.Level{Name: "a", Classes: []actors.Class{pb.CrateClass(actors.New[crate])}}},
+		{"give it to NewGame", actors.Level{Name: "a", Classes: []actors.Class{pb.InstanceClass(actors.New[instance])}}},
+		{"from its generated function", actors.Level{Name: "a", Classes: []actors.Class{{}}}},
+		{"both of kind GAME_MODE", actors.Level{Name: "a", Classes: []actors.Class{mode, lobby}}},
+		{"is a hook of", actors.Level{Name: "a", Classes: []actors.Class{pb.BoardClass(actors.New[hookedBoard])}}},
 	} {
-		_, err := game.WithLevels(c.levels...)
+		_, err := game.With(c.level)
 		assert.ErrorContains(t, err, c.fix)
 	}
-	_, err = game.WithLevels(actors.Level{Name: "a", Classes: []actors.Class{mode}}, actors.Level{Name: "b", Classes: []actors.Class{mode}})
+	_, err = game.With(actors.Level{Name: "a", Classes: []actors.Class{mode}}, actors.Level{Name: "b", Classes: []actors.Class{mode}})
 	assert.NoError(t, err, "levels may share a class")
 }
 
 func TestG1_AMatchDoesNotStartWithWhatItCannotChoose(t *testing.T) {
-	game, err := gameplay.NewGame()
+	game, err := actors.NewGame(gameplay.Defaults())
 	require.NoError(t, err)
-	assert.Contains(t, startFailure(t, world.Config{Game: game, Level: "moon"}), "add it with WithLevels")
+	assert.Contains(t, startFailure(t, world.Config{Game: game, Level: "moon"}), "give it to NewGame")
 	assert.Contains(t, startFailure(t, world.Config{Game: game, Params: &pb.Rules{}}), "spawn_args")
-	game, err = gameplay.NewGame(pb.BoardClass(actors.New[pb.BoardActor]), pb.LobbyBoardClass(actors.New[pb.LobbyBoardActor]))
+	game, err = actors.NewGame(gameplay.Defaults(), pb.BoardClass(actors.New[pb.BoardActor]), pb.LobbyBoardClass(actors.New[pb.LobbyBoardActor]))
 	require.NoError(t, err, "a client may have several")
 	assert.Contains(t, startFailure(t, world.Config{Game: game}), "register only one, or give one to a level")
 }

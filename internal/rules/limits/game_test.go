@@ -42,7 +42,7 @@ func (p *thing) OnUpReliable(*actors.Context, *delivery.Note)             { p.St
 func (p *thing) OnUpReliableQueued(*actors.Context, *delivery.Note)       { p.State.N++ }
 func (p *thing) OnDown(*actors.Context, *delivery.Note)                   { p.heard++ }
 func (p *thing) OnDownReliable(*actors.Context, *delivery.Note)           { p.heard++ }
-func (p *thing) OnNote(*actors.Context, *delivery.Note)                   {}
+func (p *thing) ReceiveNote(*actors.Context, *delivery.Note)              {}
 func (p *thing) OnInput(*actors.Context, *delivery.Stick)                 {}
 func (p *thing) ValidateUpReliable(*actors.Context, *delivery.Note) error { return nil }
 

@@ -9,12 +9,13 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
 )
 
 func TestSpawnsPastTheLimitOfActorsAreReported(t *testing.T) {
-	defaults, err := world.Limits{}.Resolve()
+	defaults, err := limits.Resolve(world.Limits{})
 	require.NoError(t, err)
 	assert.Equal(t, 1_000_000, defaults.Actors)
 

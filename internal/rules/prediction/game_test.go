@@ -185,7 +185,7 @@ func (r *runner) OnLocal(ctx *actors.Context, n *pb.Note)     { r.record(ctx, "L
 func (r *runner) OnServer(ctx *actors.Context, n *pb.Note)    { r.record(ctx, "Server", n.Number) }
 func (r *runner) OnClient(ctx *actors.Context, n *pb.Note)    { r.record(ctx, "Client", n.Number) }
 func (r *runner) OnMulticast(ctx *actors.Context, n *pb.Note) { r.record(ctx, "Multicast", n.Number) }
-func (r *runner) OnNote(ctx *actors.Context, n *pb.Note)      { r.record(ctx, "Note", n.Number) }
+func (r *runner) ReceiveNote(ctx *actors.Context, n *pb.Note) { r.record(ctx, "Note", n.Number) }
 
 func (r *runner) OnRepAmmo(ctx *actors.Context, _ int32) {
 	r.record(ctx, "OnRepAmmo", uint64(r.State.Ammo))

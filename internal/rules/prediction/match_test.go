@@ -111,7 +111,7 @@ func start(t *testing.T, s setup) *match {
 func (m *match) watch(name string, config client.Config, options ...world.JoinOption) *player {
 	p := &player{}
 	p.side, config.Game = m.newSide()
-	config.Network = emulate.Config{Send: m.network, Receive: m.network}
+	config.Network = emulate.Config{Up: m.network, Down: m.network}
 	p.Client = m.Connect(name, config, options...)
 	p.on = func(actor actors.Ref, fn func(*actors.Context)) { require.NoError(m.t, p.On(actor, fn)) }
 	p.Await()

@@ -126,7 +126,7 @@ func TestT5_AnAttachedPawnIsPredictedRelativeToItsParent(t *testing.T) {
 	raft := m.launch(aTarget, 3)
 	ann.pilot = weave
 	m.run(time.Second)
-	m.On(ann.pawn, func(ctx *actors.Context) { assert.NoError(t, ctx.Attach(raft, actors.Transform{})) })
+	m.On(ann.pawn, func(ctx *actors.Context) { assert.NoError(t, ctx.Attach(ctx.Self(), raft, actors.Transform{})) })
 	m.run(2 * time.Second)
 	assert.InDelta(t, 0, ann.display(t, raft).Add(ann.position(ann.pawn)).Sub(ann.display(t, ann.pawn)).Length(), 0.25)
 	m.destroy(raft)

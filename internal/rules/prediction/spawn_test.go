@@ -118,7 +118,7 @@ func TestT8_APredictedActorShowsAtOnceAndTheServersReplacesIt(t *testing.T) {
 		assert.False(t, launches[1].standIn)
 		assert.Equal(t, m.server.find("Fire")[0].other, launches[1].actor)
 		assert.Equal(t, ann.pawn, ask(ann.side, launches[1].actor, (*actors.Context).Owner))
-		assert.Equal(t, map[uint64][]actors.Reason{1: {reasons.Replaced}}, ann.endings())
+		assert.Equal(t, map[uint64][]actors.Reason{1: {reasons.Confirmed}}, ann.endings())
 		sky.clear()
 		assert.Zero(t, ann.Stats().Corrections)
 		assert.Empty(t, m.Drops())
@@ -198,7 +198,7 @@ func TestT8_AReplayKeepsItsStandInAndGetsTheSameReference(t *testing.T) {
 	for _, e := range fires {
 		assert.Equal(t, fires[0].other, e.other)
 	}
-	assert.Equal(t, map[uint64][]actors.Reason{1: {reasons.Replaced}}, ann.endings())
+	assert.Equal(t, map[uint64][]actors.Reason{1: {reasons.Confirmed}}, ann.endings())
 }
 
 func TestT8_ASpawnThatOnlyAReplayMakesIsPredictedFromThen(t *testing.T) {
@@ -209,7 +209,7 @@ func TestT8_ASpawnThatOnlyAReplayMakesIsPredictedFromThen(t *testing.T) {
 	m.On(ann.pawn, func(ctx *actors.Context) { self(ctx).State.Ammo = 1 })
 	ann.once(&pb.Stick{Fire: 1})
 	m.sky(ann).clear()
-	assert.Equal(t, map[uint64][]actors.Reason{1: {reasons.Replaced}}, ann.endings())
+	assert.Equal(t, map[uint64][]actors.Reason{1: {reasons.Confirmed}}, ann.endings())
 }
 
 func TestT8_ASpawnThatOnlyTheServerMakesArrivesAndRemovesNoOther(t *testing.T) {
@@ -237,7 +237,7 @@ func TestT8_ARefusedSpawnUpsetsNoneOfThoseAfterIt(t *testing.T) {
 		sky.clear()
 		endings := ann.endings()
 		for _, n := range upTo(fired) {
-			assert.Equal(t, map[bool][]actors.Reason{true: {reasons.Mispredicted}, false: {reasons.Replaced}}[n%4 == 1], endings[n], "rocket %d", n)
+			assert.Equal(t, map[bool][]actors.Reason{true: {reasons.Mispredicted}, false: {reasons.Confirmed}}[n%4 == 1], endings[n], "rocket %d", n)
 		}
 	})
 }
@@ -281,7 +281,7 @@ func TestT8_SeveralSpawnsOfOneStepAreEachReplaced(t *testing.T) {
 		sky := m.sky(ann)
 		sky.clear()
 		for _, n := range upTo(8) {
-			assert.Equal(t, []actors.Reason{reasons.Replaced}, ann.endings()[n])
+			assert.Equal(t, []actors.Reason{reasons.Confirmed}, ann.endings()[n])
 		}
 	})
 }
@@ -339,7 +339,7 @@ func TestT8_TheServersActorMayArriveBeforeOrAfterThePawnsState(t *testing.T) {
 		sky.watch(time.Second)
 		sky.clear()
 		for _, n := range upTo(fired) {
-			assert.Equal(t, []actors.Reason{reasons.Replaced}, ann.endings()[n], "rocket %d, with each %s held", n, held)
+			assert.Equal(t, []actors.Reason{reasons.Confirmed}, ann.endings()[n], "rocket %d, with each %s held", n, held)
 		}
 	}
 }
@@ -374,7 +374,7 @@ func TestT8_NoRocketShowsTwiceOrIsLeftBehindWhenThePawnDies(t *testing.T) {
 		made, endings := m.server.numbers("Launch"), ann.endings()
 		require.Less(t, len(made), int(fired))
 		for _, n := range upTo(fired) {
-			assert.Equal(t, map[bool][]actors.Reason{false: {reasons.Mispredicted}, true: {reasons.Replaced}}[slices.Contains(made, n)], endings[n], "rocket %d", n)
+			assert.Equal(t, map[bool][]actors.Reason{false: {reasons.Mispredicted}, true: {reasons.Confirmed}}[slices.Contains(made, n)], endings[n], "rocket %d", n)
 		}
 	})
 }

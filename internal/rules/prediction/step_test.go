@@ -117,12 +117,12 @@ func TestT4_AStepKnowsWhoseInputItHas(t *testing.T) {
 	m.server.afterStep = func(ctx *actors.Context, _ *runner, input *pb.Stick) {
 		if caller, ok := ctx.Caller(); ok {
 			assert.NotZero(t, input.X)
-			m.server.record(ctx, "Caller", uint64(caller.ID))
+			m.server.record(ctx, "Caller", caller.ID)
 		}
 	}
 	ann.once(&pb.Stick{X: 1})
 	m.rest()
-	assert.Equal(t, []uint64{uint64(ann.ID)}, m.server.numbers("Caller"))
+	assert.Equal(t, []uint64{ann.ID}, m.server.numbers("Caller"))
 }
 
 func TestT4_ABotsInputTakesEffectInItsOwnTick(t *testing.T) {

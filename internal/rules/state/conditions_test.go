@@ -142,7 +142,7 @@ func TestP6_AnAudienceIsPlayersAndGroups(t *testing.T) {
 		}
 		assert.Equal(t, ",,", held())
 		m.setGroups(cy, 9, team, 1)
-		m.setGroups(ann, actors.Group(bob.ID))
+		m.setGroups(ann, bob.ID)
 		m.setAudience(r, actors.Audience{Players: []actors.PlayerID{99, bob.ID}, Groups: []actors.Group{8, team}})
 		assert.Equal(t, ",a,a", held())
 		m.setGroups(cy)

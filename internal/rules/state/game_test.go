@@ -154,7 +154,7 @@ func (t *thing) hear(ctx *actors.Context, name string, n *pb.Note) {
 	t.record(ctx, name, n.Text)
 }
 
-func (t *thing) OnNote(ctx *actors.Context, n *pb.Note)      { t.hear(ctx, "Note", n) }
+func (t *thing) ReceiveNote(ctx *actors.Context, n *pb.Note) { t.hear(ctx, "Note", n) }
 func (t *thing) OnLocal(ctx *actors.Context, n *pb.Note)     { t.hear(ctx, "Local", n) }
 func (t *thing) OnMulticast(ctx *actors.Context, n *pb.Note) { t.hear(ctx, "Multicast", n) }
 func (t *thing) OnServer(ctx *actors.Context, n *pb.Note)    { t.hear(ctx, "Server", n) }
@@ -179,7 +179,7 @@ func (t *thing) OnRequest(ctx *actors.Context, n *pb.Note, reply actors.Reply[*p
 	t.respond(ctx, n.Text, reply)
 }
 
-func (t *thing) OnQuery(ctx *actors.Context, q *pb.Query, reply actors.Reply[*pb.Note]) {
+func (t *thing) AnswerQuery(ctx *actors.Context, q *pb.Query, reply actors.Reply[*pb.Note]) {
 	t.respond(ctx, q.Text, reply)
 }
 

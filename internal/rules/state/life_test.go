@@ -74,7 +74,7 @@ func TestA1_SettersOnAClientDoNothingAndAreReported(t *testing.T) {
 	ann.on(r.Ref, func(ctx *actors.Context) {
 		errs = []error{
 			ctx.SetReplicates(false), ctx.SetReplicateMovement(false), ctx.SetUpdateFrequency(1), ctx.ForceNetUpdate(), ctx.TearOff(),
-			ctx.SetOwner(0), ctx.Possess(ann.controller(), r.Ref), ctx.Attach(ann.controller(), actors.Transform{}), ctx.Detach(),
+			ctx.SetOwner(0), ctx.Possess(ann.controller(), r.Ref), ctx.Attach(ctx.Self(), ann.controller(), actors.Transform{}), ctx.Detach(ctx.Self()),
 		}
 	})
 	for i, err := range errs {

@@ -81,7 +81,7 @@ func onAnyNetwork(t *testing.T, test func(t *testing.T, m *match), options ...fu
 func (m *match) join(name string) *player {
 	t := m.t.(testingT)
 	s, game := newSide(t, name)
-	c := m.Connect(name, client.Config{Game: game, Network: emulate.Config{Send: m.network, Receive: m.network}})
+	c := m.Connect(name, client.Config{Game: game, Network: emulate.Config{Up: m.network, Down: m.network}})
 	require.True(t, m.Until(time.Minute, func() bool { return c.Player().Controller != 0 }), "%s has not joined: %v", name, c.Err())
 	s.do = func(fn func(*actors.Context)) { require.NoError(t, c.Do(fn)) }
 	s.on = func(actor actors.Ref, fn func(*actors.Context)) { require.NoError(t, c.On(actor, fn)) }

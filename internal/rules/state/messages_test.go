@@ -190,7 +190,7 @@ func TestA14_TimersCountTicksAndEndWithTheirActor(t *testing.T) {
 					return func(ctx *actors.Context) { s.record(ctx, "Timer", name, ctx.Tick()-begun) }
 				}
 				ctx.AfterTicks(0, fire("soon"))
-				ctx.AfterTicks(ctx.Ticks(100*time.Millisecond), fire("once"))
+				ctx.After(100*time.Millisecond, fire("once"))
 				every := ctx.EveryTicks(2, fire("every"))
 				cancelled := ctx.AfterTicks(1, fire("cancelled"))
 				assert.Equal(t, []bool{true, false}, []bool{ctx.Cancel(cancelled), ctx.Cancel(cancelled)})

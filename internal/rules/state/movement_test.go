@@ -110,7 +110,7 @@ func TestA13_AChildSharesItsParentsRelevancy(t *testing.T) {
 		m.move(parent.Ref, far)
 		m.Converge()
 		assert.False(t, ann.has(child.Ref), "it is near, and its parent far away")
-		m.succeed(child.Ref, (*actors.Context).Detach)
+		m.succeed(child.Ref, func(ctx *actors.Context) error { return ctx.Detach(ctx.Self()) })
 		m.Converge()
 		expectAt(t, ann.side, child.Ref, actors.Vec3{})
 	})
@@ -125,7 +125,7 @@ func TestA13_AChildStaysInPlaceWhenItsParentEnds(t *testing.T) {
 		m.Do(func(ctx *actors.Context) { child = pb.SpawnRock(ctx, nil) })
 		m.quiesce()
 		m.succeed(child.Ref, func(ctx *actors.Context) error {
-			return ctx.Attach(parent.Ref, actors.Transform{Position: actors.Vec3{X: 2}})
+			return ctx.Attach(ctx.Self(), parent.Ref, actors.Transform{Position: actors.Vec3{X: 2}})
 		})
 		m.Converge()
 		m.destroy(parent.Ref)
@@ -146,7 +146,7 @@ func TestA13_ACycleOfParentsIsRefused(t *testing.T) {
 	parent := m.server.spawn(nil, at(5))
 	child := m.server.spawn(nil, at(1), actors.AttachedTo(parent.Ref))
 	m.quiesce()
-	m.On(parent.Ref, func(ctx *actors.Context) { _ = ctx.Attach(child.Ref, actors.Transform{}) }) // It is counted below.
+	m.On(parent.Ref, func(ctx *actors.Context) { _ = ctx.Attach(ctx.Self(), child.Ref, actors.Transform{}) }) // It is counted below.
 	m.Converge()
 	assert.EqualValues(t, 1, m.Drops()[reasons.Cycle])
 	assert.Zero(t, ask(m.server, parent.Ref, (*actors.Context).Parent))

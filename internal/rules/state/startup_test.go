@@ -58,8 +58,8 @@ func TestR7_AServerDoesNotStartWithoutItsHandlersAndValidators(t *testing.T) {
 		{"  rpc Checked(", "ValidateChecked(*actors.Context, *statepb.Note) error"},
 		{"  rpc Request(", "OnRequest(*actors.Context, *statepb.Note, actors.Reply["},
 		{"  rpc Server(Note) returns (troupe.None) { option (troupe.call) = {to: SERVER}", "OnServer("},
-		{"message Thing ", "OnNote("},
-		{"message Thing ", "OnQuery("},
+		{"message Thing ", "ReceiveNote("},
+		{"message Thing ", "AnswerQuery("},
 	} {
 		assert.Regexp(t, regexp.QuoteMeta(lineOf(t, "statepb/state_rules.proto", c[0]))+".*the method "+regexp.QuoteMeta(c[1]), message)
 	}
@@ -106,9 +106,9 @@ func TestR7_APromotedMethodIsNamedWhereItIsDeclared(t *testing.T) {
 
 func TestR7_ABadListOfClassesIsRefused(t *testing.T) {
 	rock := pb.RockClass(actors.New[pb.RockActor])
-	for fix, classes := range map[string][]actors.Class{
+	for fix, classes := range map[string]actors.Parts{
 		"registered twice; keep one":  {rock, rock},
-		"from its generated function": {{}},
+		"from its generated function": {actors.Class{}, nil},
 		"make it return a pointer":    {pb.GearClass(func() sloppyGear { return sloppyGear{} })},
 		"the constructor of":          {pb.RockClass[*pb.RockActor](nil)},
 	} {

@@ -48,6 +48,9 @@ func AsSeat(ctx *actors.Context, actor actors.Ref) (SeatRef, bool) {
 	return SeatRef{actor}, impl.Is(ctx, &troupe_probe_proto_Seat, actor)
 }
 
+// AllSeat returns each Seat that this side can read, by id.
+func AllSeat(ctx *actors.Context) []SeatRef { return impl.All[SeatRef](ctx, &troupe_probe_proto_Seat) }
+
 // NearbySeat returns each Seat within radius of a point, nearest first.
 func NearbySeat(ctx *actors.Context, point actors.Vec3, radius float64) []SeatRef {
 	return impl.Nearby[SeatRef](ctx, &troupe_probe_proto_Seat, point, radius)
@@ -116,6 +119,11 @@ func SpawnProbe(ctx *actors.Context, init func(state *Probe), options ...actors.
 // AsProbe returns a typed reference, and whether the actor is a Probe that is alive on this side.
 func AsProbe(ctx *actors.Context, actor actors.Ref) (ProbeRef, bool) {
 	return ProbeRef{actor}, impl.Is(ctx, &troupe_probe_proto_Probe, actor)
+}
+
+// AllProbe returns each Probe that this side can read, by id.
+func AllProbe(ctx *actors.Context) []ProbeRef {
+	return impl.All[ProbeRef](ctx, &troupe_probe_proto_Probe)
 }
 
 // NearbyProbe returns each Probe within radius of a point, nearest first.
@@ -455,17 +463,17 @@ func (r ProbeRef) Read(ctx *actors.Context) (ProbeView, bool) {
 
 // GetA returns the property a.
 func (v ProbeView) GetA() int64 {
-	return int64(v.nums[0])
+	return v.nums[0]
 }
 
 // GetB returns the property b.
 func (v ProbeView) GetB() int64 {
-	return int64(v.nums[1])
+	return v.nums[1]
 }
 
 // GetBoth returns the property both.
 func (v ProbeView) GetBoth() int64 {
-	return int64(v.nums[2])
+	return v.nums[2]
 }
 
 // GetRef returns the property ref.
@@ -475,32 +483,32 @@ func (v ProbeView) GetRef() *troupepb.Ref {
 
 // GetOwnerOnly returns the property owner_only.
 func (v ProbeView) GetOwnerOnly() int64 {
-	return int64(v.nums[4])
+	return v.nums[4]
 }
 
 // GetSkipOwner returns the property skip_owner.
 func (v ProbeView) GetSkipOwner() int64 {
-	return int64(v.nums[5])
+	return v.nums[5]
 }
 
 // GetSimulatedOnly returns the property simulated_only.
 func (v ProbeView) GetSimulatedOnly() int64 {
-	return int64(v.nums[6])
+	return v.nums[6]
 }
 
 // GetAutonomousOnly returns the property autonomous_only.
 func (v ProbeView) GetAutonomousOnly() int64 {
-	return int64(v.nums[7])
+	return v.nums[7]
 }
 
 // GetInitialOnly returns the property initial_only.
 func (v ProbeView) GetInitialOnly() int64 {
-	return int64(v.nums[8])
+	return v.nums[8]
 }
 
 // GetCustom returns the property custom.
 func (v ProbeView) GetCustom() int64 {
-	return int64(v.nums[9])
+	return v.nums[9]
 }
 
 // GetList returns the property list.
@@ -524,238 +532,238 @@ func (v ProbeView) GetBlob() []byte {
 	return m.GetBlob()
 }
 
-// ProbeOnLocalHandler is a behaviour that runs the call Local.
-type ProbeOnLocalHandler interface {
+type troupe_probe_proto_Probe_OnLocal interface {
+	// OnLocal runs the call Local.
 	OnLocal(ctx *actors.Context, args *Shot)
 }
 
-// ProbeValidateServerUnreliableImmediateHandler is a behaviour that checks a client's ServerUnreliableImmediate. An error disconnects that client.
-type ProbeValidateServerUnreliableImmediateHandler interface {
+type troupe_probe_proto_Probe_ValidateServerUnreliableImmediate interface {
+	// ValidateServerUnreliableImmediate checks a client's ServerUnreliableImmediate. An error disconnects that client.
 	ValidateServerUnreliableImmediate(ctx *actors.Context, args *Shot) error
 }
 
-// ProbeOnServerUnreliableImmediateHandler is a behaviour that runs the call ServerUnreliableImmediate.
-type ProbeOnServerUnreliableImmediateHandler interface {
+type troupe_probe_proto_Probe_OnServerUnreliableImmediate interface {
+	// OnServerUnreliableImmediate runs the call ServerUnreliableImmediate.
 	OnServerUnreliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeValidateServerUnreliableQueuedHandler is a behaviour that checks a client's ServerUnreliableQueued. An error disconnects that client.
-type ProbeValidateServerUnreliableQueuedHandler interface {
+type troupe_probe_proto_Probe_ValidateServerUnreliableQueued interface {
+	// ValidateServerUnreliableQueued checks a client's ServerUnreliableQueued. An error disconnects that client.
 	ValidateServerUnreliableQueued(ctx *actors.Context, args *Shot) error
 }
 
-// ProbeOnServerUnreliableQueuedHandler is a behaviour that runs the call ServerUnreliableQueued.
-type ProbeOnServerUnreliableQueuedHandler interface {
+type troupe_probe_proto_Probe_OnServerUnreliableQueued interface {
+	// OnServerUnreliableQueued runs the call ServerUnreliableQueued.
 	OnServerUnreliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeValidateServerOrderedImmediateHandler is a behaviour that checks a client's ServerOrderedImmediate. An error disconnects that client.
-type ProbeValidateServerOrderedImmediateHandler interface {
+type troupe_probe_proto_Probe_ValidateServerOrderedImmediate interface {
+	// ValidateServerOrderedImmediate checks a client's ServerOrderedImmediate. An error disconnects that client.
 	ValidateServerOrderedImmediate(ctx *actors.Context, args *Shot) error
 }
 
-// ProbeOnServerOrderedImmediateHandler is a behaviour that runs the call ServerOrderedImmediate.
-type ProbeOnServerOrderedImmediateHandler interface {
+type troupe_probe_proto_Probe_OnServerOrderedImmediate interface {
+	// OnServerOrderedImmediate runs the call ServerOrderedImmediate.
 	OnServerOrderedImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeValidateServerOrderedQueuedHandler is a behaviour that checks a client's ServerOrderedQueued. An error disconnects that client.
-type ProbeValidateServerOrderedQueuedHandler interface {
+type troupe_probe_proto_Probe_ValidateServerOrderedQueued interface {
+	// ValidateServerOrderedQueued checks a client's ServerOrderedQueued. An error disconnects that client.
 	ValidateServerOrderedQueued(ctx *actors.Context, args *Shot) error
 }
 
-// ProbeOnServerOrderedQueuedHandler is a behaviour that runs the call ServerOrderedQueued.
-type ProbeOnServerOrderedQueuedHandler interface {
+type troupe_probe_proto_Probe_OnServerOrderedQueued interface {
+	// OnServerOrderedQueued runs the call ServerOrderedQueued.
 	OnServerOrderedQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeValidateServerReliableImmediateHandler is a behaviour that checks a client's ServerReliableImmediate. An error disconnects that client.
-type ProbeValidateServerReliableImmediateHandler interface {
+type troupe_probe_proto_Probe_ValidateServerReliableImmediate interface {
+	// ValidateServerReliableImmediate checks a client's ServerReliableImmediate. An error disconnects that client.
 	ValidateServerReliableImmediate(ctx *actors.Context, args *Shot) error
 }
 
-// ProbeOnServerReliableImmediateHandler is a behaviour that runs the call ServerReliableImmediate.
-type ProbeOnServerReliableImmediateHandler interface {
+type troupe_probe_proto_Probe_OnServerReliableImmediate interface {
+	// OnServerReliableImmediate runs the call ServerReliableImmediate.
 	OnServerReliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeValidateServerReliableQueuedHandler is a behaviour that checks a client's ServerReliableQueued. An error disconnects that client.
-type ProbeValidateServerReliableQueuedHandler interface {
+type troupe_probe_proto_Probe_ValidateServerReliableQueued interface {
+	// ValidateServerReliableQueued checks a client's ServerReliableQueued. An error disconnects that client.
 	ValidateServerReliableQueued(ctx *actors.Context, args *Shot) error
 }
 
-// ProbeOnServerReliableQueuedHandler is a behaviour that runs the call ServerReliableQueued.
-type ProbeOnServerReliableQueuedHandler interface {
+type troupe_probe_proto_Probe_OnServerReliableQueued interface {
+	// OnServerReliableQueued runs the call ServerReliableQueued.
 	OnServerReliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeValidateServerAnyUnreliableImmediateHandler is a behaviour that checks a client's ServerAnyUnreliableImmediate. An error disconnects that client.
-type ProbeValidateServerAnyUnreliableImmediateHandler interface {
+type troupe_probe_proto_Probe_ValidateServerAnyUnreliableImmediate interface {
+	// ValidateServerAnyUnreliableImmediate checks a client's ServerAnyUnreliableImmediate. An error disconnects that client.
 	ValidateServerAnyUnreliableImmediate(ctx *actors.Context, args *Shot) error
 }
 
-// ProbeOnServerAnyUnreliableImmediateHandler is a behaviour that runs the call ServerAnyUnreliableImmediate.
-type ProbeOnServerAnyUnreliableImmediateHandler interface {
+type troupe_probe_proto_Probe_OnServerAnyUnreliableImmediate interface {
+	// OnServerAnyUnreliableImmediate runs the call ServerAnyUnreliableImmediate.
 	OnServerAnyUnreliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeValidateServerAnyUnreliableQueuedHandler is a behaviour that checks a client's ServerAnyUnreliableQueued. An error disconnects that client.
-type ProbeValidateServerAnyUnreliableQueuedHandler interface {
+type troupe_probe_proto_Probe_ValidateServerAnyUnreliableQueued interface {
+	// ValidateServerAnyUnreliableQueued checks a client's ServerAnyUnreliableQueued. An error disconnects that client.
 	ValidateServerAnyUnreliableQueued(ctx *actors.Context, args *Shot) error
 }
 
-// ProbeOnServerAnyUnreliableQueuedHandler is a behaviour that runs the call ServerAnyUnreliableQueued.
-type ProbeOnServerAnyUnreliableQueuedHandler interface {
+type troupe_probe_proto_Probe_OnServerAnyUnreliableQueued interface {
+	// OnServerAnyUnreliableQueued runs the call ServerAnyUnreliableQueued.
 	OnServerAnyUnreliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeValidateServerAnyOrderedImmediateHandler is a behaviour that checks a client's ServerAnyOrderedImmediate. An error disconnects that client.
-type ProbeValidateServerAnyOrderedImmediateHandler interface {
+type troupe_probe_proto_Probe_ValidateServerAnyOrderedImmediate interface {
+	// ValidateServerAnyOrderedImmediate checks a client's ServerAnyOrderedImmediate. An error disconnects that client.
 	ValidateServerAnyOrderedImmediate(ctx *actors.Context, args *Shot) error
 }
 
-// ProbeOnServerAnyOrderedImmediateHandler is a behaviour that runs the call ServerAnyOrderedImmediate.
-type ProbeOnServerAnyOrderedImmediateHandler interface {
+type troupe_probe_proto_Probe_OnServerAnyOrderedImmediate interface {
+	// OnServerAnyOrderedImmediate runs the call ServerAnyOrderedImmediate.
 	OnServerAnyOrderedImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeValidateServerAnyOrderedQueuedHandler is a behaviour that checks a client's ServerAnyOrderedQueued. An error disconnects that client.
-type ProbeValidateServerAnyOrderedQueuedHandler interface {
+type troupe_probe_proto_Probe_ValidateServerAnyOrderedQueued interface {
+	// ValidateServerAnyOrderedQueued checks a client's ServerAnyOrderedQueued. An error disconnects that client.
 	ValidateServerAnyOrderedQueued(ctx *actors.Context, args *Shot) error
 }
 
-// ProbeOnServerAnyOrderedQueuedHandler is a behaviour that runs the call ServerAnyOrderedQueued.
-type ProbeOnServerAnyOrderedQueuedHandler interface {
+type troupe_probe_proto_Probe_OnServerAnyOrderedQueued interface {
+	// OnServerAnyOrderedQueued runs the call ServerAnyOrderedQueued.
 	OnServerAnyOrderedQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeValidateServerAnyReliableImmediateHandler is a behaviour that checks a client's ServerAnyReliableImmediate. An error disconnects that client.
-type ProbeValidateServerAnyReliableImmediateHandler interface {
+type troupe_probe_proto_Probe_ValidateServerAnyReliableImmediate interface {
+	// ValidateServerAnyReliableImmediate checks a client's ServerAnyReliableImmediate. An error disconnects that client.
 	ValidateServerAnyReliableImmediate(ctx *actors.Context, args *Shot) error
 }
 
-// ProbeOnServerAnyReliableImmediateHandler is a behaviour that runs the call ServerAnyReliableImmediate.
-type ProbeOnServerAnyReliableImmediateHandler interface {
+type troupe_probe_proto_Probe_OnServerAnyReliableImmediate interface {
+	// OnServerAnyReliableImmediate runs the call ServerAnyReliableImmediate.
 	OnServerAnyReliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeValidateServerAnyReliableQueuedHandler is a behaviour that checks a client's ServerAnyReliableQueued. An error disconnects that client.
-type ProbeValidateServerAnyReliableQueuedHandler interface {
+type troupe_probe_proto_Probe_ValidateServerAnyReliableQueued interface {
+	// ValidateServerAnyReliableQueued checks a client's ServerAnyReliableQueued. An error disconnects that client.
 	ValidateServerAnyReliableQueued(ctx *actors.Context, args *Shot) error
 }
 
-// ProbeOnServerAnyReliableQueuedHandler is a behaviour that runs the call ServerAnyReliableQueued.
-type ProbeOnServerAnyReliableQueuedHandler interface {
+type troupe_probe_proto_Probe_OnServerAnyReliableQueued interface {
+	// OnServerAnyReliableQueued runs the call ServerAnyReliableQueued.
 	OnServerAnyReliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnClientUnreliableImmediateHandler is a behaviour that runs the call ClientUnreliableImmediate.
-type ProbeOnClientUnreliableImmediateHandler interface {
+type troupe_probe_proto_Probe_OnClientUnreliableImmediate interface {
+	// OnClientUnreliableImmediate runs the call ClientUnreliableImmediate.
 	OnClientUnreliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnClientUnreliableQueuedHandler is a behaviour that runs the call ClientUnreliableQueued.
-type ProbeOnClientUnreliableQueuedHandler interface {
+type troupe_probe_proto_Probe_OnClientUnreliableQueued interface {
+	// OnClientUnreliableQueued runs the call ClientUnreliableQueued.
 	OnClientUnreliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnClientOrderedImmediateHandler is a behaviour that runs the call ClientOrderedImmediate.
-type ProbeOnClientOrderedImmediateHandler interface {
+type troupe_probe_proto_Probe_OnClientOrderedImmediate interface {
+	// OnClientOrderedImmediate runs the call ClientOrderedImmediate.
 	OnClientOrderedImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnClientOrderedQueuedHandler is a behaviour that runs the call ClientOrderedQueued.
-type ProbeOnClientOrderedQueuedHandler interface {
+type troupe_probe_proto_Probe_OnClientOrderedQueued interface {
+	// OnClientOrderedQueued runs the call ClientOrderedQueued.
 	OnClientOrderedQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnClientReliableImmediateHandler is a behaviour that runs the call ClientReliableImmediate.
-type ProbeOnClientReliableImmediateHandler interface {
+type troupe_probe_proto_Probe_OnClientReliableImmediate interface {
+	// OnClientReliableImmediate runs the call ClientReliableImmediate.
 	OnClientReliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnClientReliableQueuedHandler is a behaviour that runs the call ClientReliableQueued.
-type ProbeOnClientReliableQueuedHandler interface {
+type troupe_probe_proto_Probe_OnClientReliableQueued interface {
+	// OnClientReliableQueued runs the call ClientReliableQueued.
 	OnClientReliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnMulticastUnreliableImmediateHandler is a behaviour that runs the call MulticastUnreliableImmediate.
-type ProbeOnMulticastUnreliableImmediateHandler interface {
+type troupe_probe_proto_Probe_OnMulticastUnreliableImmediate interface {
+	// OnMulticastUnreliableImmediate runs the call MulticastUnreliableImmediate.
 	OnMulticastUnreliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnMulticastUnreliableQueuedHandler is a behaviour that runs the call MulticastUnreliableQueued.
-type ProbeOnMulticastUnreliableQueuedHandler interface {
+type troupe_probe_proto_Probe_OnMulticastUnreliableQueued interface {
+	// OnMulticastUnreliableQueued runs the call MulticastUnreliableQueued.
 	OnMulticastUnreliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnMulticastOrderedImmediateHandler is a behaviour that runs the call MulticastOrderedImmediate.
-type ProbeOnMulticastOrderedImmediateHandler interface {
+type troupe_probe_proto_Probe_OnMulticastOrderedImmediate interface {
+	// OnMulticastOrderedImmediate runs the call MulticastOrderedImmediate.
 	OnMulticastOrderedImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnMulticastOrderedQueuedHandler is a behaviour that runs the call MulticastOrderedQueued.
-type ProbeOnMulticastOrderedQueuedHandler interface {
+type troupe_probe_proto_Probe_OnMulticastOrderedQueued interface {
+	// OnMulticastOrderedQueued runs the call MulticastOrderedQueued.
 	OnMulticastOrderedQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnMulticastReliableImmediateHandler is a behaviour that runs the call MulticastReliableImmediate.
-type ProbeOnMulticastReliableImmediateHandler interface {
+type troupe_probe_proto_Probe_OnMulticastReliableImmediate interface {
+	// OnMulticastReliableImmediate runs the call MulticastReliableImmediate.
 	OnMulticastReliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnMulticastReliableQueuedHandler is a behaviour that runs the call MulticastReliableQueued.
-type ProbeOnMulticastReliableQueuedHandler interface {
+type troupe_probe_proto_Probe_OnMulticastReliableQueued interface {
+	// OnMulticastReliableQueued runs the call MulticastReliableQueued.
 	OnMulticastReliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnPlayersUnreliableImmediateHandler is a behaviour that runs the call PlayersUnreliableImmediate.
-type ProbeOnPlayersUnreliableImmediateHandler interface {
+type troupe_probe_proto_Probe_OnPlayersUnreliableImmediate interface {
+	// OnPlayersUnreliableImmediate runs the call PlayersUnreliableImmediate.
 	OnPlayersUnreliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnPlayersUnreliableQueuedHandler is a behaviour that runs the call PlayersUnreliableQueued.
-type ProbeOnPlayersUnreliableQueuedHandler interface {
+type troupe_probe_proto_Probe_OnPlayersUnreliableQueued interface {
+	// OnPlayersUnreliableQueued runs the call PlayersUnreliableQueued.
 	OnPlayersUnreliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnPlayersOrderedImmediateHandler is a behaviour that runs the call PlayersOrderedImmediate.
-type ProbeOnPlayersOrderedImmediateHandler interface {
+type troupe_probe_proto_Probe_OnPlayersOrderedImmediate interface {
+	// OnPlayersOrderedImmediate runs the call PlayersOrderedImmediate.
 	OnPlayersOrderedImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnPlayersOrderedQueuedHandler is a behaviour that runs the call PlayersOrderedQueued.
-type ProbeOnPlayersOrderedQueuedHandler interface {
+type troupe_probe_proto_Probe_OnPlayersOrderedQueued interface {
+	// OnPlayersOrderedQueued runs the call PlayersOrderedQueued.
 	OnPlayersOrderedQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnPlayersReliableImmediateHandler is a behaviour that runs the call PlayersReliableImmediate.
-type ProbeOnPlayersReliableImmediateHandler interface {
+type troupe_probe_proto_Probe_OnPlayersReliableImmediate interface {
+	// OnPlayersReliableImmediate runs the call PlayersReliableImmediate.
 	OnPlayersReliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnPlayersReliableQueuedHandler is a behaviour that runs the call PlayersReliableQueued.
-type ProbeOnPlayersReliableQueuedHandler interface {
+type troupe_probe_proto_Probe_OnPlayersReliableQueued interface {
+	// OnPlayersReliableQueued runs the call PlayersReliableQueued.
 	OnPlayersReliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// ProbeOnRepAHandler is a behaviour that is told when a changes.
-type ProbeOnRepAHandler interface {
+type troupe_probe_proto_Probe_OnRepA interface {
+	// OnRepA is told when a changes.
 	OnRepA(ctx *actors.Context, old int64)
 }
 
-// ProbeOnRepBHandler is a behaviour that is told when b changes.
-type ProbeOnRepBHandler interface {
+type troupe_probe_proto_Probe_OnRepB interface {
+	// OnRepB is told when b changes.
 	OnRepB(ctx *actors.Context, old int64)
 }
 
-// ProbeOnRepBothHandler is a behaviour that is told when both changes.
-type ProbeOnRepBothHandler interface {
+type troupe_probe_proto_Probe_OnRepBoth interface {
+	// OnRepBoth is told when both changes.
 	OnRepBoth(ctx *actors.Context, old int64)
 }
 
-// ProbeOnRepRefHandler is a behaviour that is told when ref changes.
-type ProbeOnRepRefHandler interface {
+type troupe_probe_proto_Probe_OnRepRef interface {
+	// OnRepRef is told when ref changes.
 	OnRepRef(ctx *actors.Context, old *troupepb.Ref)
 }
 
@@ -767,89 +775,89 @@ var troupe_probe_proto_Probe = impl.Binding{
 		(*Shot)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*ProbeOnLocalHandler)(nil), Source: "probe.proto:44", Required: false},
-		{Interface: (*ProbeValidateServerUnreliableImmediateHandler)(nil), Source: "probe.proto:45", Required: true},
-		{Interface: (*ProbeOnServerUnreliableImmediateHandler)(nil), Source: "probe.proto:45", Required: true},
-		{Interface: (*ProbeValidateServerUnreliableQueuedHandler)(nil), Source: "probe.proto:46", Required: true},
-		{Interface: (*ProbeOnServerUnreliableQueuedHandler)(nil), Source: "probe.proto:46", Required: true},
-		{Interface: (*ProbeValidateServerOrderedImmediateHandler)(nil), Source: "probe.proto:47", Required: true},
-		{Interface: (*ProbeOnServerOrderedImmediateHandler)(nil), Source: "probe.proto:47", Required: true},
-		{Interface: (*ProbeValidateServerOrderedQueuedHandler)(nil), Source: "probe.proto:48", Required: true},
-		{Interface: (*ProbeOnServerOrderedQueuedHandler)(nil), Source: "probe.proto:48", Required: true},
-		{Interface: (*ProbeValidateServerReliableImmediateHandler)(nil), Source: "probe.proto:49", Required: true},
-		{Interface: (*ProbeOnServerReliableImmediateHandler)(nil), Source: "probe.proto:49", Required: true},
-		{Interface: (*ProbeValidateServerReliableQueuedHandler)(nil), Source: "probe.proto:50", Required: true},
-		{Interface: (*ProbeOnServerReliableQueuedHandler)(nil), Source: "probe.proto:50", Required: true},
-		{Interface: (*ProbeValidateServerAnyUnreliableImmediateHandler)(nil), Source: "probe.proto:51", Required: true},
-		{Interface: (*ProbeOnServerAnyUnreliableImmediateHandler)(nil), Source: "probe.proto:51", Required: true},
-		{Interface: (*ProbeValidateServerAnyUnreliableQueuedHandler)(nil), Source: "probe.proto:52", Required: true},
-		{Interface: (*ProbeOnServerAnyUnreliableQueuedHandler)(nil), Source: "probe.proto:52", Required: true},
-		{Interface: (*ProbeValidateServerAnyOrderedImmediateHandler)(nil), Source: "probe.proto:53", Required: true},
-		{Interface: (*ProbeOnServerAnyOrderedImmediateHandler)(nil), Source: "probe.proto:53", Required: true},
-		{Interface: (*ProbeValidateServerAnyOrderedQueuedHandler)(nil), Source: "probe.proto:54", Required: true},
-		{Interface: (*ProbeOnServerAnyOrderedQueuedHandler)(nil), Source: "probe.proto:54", Required: true},
-		{Interface: (*ProbeValidateServerAnyReliableImmediateHandler)(nil), Source: "probe.proto:55", Required: true},
-		{Interface: (*ProbeOnServerAnyReliableImmediateHandler)(nil), Source: "probe.proto:55", Required: true},
-		{Interface: (*ProbeValidateServerAnyReliableQueuedHandler)(nil), Source: "probe.proto:56", Required: true},
-		{Interface: (*ProbeOnServerAnyReliableQueuedHandler)(nil), Source: "probe.proto:56", Required: true},
-		{Interface: (*ProbeOnClientUnreliableImmediateHandler)(nil), Source: "probe.proto:57", Required: false},
-		{Interface: (*ProbeOnClientUnreliableQueuedHandler)(nil), Source: "probe.proto:58", Required: false},
-		{Interface: (*ProbeOnClientOrderedImmediateHandler)(nil), Source: "probe.proto:59", Required: false},
-		{Interface: (*ProbeOnClientOrderedQueuedHandler)(nil), Source: "probe.proto:60", Required: false},
-		{Interface: (*ProbeOnClientReliableImmediateHandler)(nil), Source: "probe.proto:61", Required: false},
-		{Interface: (*ProbeOnClientReliableQueuedHandler)(nil), Source: "probe.proto:62", Required: false},
-		{Interface: (*ProbeOnMulticastUnreliableImmediateHandler)(nil), Source: "probe.proto:63", Required: false},
-		{Interface: (*ProbeOnMulticastUnreliableQueuedHandler)(nil), Source: "probe.proto:64", Required: false},
-		{Interface: (*ProbeOnMulticastOrderedImmediateHandler)(nil), Source: "probe.proto:65", Required: false},
-		{Interface: (*ProbeOnMulticastOrderedQueuedHandler)(nil), Source: "probe.proto:66", Required: false},
-		{Interface: (*ProbeOnMulticastReliableImmediateHandler)(nil), Source: "probe.proto:67", Required: false},
-		{Interface: (*ProbeOnMulticastReliableQueuedHandler)(nil), Source: "probe.proto:68", Required: false},
-		{Interface: (*ProbeOnPlayersUnreliableImmediateHandler)(nil), Source: "probe.proto:69", Required: false},
-		{Interface: (*ProbeOnPlayersUnreliableQueuedHandler)(nil), Source: "probe.proto:70", Required: false},
-		{Interface: (*ProbeOnPlayersOrderedImmediateHandler)(nil), Source: "probe.proto:71", Required: false},
-		{Interface: (*ProbeOnPlayersOrderedQueuedHandler)(nil), Source: "probe.proto:72", Required: false},
-		{Interface: (*ProbeOnPlayersReliableImmediateHandler)(nil), Source: "probe.proto:73", Required: false},
-		{Interface: (*ProbeOnPlayersReliableQueuedHandler)(nil), Source: "probe.proto:74", Required: false},
-		{Interface: (*ProbeOnRepAHandler)(nil), Source: "probe.proto:14", Required: false},
-		{Interface: (*ProbeOnRepBHandler)(nil), Source: "probe.proto:15", Required: false},
-		{Interface: (*ProbeOnRepBothHandler)(nil), Source: "probe.proto:16", Required: false},
-		{Interface: (*ProbeOnRepRefHandler)(nil), Source: "probe.proto:17", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnLocal)(nil), Source: "probe.proto:44", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_ValidateServerUnreliableImmediate)(nil), Source: "probe.proto:45", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_OnServerUnreliableImmediate)(nil), Source: "probe.proto:45", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_ValidateServerUnreliableQueued)(nil), Source: "probe.proto:46", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_OnServerUnreliableQueued)(nil), Source: "probe.proto:46", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_ValidateServerOrderedImmediate)(nil), Source: "probe.proto:47", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_OnServerOrderedImmediate)(nil), Source: "probe.proto:47", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_ValidateServerOrderedQueued)(nil), Source: "probe.proto:48", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_OnServerOrderedQueued)(nil), Source: "probe.proto:48", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_ValidateServerReliableImmediate)(nil), Source: "probe.proto:49", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_OnServerReliableImmediate)(nil), Source: "probe.proto:49", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_ValidateServerReliableQueued)(nil), Source: "probe.proto:50", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_OnServerReliableQueued)(nil), Source: "probe.proto:50", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_ValidateServerAnyUnreliableImmediate)(nil), Source: "probe.proto:51", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_OnServerAnyUnreliableImmediate)(nil), Source: "probe.proto:51", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_ValidateServerAnyUnreliableQueued)(nil), Source: "probe.proto:52", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_OnServerAnyUnreliableQueued)(nil), Source: "probe.proto:52", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_ValidateServerAnyOrderedImmediate)(nil), Source: "probe.proto:53", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_OnServerAnyOrderedImmediate)(nil), Source: "probe.proto:53", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_ValidateServerAnyOrderedQueued)(nil), Source: "probe.proto:54", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_OnServerAnyOrderedQueued)(nil), Source: "probe.proto:54", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_ValidateServerAnyReliableImmediate)(nil), Source: "probe.proto:55", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_OnServerAnyReliableImmediate)(nil), Source: "probe.proto:55", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_ValidateServerAnyReliableQueued)(nil), Source: "probe.proto:56", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_OnServerAnyReliableQueued)(nil), Source: "probe.proto:56", Required: true},
+		{Interface: (*troupe_probe_proto_Probe_OnClientUnreliableImmediate)(nil), Source: "probe.proto:57", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnClientUnreliableQueued)(nil), Source: "probe.proto:58", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnClientOrderedImmediate)(nil), Source: "probe.proto:59", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnClientOrderedQueued)(nil), Source: "probe.proto:60", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnClientReliableImmediate)(nil), Source: "probe.proto:61", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnClientReliableQueued)(nil), Source: "probe.proto:62", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnMulticastUnreliableImmediate)(nil), Source: "probe.proto:63", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnMulticastUnreliableQueued)(nil), Source: "probe.proto:64", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnMulticastOrderedImmediate)(nil), Source: "probe.proto:65", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnMulticastOrderedQueued)(nil), Source: "probe.proto:66", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnMulticastReliableImmediate)(nil), Source: "probe.proto:67", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnMulticastReliableQueued)(nil), Source: "probe.proto:68", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnPlayersUnreliableImmediate)(nil), Source: "probe.proto:69", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnPlayersUnreliableQueued)(nil), Source: "probe.proto:70", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnPlayersOrderedImmediate)(nil), Source: "probe.proto:71", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnPlayersOrderedQueued)(nil), Source: "probe.proto:72", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnPlayersReliableImmediate)(nil), Source: "probe.proto:73", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnPlayersReliableQueued)(nil), Source: "probe.proto:74", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnRepA)(nil), Source: "probe.proto:14", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnRepB)(nil), Source: "probe.proto:15", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnRepBoth)(nil), Source: "probe.proto:16", Required: false},
+		{Interface: (*troupe_probe_proto_Probe_OnRepRef)(nil), Source: "probe.proto:17", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Probe)
-		out[0] = int64(m.A)
-		out[1] = int64(m.B)
-		out[2] = int64(m.Both)
+		out[0] = m.A
+		out[1] = m.B
+		out[2] = m.Both
 		out[3] = int64(m.Ref.GetId())
-		out[4] = int64(m.OwnerOnly)
-		out[5] = int64(m.SkipOwner)
-		out[6] = int64(m.SimulatedOnly)
-		out[7] = int64(m.AutonomousOnly)
-		out[8] = int64(m.InitialOnly)
-		out[9] = int64(m.Custom)
+		out[4] = m.OwnerOnly
+		out[5] = m.SkipOwner
+		out[6] = m.SimulatedOnly
+		out[7] = m.AutonomousOnly
+		out[8] = m.InitialOnly
+		out[9] = m.Custom
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Probe); number {
 		case 1:
-			m.A = int64(v)
+			m.A = v
 		case 2:
-			m.B = int64(v)
+			m.B = v
 		case 3:
-			m.Both = int64(v)
+			m.Both = v
 		case 4:
 			m.Ref = actors.Ref(v).Proto()
 		case 8:
-			m.OwnerOnly = int64(v)
+			m.OwnerOnly = v
 		case 9:
-			m.SkipOwner = int64(v)
+			m.SkipOwner = v
 		case 10:
-			m.SimulatedOnly = int64(v)
+			m.SimulatedOnly = v
 		case 11:
-			m.AutonomousOnly = int64(v)
+			m.AutonomousOnly = v
 		case 12:
-			m.InitialOnly = int64(v)
+			m.InitialOnly = v
 		case 13:
-			m.Custom = int64(v)
+			m.Custom = v
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -912,157 +920,157 @@ var troupe_probe_proto_Probe = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(ProbeOnLocalHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnLocal); ok {
 				h.OnLocal(ctx, m.(*Shot))
 				return true
 			}
 		case 1:
-			if h, ok := b.(ProbeOnServerUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnServerUnreliableImmediate); ok {
 				h.OnServerUnreliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 2:
-			if h, ok := b.(ProbeOnServerUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnServerUnreliableQueued); ok {
 				h.OnServerUnreliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 3:
-			if h, ok := b.(ProbeOnServerOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnServerOrderedImmediate); ok {
 				h.OnServerOrderedImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 4:
-			if h, ok := b.(ProbeOnServerOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnServerOrderedQueued); ok {
 				h.OnServerOrderedQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 5:
-			if h, ok := b.(ProbeOnServerReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnServerReliableImmediate); ok {
 				h.OnServerReliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 6:
-			if h, ok := b.(ProbeOnServerReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnServerReliableQueued); ok {
 				h.OnServerReliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 7:
-			if h, ok := b.(ProbeOnServerAnyUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnServerAnyUnreliableImmediate); ok {
 				h.OnServerAnyUnreliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 8:
-			if h, ok := b.(ProbeOnServerAnyUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnServerAnyUnreliableQueued); ok {
 				h.OnServerAnyUnreliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 9:
-			if h, ok := b.(ProbeOnServerAnyOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnServerAnyOrderedImmediate); ok {
 				h.OnServerAnyOrderedImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 10:
-			if h, ok := b.(ProbeOnServerAnyOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnServerAnyOrderedQueued); ok {
 				h.OnServerAnyOrderedQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 11:
-			if h, ok := b.(ProbeOnServerAnyReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnServerAnyReliableImmediate); ok {
 				h.OnServerAnyReliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 12:
-			if h, ok := b.(ProbeOnServerAnyReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnServerAnyReliableQueued); ok {
 				h.OnServerAnyReliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 13:
-			if h, ok := b.(ProbeOnClientUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnClientUnreliableImmediate); ok {
 				h.OnClientUnreliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 14:
-			if h, ok := b.(ProbeOnClientUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnClientUnreliableQueued); ok {
 				h.OnClientUnreliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 15:
-			if h, ok := b.(ProbeOnClientOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnClientOrderedImmediate); ok {
 				h.OnClientOrderedImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 16:
-			if h, ok := b.(ProbeOnClientOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnClientOrderedQueued); ok {
 				h.OnClientOrderedQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 17:
-			if h, ok := b.(ProbeOnClientReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnClientReliableImmediate); ok {
 				h.OnClientReliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 18:
-			if h, ok := b.(ProbeOnClientReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnClientReliableQueued); ok {
 				h.OnClientReliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 19:
-			if h, ok := b.(ProbeOnMulticastUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnMulticastUnreliableImmediate); ok {
 				h.OnMulticastUnreliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 20:
-			if h, ok := b.(ProbeOnMulticastUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnMulticastUnreliableQueued); ok {
 				h.OnMulticastUnreliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 21:
-			if h, ok := b.(ProbeOnMulticastOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnMulticastOrderedImmediate); ok {
 				h.OnMulticastOrderedImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 22:
-			if h, ok := b.(ProbeOnMulticastOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnMulticastOrderedQueued); ok {
 				h.OnMulticastOrderedQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 23:
-			if h, ok := b.(ProbeOnMulticastReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnMulticastReliableImmediate); ok {
 				h.OnMulticastReliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 24:
-			if h, ok := b.(ProbeOnMulticastReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnMulticastReliableQueued); ok {
 				h.OnMulticastReliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 25:
-			if h, ok := b.(ProbeOnPlayersUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnPlayersUnreliableImmediate); ok {
 				h.OnPlayersUnreliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 26:
-			if h, ok := b.(ProbeOnPlayersUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnPlayersUnreliableQueued); ok {
 				h.OnPlayersUnreliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 27:
-			if h, ok := b.(ProbeOnPlayersOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnPlayersOrderedImmediate); ok {
 				h.OnPlayersOrderedImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 28:
-			if h, ok := b.(ProbeOnPlayersOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnPlayersOrderedQueued); ok {
 				h.OnPlayersOrderedQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 29:
-			if h, ok := b.(ProbeOnPlayersReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnPlayersReliableImmediate); ok {
 				h.OnPlayersReliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 30:
-			if h, ok := b.(ProbeOnPlayersReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnPlayersReliableQueued); ok {
 				h.OnPlayersReliableQueued(ctx, m.(*Shot))
 				return true
 			}
@@ -1072,51 +1080,51 @@ var troupe_probe_proto_Probe = impl.Binding{
 	Validate: func(b any, ctx *actors.Context, index int, m actors.Message) error {
 		switch index {
 		case 1:
-			if h, ok := b.(ProbeValidateServerUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_ValidateServerUnreliableImmediate); ok {
 				return h.ValidateServerUnreliableImmediate(ctx, m.(*Shot))
 			}
 		case 2:
-			if h, ok := b.(ProbeValidateServerUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_ValidateServerUnreliableQueued); ok {
 				return h.ValidateServerUnreliableQueued(ctx, m.(*Shot))
 			}
 		case 3:
-			if h, ok := b.(ProbeValidateServerOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_ValidateServerOrderedImmediate); ok {
 				return h.ValidateServerOrderedImmediate(ctx, m.(*Shot))
 			}
 		case 4:
-			if h, ok := b.(ProbeValidateServerOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_ValidateServerOrderedQueued); ok {
 				return h.ValidateServerOrderedQueued(ctx, m.(*Shot))
 			}
 		case 5:
-			if h, ok := b.(ProbeValidateServerReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_ValidateServerReliableImmediate); ok {
 				return h.ValidateServerReliableImmediate(ctx, m.(*Shot))
 			}
 		case 6:
-			if h, ok := b.(ProbeValidateServerReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_ValidateServerReliableQueued); ok {
 				return h.ValidateServerReliableQueued(ctx, m.(*Shot))
 			}
 		case 7:
-			if h, ok := b.(ProbeValidateServerAnyUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_ValidateServerAnyUnreliableImmediate); ok {
 				return h.ValidateServerAnyUnreliableImmediate(ctx, m.(*Shot))
 			}
 		case 8:
-			if h, ok := b.(ProbeValidateServerAnyUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_ValidateServerAnyUnreliableQueued); ok {
 				return h.ValidateServerAnyUnreliableQueued(ctx, m.(*Shot))
 			}
 		case 9:
-			if h, ok := b.(ProbeValidateServerAnyOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_ValidateServerAnyOrderedImmediate); ok {
 				return h.ValidateServerAnyOrderedImmediate(ctx, m.(*Shot))
 			}
 		case 10:
-			if h, ok := b.(ProbeValidateServerAnyOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_ValidateServerAnyOrderedQueued); ok {
 				return h.ValidateServerAnyOrderedQueued(ctx, m.(*Shot))
 			}
 		case 11:
-			if h, ok := b.(ProbeValidateServerAnyReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_ValidateServerAnyReliableImmediate); ok {
 				return h.ValidateServerAnyReliableImmediate(ctx, m.(*Shot))
 			}
 		case 12:
-			if h, ok := b.(ProbeValidateServerAnyReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_ValidateServerAnyReliableQueued); ok {
 				return h.ValidateServerAnyReliableQueued(ctx, m.(*Shot))
 			}
 		}
@@ -1125,19 +1133,19 @@ var troupe_probe_proto_Probe = impl.Binding{
 	OnRep: func(b any, ctx *actors.Context, number int32, m actors.Message) {
 		switch number {
 		case 1:
-			if h, ok := b.(ProbeOnRepAHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnRepA); ok {
 				h.OnRepA(ctx, m.(*Probe).GetA())
 			}
 		case 2:
-			if h, ok := b.(ProbeOnRepBHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnRepB); ok {
 				h.OnRepB(ctx, m.(*Probe).GetB())
 			}
 		case 3:
-			if h, ok := b.(ProbeOnRepBothHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnRepBoth); ok {
 				h.OnRepBoth(ctx, m.(*Probe).GetBoth())
 			}
 		case 4:
-			if h, ok := b.(ProbeOnRepRefHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Probe_OnRepRef); ok {
 				h.OnRepRef(ctx, m.(*Probe).GetRef())
 			}
 		}
@@ -1533,221 +1541,221 @@ func (r PartRef) Read(ctx *actors.Context) (PartView, bool) {
 
 // GetN returns the property n.
 func (v PartView) GetN() int64 {
-	return int64(v.nums[0])
+	return v.nums[0]
 }
 
-// PartOnLocalHandler is a behaviour that runs the call Local.
-type PartOnLocalHandler interface {
+type troupe_probe_proto_Part_OnLocal interface {
+	// OnLocal runs the call Local.
 	OnLocal(ctx *actors.Context, args *Shot)
 }
 
-// PartValidateServerUnreliableImmediateHandler is a behaviour that checks a client's ServerUnreliableImmediate. An error disconnects that client.
-type PartValidateServerUnreliableImmediateHandler interface {
+type troupe_probe_proto_Part_ValidateServerUnreliableImmediate interface {
+	// ValidateServerUnreliableImmediate checks a client's ServerUnreliableImmediate. An error disconnects that client.
 	ValidateServerUnreliableImmediate(ctx *actors.Context, args *Shot) error
 }
 
-// PartOnServerUnreliableImmediateHandler is a behaviour that runs the call ServerUnreliableImmediate.
-type PartOnServerUnreliableImmediateHandler interface {
+type troupe_probe_proto_Part_OnServerUnreliableImmediate interface {
+	// OnServerUnreliableImmediate runs the call ServerUnreliableImmediate.
 	OnServerUnreliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartValidateServerUnreliableQueuedHandler is a behaviour that checks a client's ServerUnreliableQueued. An error disconnects that client.
-type PartValidateServerUnreliableQueuedHandler interface {
+type troupe_probe_proto_Part_ValidateServerUnreliableQueued interface {
+	// ValidateServerUnreliableQueued checks a client's ServerUnreliableQueued. An error disconnects that client.
 	ValidateServerUnreliableQueued(ctx *actors.Context, args *Shot) error
 }
 
-// PartOnServerUnreliableQueuedHandler is a behaviour that runs the call ServerUnreliableQueued.
-type PartOnServerUnreliableQueuedHandler interface {
+type troupe_probe_proto_Part_OnServerUnreliableQueued interface {
+	// OnServerUnreliableQueued runs the call ServerUnreliableQueued.
 	OnServerUnreliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartValidateServerOrderedImmediateHandler is a behaviour that checks a client's ServerOrderedImmediate. An error disconnects that client.
-type PartValidateServerOrderedImmediateHandler interface {
+type troupe_probe_proto_Part_ValidateServerOrderedImmediate interface {
+	// ValidateServerOrderedImmediate checks a client's ServerOrderedImmediate. An error disconnects that client.
 	ValidateServerOrderedImmediate(ctx *actors.Context, args *Shot) error
 }
 
-// PartOnServerOrderedImmediateHandler is a behaviour that runs the call ServerOrderedImmediate.
-type PartOnServerOrderedImmediateHandler interface {
+type troupe_probe_proto_Part_OnServerOrderedImmediate interface {
+	// OnServerOrderedImmediate runs the call ServerOrderedImmediate.
 	OnServerOrderedImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartValidateServerOrderedQueuedHandler is a behaviour that checks a client's ServerOrderedQueued. An error disconnects that client.
-type PartValidateServerOrderedQueuedHandler interface {
+type troupe_probe_proto_Part_ValidateServerOrderedQueued interface {
+	// ValidateServerOrderedQueued checks a client's ServerOrderedQueued. An error disconnects that client.
 	ValidateServerOrderedQueued(ctx *actors.Context, args *Shot) error
 }
 
-// PartOnServerOrderedQueuedHandler is a behaviour that runs the call ServerOrderedQueued.
-type PartOnServerOrderedQueuedHandler interface {
+type troupe_probe_proto_Part_OnServerOrderedQueued interface {
+	// OnServerOrderedQueued runs the call ServerOrderedQueued.
 	OnServerOrderedQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartValidateServerReliableImmediateHandler is a behaviour that checks a client's ServerReliableImmediate. An error disconnects that client.
-type PartValidateServerReliableImmediateHandler interface {
+type troupe_probe_proto_Part_ValidateServerReliableImmediate interface {
+	// ValidateServerReliableImmediate checks a client's ServerReliableImmediate. An error disconnects that client.
 	ValidateServerReliableImmediate(ctx *actors.Context, args *Shot) error
 }
 
-// PartOnServerReliableImmediateHandler is a behaviour that runs the call ServerReliableImmediate.
-type PartOnServerReliableImmediateHandler interface {
+type troupe_probe_proto_Part_OnServerReliableImmediate interface {
+	// OnServerReliableImmediate runs the call ServerReliableImmediate.
 	OnServerReliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartValidateServerReliableQueuedHandler is a behaviour that checks a client's ServerReliableQueued. An error disconnects that client.
-type PartValidateServerReliableQueuedHandler interface {
+type troupe_probe_proto_Part_ValidateServerReliableQueued interface {
+	// ValidateServerReliableQueued checks a client's ServerReliableQueued. An error disconnects that client.
 	ValidateServerReliableQueued(ctx *actors.Context, args *Shot) error
 }
 
-// PartOnServerReliableQueuedHandler is a behaviour that runs the call ServerReliableQueued.
-type PartOnServerReliableQueuedHandler interface {
+type troupe_probe_proto_Part_OnServerReliableQueued interface {
+	// OnServerReliableQueued runs the call ServerReliableQueued.
 	OnServerReliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartValidateServerAnyUnreliableImmediateHandler is a behaviour that checks a client's ServerAnyUnreliableImmediate. An error disconnects that client.
-type PartValidateServerAnyUnreliableImmediateHandler interface {
+type troupe_probe_proto_Part_ValidateServerAnyUnreliableImmediate interface {
+	// ValidateServerAnyUnreliableImmediate checks a client's ServerAnyUnreliableImmediate. An error disconnects that client.
 	ValidateServerAnyUnreliableImmediate(ctx *actors.Context, args *Shot) error
 }
 
-// PartOnServerAnyUnreliableImmediateHandler is a behaviour that runs the call ServerAnyUnreliableImmediate.
-type PartOnServerAnyUnreliableImmediateHandler interface {
+type troupe_probe_proto_Part_OnServerAnyUnreliableImmediate interface {
+	// OnServerAnyUnreliableImmediate runs the call ServerAnyUnreliableImmediate.
 	OnServerAnyUnreliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartValidateServerAnyUnreliableQueuedHandler is a behaviour that checks a client's ServerAnyUnreliableQueued. An error disconnects that client.
-type PartValidateServerAnyUnreliableQueuedHandler interface {
+type troupe_probe_proto_Part_ValidateServerAnyUnreliableQueued interface {
+	// ValidateServerAnyUnreliableQueued checks a client's ServerAnyUnreliableQueued. An error disconnects that client.
 	ValidateServerAnyUnreliableQueued(ctx *actors.Context, args *Shot) error
 }
 
-// PartOnServerAnyUnreliableQueuedHandler is a behaviour that runs the call ServerAnyUnreliableQueued.
-type PartOnServerAnyUnreliableQueuedHandler interface {
+type troupe_probe_proto_Part_OnServerAnyUnreliableQueued interface {
+	// OnServerAnyUnreliableQueued runs the call ServerAnyUnreliableQueued.
 	OnServerAnyUnreliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartValidateServerAnyOrderedImmediateHandler is a behaviour that checks a client's ServerAnyOrderedImmediate. An error disconnects that client.
-type PartValidateServerAnyOrderedImmediateHandler interface {
+type troupe_probe_proto_Part_ValidateServerAnyOrderedImmediate interface {
+	// ValidateServerAnyOrderedImmediate checks a client's ServerAnyOrderedImmediate. An error disconnects that client.
 	ValidateServerAnyOrderedImmediate(ctx *actors.Context, args *Shot) error
 }
 
-// PartOnServerAnyOrderedImmediateHandler is a behaviour that runs the call ServerAnyOrderedImmediate.
-type PartOnServerAnyOrderedImmediateHandler interface {
+type troupe_probe_proto_Part_OnServerAnyOrderedImmediate interface {
+	// OnServerAnyOrderedImmediate runs the call ServerAnyOrderedImmediate.
 	OnServerAnyOrderedImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartValidateServerAnyOrderedQueuedHandler is a behaviour that checks a client's ServerAnyOrderedQueued. An error disconnects that client.
-type PartValidateServerAnyOrderedQueuedHandler interface {
+type troupe_probe_proto_Part_ValidateServerAnyOrderedQueued interface {
+	// ValidateServerAnyOrderedQueued checks a client's ServerAnyOrderedQueued. An error disconnects that client.
 	ValidateServerAnyOrderedQueued(ctx *actors.Context, args *Shot) error
 }
 
-// PartOnServerAnyOrderedQueuedHandler is a behaviour that runs the call ServerAnyOrderedQueued.
-type PartOnServerAnyOrderedQueuedHandler interface {
+type troupe_probe_proto_Part_OnServerAnyOrderedQueued interface {
+	// OnServerAnyOrderedQueued runs the call ServerAnyOrderedQueued.
 	OnServerAnyOrderedQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartValidateServerAnyReliableImmediateHandler is a behaviour that checks a client's ServerAnyReliableImmediate. An error disconnects that client.
-type PartValidateServerAnyReliableImmediateHandler interface {
+type troupe_probe_proto_Part_ValidateServerAnyReliableImmediate interface {
+	// ValidateServerAnyReliableImmediate checks a client's ServerAnyReliableImmediate. An error disconnects that client.
 	ValidateServerAnyReliableImmediate(ctx *actors.Context, args *Shot) error
 }
 
-// PartOnServerAnyReliableImmediateHandler is a behaviour that runs the call ServerAnyReliableImmediate.
-type PartOnServerAnyReliableImmediateHandler interface {
+type troupe_probe_proto_Part_OnServerAnyReliableImmediate interface {
+	// OnServerAnyReliableImmediate runs the call ServerAnyReliableImmediate.
 	OnServerAnyReliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartValidateServerAnyReliableQueuedHandler is a behaviour that checks a client's ServerAnyReliableQueued. An error disconnects that client.
-type PartValidateServerAnyReliableQueuedHandler interface {
+type troupe_probe_proto_Part_ValidateServerAnyReliableQueued interface {
+	// ValidateServerAnyReliableQueued checks a client's ServerAnyReliableQueued. An error disconnects that client.
 	ValidateServerAnyReliableQueued(ctx *actors.Context, args *Shot) error
 }
 
-// PartOnServerAnyReliableQueuedHandler is a behaviour that runs the call ServerAnyReliableQueued.
-type PartOnServerAnyReliableQueuedHandler interface {
+type troupe_probe_proto_Part_OnServerAnyReliableQueued interface {
+	// OnServerAnyReliableQueued runs the call ServerAnyReliableQueued.
 	OnServerAnyReliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartOnClientUnreliableImmediateHandler is a behaviour that runs the call ClientUnreliableImmediate.
-type PartOnClientUnreliableImmediateHandler interface {
+type troupe_probe_proto_Part_OnClientUnreliableImmediate interface {
+	// OnClientUnreliableImmediate runs the call ClientUnreliableImmediate.
 	OnClientUnreliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartOnClientUnreliableQueuedHandler is a behaviour that runs the call ClientUnreliableQueued.
-type PartOnClientUnreliableQueuedHandler interface {
+type troupe_probe_proto_Part_OnClientUnreliableQueued interface {
+	// OnClientUnreliableQueued runs the call ClientUnreliableQueued.
 	OnClientUnreliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartOnClientOrderedImmediateHandler is a behaviour that runs the call ClientOrderedImmediate.
-type PartOnClientOrderedImmediateHandler interface {
+type troupe_probe_proto_Part_OnClientOrderedImmediate interface {
+	// OnClientOrderedImmediate runs the call ClientOrderedImmediate.
 	OnClientOrderedImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartOnClientOrderedQueuedHandler is a behaviour that runs the call ClientOrderedQueued.
-type PartOnClientOrderedQueuedHandler interface {
+type troupe_probe_proto_Part_OnClientOrderedQueued interface {
+	// OnClientOrderedQueued runs the call ClientOrderedQueued.
 	OnClientOrderedQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartOnClientReliableImmediateHandler is a behaviour that runs the call ClientReliableImmediate.
-type PartOnClientReliableImmediateHandler interface {
+type troupe_probe_proto_Part_OnClientReliableImmediate interface {
+	// OnClientReliableImmediate runs the call ClientReliableImmediate.
 	OnClientReliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartOnClientReliableQueuedHandler is a behaviour that runs the call ClientReliableQueued.
-type PartOnClientReliableQueuedHandler interface {
+type troupe_probe_proto_Part_OnClientReliableQueued interface {
+	// OnClientReliableQueued runs the call ClientReliableQueued.
 	OnClientReliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartOnMulticastUnreliableImmediateHandler is a behaviour that runs the call MulticastUnreliableImmediate.
-type PartOnMulticastUnreliableImmediateHandler interface {
+type troupe_probe_proto_Part_OnMulticastUnreliableImmediate interface {
+	// OnMulticastUnreliableImmediate runs the call MulticastUnreliableImmediate.
 	OnMulticastUnreliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartOnMulticastUnreliableQueuedHandler is a behaviour that runs the call MulticastUnreliableQueued.
-type PartOnMulticastUnreliableQueuedHandler interface {
+type troupe_probe_proto_Part_OnMulticastUnreliableQueued interface {
+	// OnMulticastUnreliableQueued runs the call MulticastUnreliableQueued.
 	OnMulticastUnreliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartOnMulticastOrderedImmediateHandler is a behaviour that runs the call MulticastOrderedImmediate.
-type PartOnMulticastOrderedImmediateHandler interface {
+type troupe_probe_proto_Part_OnMulticastOrderedImmediate interface {
+	// OnMulticastOrderedImmediate runs the call MulticastOrderedImmediate.
 	OnMulticastOrderedImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartOnMulticastOrderedQueuedHandler is a behaviour that runs the call MulticastOrderedQueued.
-type PartOnMulticastOrderedQueuedHandler interface {
+type troupe_probe_proto_Part_OnMulticastOrderedQueued interface {
+	// OnMulticastOrderedQueued runs the call MulticastOrderedQueued.
 	OnMulticastOrderedQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartOnMulticastReliableImmediateHandler is a behaviour that runs the call MulticastReliableImmediate.
-type PartOnMulticastReliableImmediateHandler interface {
+type troupe_probe_proto_Part_OnMulticastReliableImmediate interface {
+	// OnMulticastReliableImmediate runs the call MulticastReliableImmediate.
 	OnMulticastReliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartOnMulticastReliableQueuedHandler is a behaviour that runs the call MulticastReliableQueued.
-type PartOnMulticastReliableQueuedHandler interface {
+type troupe_probe_proto_Part_OnMulticastReliableQueued interface {
+	// OnMulticastReliableQueued runs the call MulticastReliableQueued.
 	OnMulticastReliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartOnPlayersUnreliableImmediateHandler is a behaviour that runs the call PlayersUnreliableImmediate.
-type PartOnPlayersUnreliableImmediateHandler interface {
+type troupe_probe_proto_Part_OnPlayersUnreliableImmediate interface {
+	// OnPlayersUnreliableImmediate runs the call PlayersUnreliableImmediate.
 	OnPlayersUnreliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartOnPlayersUnreliableQueuedHandler is a behaviour that runs the call PlayersUnreliableQueued.
-type PartOnPlayersUnreliableQueuedHandler interface {
+type troupe_probe_proto_Part_OnPlayersUnreliableQueued interface {
+	// OnPlayersUnreliableQueued runs the call PlayersUnreliableQueued.
 	OnPlayersUnreliableQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartOnPlayersOrderedImmediateHandler is a behaviour that runs the call PlayersOrderedImmediate.
-type PartOnPlayersOrderedImmediateHandler interface {
+type troupe_probe_proto_Part_OnPlayersOrderedImmediate interface {
+	// OnPlayersOrderedImmediate runs the call PlayersOrderedImmediate.
 	OnPlayersOrderedImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartOnPlayersOrderedQueuedHandler is a behaviour that runs the call PlayersOrderedQueued.
-type PartOnPlayersOrderedQueuedHandler interface {
+type troupe_probe_proto_Part_OnPlayersOrderedQueued interface {
+	// OnPlayersOrderedQueued runs the call PlayersOrderedQueued.
 	OnPlayersOrderedQueued(ctx *actors.Context, args *Shot)
 }
 
-// PartOnPlayersReliableImmediateHandler is a behaviour that runs the call PlayersReliableImmediate.
-type PartOnPlayersReliableImmediateHandler interface {
+type troupe_probe_proto_Part_OnPlayersReliableImmediate interface {
+	// OnPlayersReliableImmediate runs the call PlayersReliableImmediate.
 	OnPlayersReliableImmediate(ctx *actors.Context, args *Shot)
 }
 
-// PartOnPlayersReliableQueuedHandler is a behaviour that runs the call PlayersReliableQueued.
-type PartOnPlayersReliableQueuedHandler interface {
+type troupe_probe_proto_Part_OnPlayersReliableQueued interface {
+	// OnPlayersReliableQueued runs the call PlayersReliableQueued.
 	OnPlayersReliableQueued(ctx *actors.Context, args *Shot)
 }
 
@@ -1759,58 +1767,58 @@ var troupe_probe_proto_Part = impl.Binding{
 		(*Shot)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*PartOnLocalHandler)(nil), Source: "probe.proto:79", Required: false},
-		{Interface: (*PartValidateServerUnreliableImmediateHandler)(nil), Source: "probe.proto:80", Required: true},
-		{Interface: (*PartOnServerUnreliableImmediateHandler)(nil), Source: "probe.proto:80", Required: true},
-		{Interface: (*PartValidateServerUnreliableQueuedHandler)(nil), Source: "probe.proto:81", Required: true},
-		{Interface: (*PartOnServerUnreliableQueuedHandler)(nil), Source: "probe.proto:81", Required: true},
-		{Interface: (*PartValidateServerOrderedImmediateHandler)(nil), Source: "probe.proto:82", Required: true},
-		{Interface: (*PartOnServerOrderedImmediateHandler)(nil), Source: "probe.proto:82", Required: true},
-		{Interface: (*PartValidateServerOrderedQueuedHandler)(nil), Source: "probe.proto:83", Required: true},
-		{Interface: (*PartOnServerOrderedQueuedHandler)(nil), Source: "probe.proto:83", Required: true},
-		{Interface: (*PartValidateServerReliableImmediateHandler)(nil), Source: "probe.proto:84", Required: true},
-		{Interface: (*PartOnServerReliableImmediateHandler)(nil), Source: "probe.proto:84", Required: true},
-		{Interface: (*PartValidateServerReliableQueuedHandler)(nil), Source: "probe.proto:85", Required: true},
-		{Interface: (*PartOnServerReliableQueuedHandler)(nil), Source: "probe.proto:85", Required: true},
-		{Interface: (*PartValidateServerAnyUnreliableImmediateHandler)(nil), Source: "probe.proto:86", Required: true},
-		{Interface: (*PartOnServerAnyUnreliableImmediateHandler)(nil), Source: "probe.proto:86", Required: true},
-		{Interface: (*PartValidateServerAnyUnreliableQueuedHandler)(nil), Source: "probe.proto:87", Required: true},
-		{Interface: (*PartOnServerAnyUnreliableQueuedHandler)(nil), Source: "probe.proto:87", Required: true},
-		{Interface: (*PartValidateServerAnyOrderedImmediateHandler)(nil), Source: "probe.proto:88", Required: true},
-		{Interface: (*PartOnServerAnyOrderedImmediateHandler)(nil), Source: "probe.proto:88", Required: true},
-		{Interface: (*PartValidateServerAnyOrderedQueuedHandler)(nil), Source: "probe.proto:89", Required: true},
-		{Interface: (*PartOnServerAnyOrderedQueuedHandler)(nil), Source: "probe.proto:89", Required: true},
-		{Interface: (*PartValidateServerAnyReliableImmediateHandler)(nil), Source: "probe.proto:90", Required: true},
-		{Interface: (*PartOnServerAnyReliableImmediateHandler)(nil), Source: "probe.proto:90", Required: true},
-		{Interface: (*PartValidateServerAnyReliableQueuedHandler)(nil), Source: "probe.proto:91", Required: true},
-		{Interface: (*PartOnServerAnyReliableQueuedHandler)(nil), Source: "probe.proto:91", Required: true},
-		{Interface: (*PartOnClientUnreliableImmediateHandler)(nil), Source: "probe.proto:92", Required: false},
-		{Interface: (*PartOnClientUnreliableQueuedHandler)(nil), Source: "probe.proto:93", Required: false},
-		{Interface: (*PartOnClientOrderedImmediateHandler)(nil), Source: "probe.proto:94", Required: false},
-		{Interface: (*PartOnClientOrderedQueuedHandler)(nil), Source: "probe.proto:95", Required: false},
-		{Interface: (*PartOnClientReliableImmediateHandler)(nil), Source: "probe.proto:96", Required: false},
-		{Interface: (*PartOnClientReliableQueuedHandler)(nil), Source: "probe.proto:97", Required: false},
-		{Interface: (*PartOnMulticastUnreliableImmediateHandler)(nil), Source: "probe.proto:98", Required: false},
-		{Interface: (*PartOnMulticastUnreliableQueuedHandler)(nil), Source: "probe.proto:99", Required: false},
-		{Interface: (*PartOnMulticastOrderedImmediateHandler)(nil), Source: "probe.proto:100", Required: false},
-		{Interface: (*PartOnMulticastOrderedQueuedHandler)(nil), Source: "probe.proto:101", Required: false},
-		{Interface: (*PartOnMulticastReliableImmediateHandler)(nil), Source: "probe.proto:102", Required: false},
-		{Interface: (*PartOnMulticastReliableQueuedHandler)(nil), Source: "probe.proto:103", Required: false},
-		{Interface: (*PartOnPlayersUnreliableImmediateHandler)(nil), Source: "probe.proto:104", Required: false},
-		{Interface: (*PartOnPlayersUnreliableQueuedHandler)(nil), Source: "probe.proto:105", Required: false},
-		{Interface: (*PartOnPlayersOrderedImmediateHandler)(nil), Source: "probe.proto:106", Required: false},
-		{Interface: (*PartOnPlayersOrderedQueuedHandler)(nil), Source: "probe.proto:107", Required: false},
-		{Interface: (*PartOnPlayersReliableImmediateHandler)(nil), Source: "probe.proto:108", Required: false},
-		{Interface: (*PartOnPlayersReliableQueuedHandler)(nil), Source: "probe.proto:109", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnLocal)(nil), Source: "probe.proto:79", Required: false},
+		{Interface: (*troupe_probe_proto_Part_ValidateServerUnreliableImmediate)(nil), Source: "probe.proto:80", Required: true},
+		{Interface: (*troupe_probe_proto_Part_OnServerUnreliableImmediate)(nil), Source: "probe.proto:80", Required: true},
+		{Interface: (*troupe_probe_proto_Part_ValidateServerUnreliableQueued)(nil), Source: "probe.proto:81", Required: true},
+		{Interface: (*troupe_probe_proto_Part_OnServerUnreliableQueued)(nil), Source: "probe.proto:81", Required: true},
+		{Interface: (*troupe_probe_proto_Part_ValidateServerOrderedImmediate)(nil), Source: "probe.proto:82", Required: true},
+		{Interface: (*troupe_probe_proto_Part_OnServerOrderedImmediate)(nil), Source: "probe.proto:82", Required: true},
+		{Interface: (*troupe_probe_proto_Part_ValidateServerOrderedQueued)(nil), Source: "probe.proto:83", Required: true},
+		{Interface: (*troupe_probe_proto_Part_OnServerOrderedQueued)(nil), Source: "probe.proto:83", Required: true},
+		{Interface: (*troupe_probe_proto_Part_ValidateServerReliableImmediate)(nil), Source: "probe.proto:84", Required: true},
+		{Interface: (*troupe_probe_proto_Part_OnServerReliableImmediate)(nil), Source: "probe.proto:84", Required: true},
+		{Interface: (*troupe_probe_proto_Part_ValidateServerReliableQueued)(nil), Source: "probe.proto:85", Required: true},
+		{Interface: (*troupe_probe_proto_Part_OnServerReliableQueued)(nil), Source: "probe.proto:85", Required: true},
+		{Interface: (*troupe_probe_proto_Part_ValidateServerAnyUnreliableImmediate)(nil), Source: "probe.proto:86", Required: true},
+		{Interface: (*troupe_probe_proto_Part_OnServerAnyUnreliableImmediate)(nil), Source: "probe.proto:86", Required: true},
+		{Interface: (*troupe_probe_proto_Part_ValidateServerAnyUnreliableQueued)(nil), Source: "probe.proto:87", Required: true},
+		{Interface: (*troupe_probe_proto_Part_OnServerAnyUnreliableQueued)(nil), Source: "probe.proto:87", Required: true},
+		{Interface: (*troupe_probe_proto_Part_ValidateServerAnyOrderedImmediate)(nil), Source: "probe.proto:88", Required: true},
+		{Interface: (*troupe_probe_proto_Part_OnServerAnyOrderedImmediate)(nil), Source: "probe.proto:88", Required: true},
+		{Interface: (*troupe_probe_proto_Part_ValidateServerAnyOrderedQueued)(nil), Source: "probe.proto:89", Required: true},
+		{Interface: (*troupe_probe_proto_Part_OnServerAnyOrderedQueued)(nil), Source: "probe.proto:89", Required: true},
+		{Interface: (*troupe_probe_proto_Part_ValidateServerAnyReliableImmediate)(nil), Source: "probe.proto:90", Required: true},
+		{Interface: (*troupe_probe_proto_Part_OnServerAnyReliableImmediate)(nil), Source: "probe.proto:90", Required: true},
+		{Interface: (*troupe_probe_proto_Part_ValidateServerAnyReliableQueued)(nil), Source: "probe.proto:91", Required: true},
+		{Interface: (*troupe_probe_proto_Part_OnServerAnyReliableQueued)(nil), Source: "probe.proto:91", Required: true},
+		{Interface: (*troupe_probe_proto_Part_OnClientUnreliableImmediate)(nil), Source: "probe.proto:92", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnClientUnreliableQueued)(nil), Source: "probe.proto:93", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnClientOrderedImmediate)(nil), Source: "probe.proto:94", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnClientOrderedQueued)(nil), Source: "probe.proto:95", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnClientReliableImmediate)(nil), Source: "probe.proto:96", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnClientReliableQueued)(nil), Source: "probe.proto:97", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnMulticastUnreliableImmediate)(nil), Source: "probe.proto:98", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnMulticastUnreliableQueued)(nil), Source: "probe.proto:99", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnMulticastOrderedImmediate)(nil), Source: "probe.proto:100", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnMulticastOrderedQueued)(nil), Source: "probe.proto:101", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnMulticastReliableImmediate)(nil), Source: "probe.proto:102", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnMulticastReliableQueued)(nil), Source: "probe.proto:103", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnPlayersUnreliableImmediate)(nil), Source: "probe.proto:104", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnPlayersUnreliableQueued)(nil), Source: "probe.proto:105", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnPlayersOrderedImmediate)(nil), Source: "probe.proto:106", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnPlayersOrderedQueued)(nil), Source: "probe.proto:107", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnPlayersReliableImmediate)(nil), Source: "probe.proto:108", Required: false},
+		{Interface: (*troupe_probe_proto_Part_OnPlayersReliableQueued)(nil), Source: "probe.proto:109", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Part)
-		out[0] = int64(m.N)
+		out[0] = m.N
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Part); number {
 		case 1:
-			m.N = int64(v)
+			m.N = v
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -1829,157 +1837,157 @@ var troupe_probe_proto_Part = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(PartOnLocalHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnLocal); ok {
 				h.OnLocal(ctx, m.(*Shot))
 				return true
 			}
 		case 1:
-			if h, ok := b.(PartOnServerUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnServerUnreliableImmediate); ok {
 				h.OnServerUnreliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 2:
-			if h, ok := b.(PartOnServerUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnServerUnreliableQueued); ok {
 				h.OnServerUnreliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 3:
-			if h, ok := b.(PartOnServerOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnServerOrderedImmediate); ok {
 				h.OnServerOrderedImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 4:
-			if h, ok := b.(PartOnServerOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnServerOrderedQueued); ok {
 				h.OnServerOrderedQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 5:
-			if h, ok := b.(PartOnServerReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnServerReliableImmediate); ok {
 				h.OnServerReliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 6:
-			if h, ok := b.(PartOnServerReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnServerReliableQueued); ok {
 				h.OnServerReliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 7:
-			if h, ok := b.(PartOnServerAnyUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnServerAnyUnreliableImmediate); ok {
 				h.OnServerAnyUnreliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 8:
-			if h, ok := b.(PartOnServerAnyUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnServerAnyUnreliableQueued); ok {
 				h.OnServerAnyUnreliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 9:
-			if h, ok := b.(PartOnServerAnyOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnServerAnyOrderedImmediate); ok {
 				h.OnServerAnyOrderedImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 10:
-			if h, ok := b.(PartOnServerAnyOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnServerAnyOrderedQueued); ok {
 				h.OnServerAnyOrderedQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 11:
-			if h, ok := b.(PartOnServerAnyReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnServerAnyReliableImmediate); ok {
 				h.OnServerAnyReliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 12:
-			if h, ok := b.(PartOnServerAnyReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnServerAnyReliableQueued); ok {
 				h.OnServerAnyReliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 13:
-			if h, ok := b.(PartOnClientUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnClientUnreliableImmediate); ok {
 				h.OnClientUnreliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 14:
-			if h, ok := b.(PartOnClientUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnClientUnreliableQueued); ok {
 				h.OnClientUnreliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 15:
-			if h, ok := b.(PartOnClientOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnClientOrderedImmediate); ok {
 				h.OnClientOrderedImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 16:
-			if h, ok := b.(PartOnClientOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnClientOrderedQueued); ok {
 				h.OnClientOrderedQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 17:
-			if h, ok := b.(PartOnClientReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnClientReliableImmediate); ok {
 				h.OnClientReliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 18:
-			if h, ok := b.(PartOnClientReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnClientReliableQueued); ok {
 				h.OnClientReliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 19:
-			if h, ok := b.(PartOnMulticastUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnMulticastUnreliableImmediate); ok {
 				h.OnMulticastUnreliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 20:
-			if h, ok := b.(PartOnMulticastUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnMulticastUnreliableQueued); ok {
 				h.OnMulticastUnreliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 21:
-			if h, ok := b.(PartOnMulticastOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnMulticastOrderedImmediate); ok {
 				h.OnMulticastOrderedImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 22:
-			if h, ok := b.(PartOnMulticastOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnMulticastOrderedQueued); ok {
 				h.OnMulticastOrderedQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 23:
-			if h, ok := b.(PartOnMulticastReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnMulticastReliableImmediate); ok {
 				h.OnMulticastReliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 24:
-			if h, ok := b.(PartOnMulticastReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnMulticastReliableQueued); ok {
 				h.OnMulticastReliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 25:
-			if h, ok := b.(PartOnPlayersUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnPlayersUnreliableImmediate); ok {
 				h.OnPlayersUnreliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 26:
-			if h, ok := b.(PartOnPlayersUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnPlayersUnreliableQueued); ok {
 				h.OnPlayersUnreliableQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 27:
-			if h, ok := b.(PartOnPlayersOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnPlayersOrderedImmediate); ok {
 				h.OnPlayersOrderedImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 28:
-			if h, ok := b.(PartOnPlayersOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnPlayersOrderedQueued); ok {
 				h.OnPlayersOrderedQueued(ctx, m.(*Shot))
 				return true
 			}
 		case 29:
-			if h, ok := b.(PartOnPlayersReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnPlayersReliableImmediate); ok {
 				h.OnPlayersReliableImmediate(ctx, m.(*Shot))
 				return true
 			}
 		case 30:
-			if h, ok := b.(PartOnPlayersReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_OnPlayersReliableQueued); ok {
 				h.OnPlayersReliableQueued(ctx, m.(*Shot))
 				return true
 			}
@@ -1989,51 +1997,51 @@ var troupe_probe_proto_Part = impl.Binding{
 	Validate: func(b any, ctx *actors.Context, index int, m actors.Message) error {
 		switch index {
 		case 1:
-			if h, ok := b.(PartValidateServerUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_ValidateServerUnreliableImmediate); ok {
 				return h.ValidateServerUnreliableImmediate(ctx, m.(*Shot))
 			}
 		case 2:
-			if h, ok := b.(PartValidateServerUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_ValidateServerUnreliableQueued); ok {
 				return h.ValidateServerUnreliableQueued(ctx, m.(*Shot))
 			}
 		case 3:
-			if h, ok := b.(PartValidateServerOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_ValidateServerOrderedImmediate); ok {
 				return h.ValidateServerOrderedImmediate(ctx, m.(*Shot))
 			}
 		case 4:
-			if h, ok := b.(PartValidateServerOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_ValidateServerOrderedQueued); ok {
 				return h.ValidateServerOrderedQueued(ctx, m.(*Shot))
 			}
 		case 5:
-			if h, ok := b.(PartValidateServerReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_ValidateServerReliableImmediate); ok {
 				return h.ValidateServerReliableImmediate(ctx, m.(*Shot))
 			}
 		case 6:
-			if h, ok := b.(PartValidateServerReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_ValidateServerReliableQueued); ok {
 				return h.ValidateServerReliableQueued(ctx, m.(*Shot))
 			}
 		case 7:
-			if h, ok := b.(PartValidateServerAnyUnreliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_ValidateServerAnyUnreliableImmediate); ok {
 				return h.ValidateServerAnyUnreliableImmediate(ctx, m.(*Shot))
 			}
 		case 8:
-			if h, ok := b.(PartValidateServerAnyUnreliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_ValidateServerAnyUnreliableQueued); ok {
 				return h.ValidateServerAnyUnreliableQueued(ctx, m.(*Shot))
 			}
 		case 9:
-			if h, ok := b.(PartValidateServerAnyOrderedImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_ValidateServerAnyOrderedImmediate); ok {
 				return h.ValidateServerAnyOrderedImmediate(ctx, m.(*Shot))
 			}
 		case 10:
-			if h, ok := b.(PartValidateServerAnyOrderedQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_ValidateServerAnyOrderedQueued); ok {
 				return h.ValidateServerAnyOrderedQueued(ctx, m.(*Shot))
 			}
 		case 11:
-			if h, ok := b.(PartValidateServerAnyReliableImmediateHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_ValidateServerAnyReliableImmediate); ok {
 				return h.ValidateServerAnyReliableImmediate(ctx, m.(*Shot))
 			}
 		case 12:
-			if h, ok := b.(PartValidateServerAnyReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_probe_proto_Part_ValidateServerAnyReliableQueued); ok {
 				return h.ValidateServerAnyReliableQueued(ctx, m.(*Shot))
 			}
 		}
@@ -2067,6 +2075,6 @@ func troupe_probe_proto_encode1Ref(m *troupepb.Ref, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Id) != 0 {
-		e.Varint(1, uint64(m.Id))
+		e.Varint(1, m.Id)
 	}
 }

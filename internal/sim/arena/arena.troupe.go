@@ -48,6 +48,9 @@ func AsSeat(ctx *actors.Context, actor actors.Ref) (SeatRef, bool) {
 	return SeatRef{actor}, impl.Is(ctx, &troupe_arena_proto_Seat, actor)
 }
 
+// AllSeat returns each Seat that this side can read, by id.
+func AllSeat(ctx *actors.Context) []SeatRef { return impl.All[SeatRef](ctx, &troupe_arena_proto_Seat) }
+
 // NearbySeat returns each Seat within radius of a point, nearest first.
 func NearbySeat(ctx *actors.Context, point actors.Vec3, radius float64) []SeatRef {
 	return impl.Nearby[SeatRef](ctx, &troupe_arena_proto_Seat, point, radius)
@@ -117,6 +120,9 @@ func SpawnUnit(ctx *actors.Context, init func(state *Unit), options ...actors.Sp
 func AsUnit(ctx *actors.Context, actor actors.Ref) (UnitRef, bool) {
 	return UnitRef{actor}, impl.Is(ctx, &troupe_arena_proto_Unit, actor)
 }
+
+// AllUnit returns each Unit that this side can read, by id.
+func AllUnit(ctx *actors.Context) []UnitRef { return impl.All[UnitRef](ctx, &troupe_arena_proto_Unit) }
 
 // NearbyUnit returns each Unit within radius of a point, nearest first.
 func NearbyUnit(ctx *actors.Context, point actors.Vec3, radius float64) []UnitRef {
@@ -193,22 +199,22 @@ func (r UnitRef) Anyone(ctx *actors.Context, args *Note) error {
 	return impl.Call(ctx, r.target(), 6, args)
 }
 
-// Question makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Question makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *UnitActor) Question(ctx *actors.Context, args *Note, then func(ctx *actors.Context, reply *Note, err error)) {
 	impl.CallWithReply(ctx, b.target(), 7, args, then)
 }
 
-// Question makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Question makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r UnitRef) Question(ctx *actors.Context, args *Note, then func(ctx *actors.Context, reply *Note, err error)) {
 	impl.CallWithReply(ctx, r.target(), 7, args, then)
 }
 
-// AnyQuestion makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// AnyQuestion makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *UnitActor) AnyQuestion(ctx *actors.Context, args *Note, then func(ctx *actors.Context, reply *Note, err error)) {
 	impl.CallWithReply(ctx, b.target(), 8, args, then)
 }
 
-// AnyQuestion makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// AnyQuestion makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r UnitRef) AnyQuestion(ctx *actors.Context, args *Note, then func(ctx *actors.Context, reply *Note, err error)) {
 	impl.CallWithReply(ctx, r.target(), 8, args, then)
 }
@@ -360,12 +366,12 @@ func (r UnitRef) Read(ctx *actors.Context) (UnitView, bool) {
 
 // GetStamp returns the property stamp.
 func (v UnitView) GetStamp() int64 {
-	return int64(v.nums[0])
+	return v.nums[0]
 }
 
 // GetNumber returns the property number.
 func (v UnitView) GetNumber() int64 {
-	return int64(v.nums[1])
+	return v.nums[1]
 }
 
 // GetStepped returns the property stepped.
@@ -390,12 +396,12 @@ func (v UnitView) GetHealth() int32 {
 
 // GetOwnerNumber returns the property owner_number.
 func (v UnitView) GetOwnerNumber() int64 {
-	return int64(v.nums[6])
+	return v.nums[6]
 }
 
 // GetCustomCleared returns the property custom_cleared.
 func (v UnitView) GetCustomCleared() int64 {
-	return int64(v.nums[7])
+	return v.nums[7]
 }
 
 // GetText returns the property text.
@@ -433,12 +439,18 @@ func (v UnitView) GetPair() *Pair {
 	return m.GetPair()
 }
 
+// HasPair reports whether the property pair is set.
+func (v UnitView) HasPair() bool { return v.blobs.Has(4) }
+
 // GetCount returns the property count.
 func (v UnitView) GetCount() int32 {
 	var m Unit
 	v.blobs.Decode(5, &m)
 	return m.GetCount()
 }
+
+// HasCount reports whether the property count is set.
+func (v UnitView) HasCount() bool { return v.blobs.Has(5) }
 
 // GetLabel returns the property label.
 func (v UnitView) GetLabel() string {
@@ -447,12 +459,18 @@ func (v UnitView) GetLabel() string {
 	return m.GetLabel()
 }
 
+// HasLabel reports whether the property label is set.
+func (v UnitView) HasLabel() bool { return v.blobs.Has(6) }
+
 // GetCouple returns the property couple.
 func (v UnitView) GetCouple() *Pair {
 	var m Unit
 	v.blobs.Decode(7, &m)
 	return m.GetCouple()
 }
+
+// HasCouple reports whether the property couple is set.
+func (v UnitView) HasCouple() bool { return v.blobs.Has(7) }
 
 // GetBlob returns the property blob.
 func (v UnitView) GetBlob() []byte {
@@ -545,118 +563,118 @@ func (v UnitView) GetAudienceCleared() map[int32]string {
 	return m.GetAudienceCleared()
 }
 
-// UnitOnLocalHandler is a behaviour that runs the call Local.
-type UnitOnLocalHandler interface {
+type troupe_arena_proto_Unit_OnLocal interface {
+	// OnLocal runs the call Local.
 	OnLocal(ctx *actors.Context, args *Note)
 }
 
-// UnitOnServerHandler is a behaviour that runs the call Server.
-type UnitOnServerHandler interface {
+type troupe_arena_proto_Unit_OnServer interface {
+	// OnServer runs the call Server.
 	OnServer(ctx *actors.Context, args *Note)
 }
 
-// UnitOnServerQueuedHandler is a behaviour that runs the call ServerQueued.
-type UnitOnServerQueuedHandler interface {
+type troupe_arena_proto_Unit_OnServerQueued interface {
+	// OnServerQueued runs the call ServerQueued.
 	OnServerQueued(ctx *actors.Context, args *Note)
 }
 
-// UnitOnServerOrderedHandler is a behaviour that runs the call ServerOrdered.
-type UnitOnServerOrderedHandler interface {
+type troupe_arena_proto_Unit_OnServerOrdered interface {
+	// OnServerOrdered runs the call ServerOrdered.
 	OnServerOrdered(ctx *actors.Context, args *Note)
 }
 
-// UnitOnServerReliableHandler is a behaviour that runs the call ServerReliable.
-type UnitOnServerReliableHandler interface {
+type troupe_arena_proto_Unit_OnServerReliable interface {
+	// OnServerReliable runs the call ServerReliable.
 	OnServerReliable(ctx *actors.Context, args *Note)
 }
 
-// UnitOnServerReliableQueuedHandler is a behaviour that runs the call ServerReliableQueued.
-type UnitOnServerReliableQueuedHandler interface {
+type troupe_arena_proto_Unit_OnServerReliableQueued interface {
+	// OnServerReliableQueued runs the call ServerReliableQueued.
 	OnServerReliableQueued(ctx *actors.Context, args *Note)
 }
 
-// UnitOnAnyoneHandler is a behaviour that runs the call Anyone.
-type UnitOnAnyoneHandler interface {
+type troupe_arena_proto_Unit_OnAnyone interface {
+	// OnAnyone runs the call Anyone.
 	OnAnyone(ctx *actors.Context, args *Note)
 }
 
-// UnitOnQuestionHandler is a behaviour that runs the call Question.
-type UnitOnQuestionHandler interface {
+type troupe_arena_proto_Unit_OnQuestion interface {
+	// OnQuestion runs the call Question.
 	OnQuestion(ctx *actors.Context, args *Note, reply actors.Reply[*Note])
 }
 
-// UnitOnAnyQuestionHandler is a behaviour that runs the call AnyQuestion.
-type UnitOnAnyQuestionHandler interface {
+type troupe_arena_proto_Unit_OnAnyQuestion interface {
+	// OnAnyQuestion runs the call AnyQuestion.
 	OnAnyQuestion(ctx *actors.Context, args *Note, reply actors.Reply[*Note])
 }
 
-// UnitOnClientHandler is a behaviour that runs the call Client.
-type UnitOnClientHandler interface {
+type troupe_arena_proto_Unit_OnClient interface {
+	// OnClient runs the call Client.
 	OnClient(ctx *actors.Context, args *Note)
 }
 
-// UnitOnClientOrderedHandler is a behaviour that runs the call ClientOrdered.
-type UnitOnClientOrderedHandler interface {
+type troupe_arena_proto_Unit_OnClientOrdered interface {
+	// OnClientOrdered runs the call ClientOrdered.
 	OnClientOrdered(ctx *actors.Context, args *Note)
 }
 
-// UnitOnClientReliableHandler is a behaviour that runs the call ClientReliable.
-type UnitOnClientReliableHandler interface {
+type troupe_arena_proto_Unit_OnClientReliable interface {
+	// OnClientReliable runs the call ClientReliable.
 	OnClientReliable(ctx *actors.Context, args *Note)
 }
 
-// UnitOnClientReliableQueuedHandler is a behaviour that runs the call ClientReliableQueued.
-type UnitOnClientReliableQueuedHandler interface {
+type troupe_arena_proto_Unit_OnClientReliableQueued interface {
+	// OnClientReliableQueued runs the call ClientReliableQueued.
 	OnClientReliableQueued(ctx *actors.Context, args *Note)
 }
 
-// UnitOnMulticastHandler is a behaviour that runs the call Multicast.
-type UnitOnMulticastHandler interface {
+type troupe_arena_proto_Unit_OnMulticast interface {
+	// OnMulticast runs the call Multicast.
 	OnMulticast(ctx *actors.Context, args *Note)
 }
 
-// UnitOnMulticastSentHandler is a behaviour that runs the call MulticastSent.
-type UnitOnMulticastSentHandler interface {
+type troupe_arena_proto_Unit_OnMulticastSent interface {
+	// OnMulticastSent runs the call MulticastSent.
 	OnMulticastSent(ctx *actors.Context, args *Note)
 }
 
-// UnitOnMulticastOrderedHandler is a behaviour that runs the call MulticastOrdered.
-type UnitOnMulticastOrderedHandler interface {
+type troupe_arena_proto_Unit_OnMulticastOrdered interface {
+	// OnMulticastOrdered runs the call MulticastOrdered.
 	OnMulticastOrdered(ctx *actors.Context, args *Note)
 }
 
-// UnitOnMulticastReliableHandler is a behaviour that runs the call MulticastReliable.
-type UnitOnMulticastReliableHandler interface {
+type troupe_arena_proto_Unit_OnMulticastReliable interface {
+	// OnMulticastReliable runs the call MulticastReliable.
 	OnMulticastReliable(ctx *actors.Context, args *Note)
 }
 
-// UnitOnPlayersHandler is a behaviour that runs the call Players.
-type UnitOnPlayersHandler interface {
+type troupe_arena_proto_Unit_OnPlayers interface {
+	// OnPlayers runs the call Players.
 	OnPlayers(ctx *actors.Context, args *Note)
 }
 
-// UnitOnPlayersReliableHandler is a behaviour that runs the call PlayersReliable.
-type UnitOnPlayersReliableHandler interface {
+type troupe_arena_proto_Unit_OnPlayersReliable interface {
+	// OnPlayersReliable runs the call PlayersReliable.
 	OnPlayersReliable(ctx *actors.Context, args *Note)
 }
 
-// UnitOnPlayersReliableQueuedHandler is a behaviour that runs the call PlayersReliableQueued.
-type UnitOnPlayersReliableQueuedHandler interface {
+type troupe_arena_proto_Unit_OnPlayersReliableQueued interface {
+	// OnPlayersReliableQueued runs the call PlayersReliableQueued.
 	OnPlayersReliableQueued(ctx *actors.Context, args *Note)
 }
 
-// UnitOnRepNumberHandler is a behaviour that is told when number changes.
-type UnitOnRepNumberHandler interface {
+type troupe_arena_proto_Unit_OnRepNumber interface {
+	// OnRepNumber is told when number changes.
 	OnRepNumber(ctx *actors.Context, old int64)
 }
 
-// UnitOnRepFriendHandler is a behaviour that is told when friend changes.
-type UnitOnRepFriendHandler interface {
+type troupe_arena_proto_Unit_OnRepFriend interface {
+	// OnRepFriend is told when friend changes.
 	OnRepFriend(ctx *actors.Context, old *troupepb.Ref)
 }
 
-// UnitOnRepTextHandler is a behaviour that is told when text changes.
-type UnitOnRepTextHandler interface {
+type troupe_arena_proto_Unit_OnRepText interface {
+	// OnRepText is told when text changes.
 	OnRepText(ctx *actors.Context, old string)
 }
 
@@ -668,47 +686,47 @@ var troupe_arena_proto_Unit = impl.Binding{
 		(*Note)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*UnitOnLocalHandler)(nil), Source: "arena.proto:78", Required: false},
-		{Interface: (*UnitOnServerHandler)(nil), Source: "arena.proto:79", Required: true},
-		{Interface: (*UnitOnServerQueuedHandler)(nil), Source: "arena.proto:80", Required: true},
-		{Interface: (*UnitOnServerOrderedHandler)(nil), Source: "arena.proto:81", Required: true},
-		{Interface: (*UnitOnServerReliableHandler)(nil), Source: "arena.proto:82", Required: true},
-		{Interface: (*UnitOnServerReliableQueuedHandler)(nil), Source: "arena.proto:83", Required: true},
-		{Interface: (*UnitOnAnyoneHandler)(nil), Source: "arena.proto:84", Required: true},
-		{Interface: (*UnitOnQuestionHandler)(nil), Source: "arena.proto:85", Required: true},
-		{Interface: (*UnitOnAnyQuestionHandler)(nil), Source: "arena.proto:86", Required: true},
-		{Interface: (*UnitOnClientHandler)(nil), Source: "arena.proto:87", Required: false},
-		{Interface: (*UnitOnClientOrderedHandler)(nil), Source: "arena.proto:88", Required: false},
-		{Interface: (*UnitOnClientReliableHandler)(nil), Source: "arena.proto:89", Required: false},
-		{Interface: (*UnitOnClientReliableQueuedHandler)(nil), Source: "arena.proto:90", Required: false},
-		{Interface: (*UnitOnMulticastHandler)(nil), Source: "arena.proto:91", Required: false},
-		{Interface: (*UnitOnMulticastSentHandler)(nil), Source: "arena.proto:92", Required: false},
-		{Interface: (*UnitOnMulticastOrderedHandler)(nil), Source: "arena.proto:93", Required: false},
-		{Interface: (*UnitOnMulticastReliableHandler)(nil), Source: "arena.proto:94", Required: false},
-		{Interface: (*UnitOnPlayersHandler)(nil), Source: "arena.proto:95", Required: false},
-		{Interface: (*UnitOnPlayersReliableHandler)(nil), Source: "arena.proto:96", Required: false},
-		{Interface: (*UnitOnPlayersReliableQueuedHandler)(nil), Source: "arena.proto:97", Required: false},
-		{Interface: (*UnitOnRepNumberHandler)(nil), Source: "arena.proto:18", Required: false},
-		{Interface: (*UnitOnRepFriendHandler)(nil), Source: "arena.proto:32", Required: false},
-		{Interface: (*UnitOnRepTextHandler)(nil), Source: "arena.proto:21", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnLocal)(nil), Source: "arena.proto:78", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnServer)(nil), Source: "arena.proto:79", Required: true},
+		{Interface: (*troupe_arena_proto_Unit_OnServerQueued)(nil), Source: "arena.proto:80", Required: true},
+		{Interface: (*troupe_arena_proto_Unit_OnServerOrdered)(nil), Source: "arena.proto:81", Required: true},
+		{Interface: (*troupe_arena_proto_Unit_OnServerReliable)(nil), Source: "arena.proto:82", Required: true},
+		{Interface: (*troupe_arena_proto_Unit_OnServerReliableQueued)(nil), Source: "arena.proto:83", Required: true},
+		{Interface: (*troupe_arena_proto_Unit_OnAnyone)(nil), Source: "arena.proto:84", Required: true},
+		{Interface: (*troupe_arena_proto_Unit_OnQuestion)(nil), Source: "arena.proto:85", Required: true},
+		{Interface: (*troupe_arena_proto_Unit_OnAnyQuestion)(nil), Source: "arena.proto:86", Required: true},
+		{Interface: (*troupe_arena_proto_Unit_OnClient)(nil), Source: "arena.proto:87", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnClientOrdered)(nil), Source: "arena.proto:88", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnClientReliable)(nil), Source: "arena.proto:89", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnClientReliableQueued)(nil), Source: "arena.proto:90", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnMulticast)(nil), Source: "arena.proto:91", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnMulticastSent)(nil), Source: "arena.proto:92", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnMulticastOrdered)(nil), Source: "arena.proto:93", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnMulticastReliable)(nil), Source: "arena.proto:94", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnPlayers)(nil), Source: "arena.proto:95", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnPlayersReliable)(nil), Source: "arena.proto:96", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnPlayersReliableQueued)(nil), Source: "arena.proto:97", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnRepNumber)(nil), Source: "arena.proto:18", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnRepFriend)(nil), Source: "arena.proto:32", Required: false},
+		{Interface: (*troupe_arena_proto_Unit_OnRepText)(nil), Source: "arena.proto:21", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Unit)
-		out[0] = int64(m.Stamp)
-		out[1] = int64(m.Number)
+		out[0] = m.Stamp
+		out[1] = m.Number
 		e.Quantise(&out[2], 3, float64(m.Stepped), &troupe_arena_proto_steps[0])
 		out[3] = impl.FromFloat(m.Exact)
 		out[4] = int64(m.Friend.GetId())
 		out[5] = int64(m.Health)
-		out[6] = int64(m.OwnerNumber)
-		out[7] = int64(m.CustomCleared)
+		out[6] = m.OwnerNumber
+		out[7] = m.CustomCleared
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Unit); number {
 		case 1:
-			m.Stamp = int64(v)
+			m.Stamp = v
 		case 2:
-			m.Number = int64(v)
+			m.Number = v
 		case 3:
 			m.Stepped = float64(troupe_arena_proto_steps[0].Value(v))
 		case 4:
@@ -718,9 +736,9 @@ var troupe_arena_proto_Unit = impl.Binding{
 		case 15:
 			m.Health = int32(v)
 		case 29:
-			m.OwnerNumber = int64(v)
+			m.OwnerNumber = v
 		case 33:
-			m.CustomCleared = int64(v)
+			m.CustomCleared = v
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -903,102 +921,102 @@ var troupe_arena_proto_Unit = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(UnitOnLocalHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnLocal); ok {
 				h.OnLocal(ctx, m.(*Note))
 				return true
 			}
 		case 1:
-			if h, ok := b.(UnitOnServerHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnServer); ok {
 				h.OnServer(ctx, m.(*Note))
 				return true
 			}
 		case 2:
-			if h, ok := b.(UnitOnServerQueuedHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnServerQueued); ok {
 				h.OnServerQueued(ctx, m.(*Note))
 				return true
 			}
 		case 3:
-			if h, ok := b.(UnitOnServerOrderedHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnServerOrdered); ok {
 				h.OnServerOrdered(ctx, m.(*Note))
 				return true
 			}
 		case 4:
-			if h, ok := b.(UnitOnServerReliableHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnServerReliable); ok {
 				h.OnServerReliable(ctx, m.(*Note))
 				return true
 			}
 		case 5:
-			if h, ok := b.(UnitOnServerReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnServerReliableQueued); ok {
 				h.OnServerReliableQueued(ctx, m.(*Note))
 				return true
 			}
 		case 6:
-			if h, ok := b.(UnitOnAnyoneHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnAnyone); ok {
 				h.OnAnyone(ctx, m.(*Note))
 				return true
 			}
 		case 7:
-			if h, ok := b.(UnitOnQuestionHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnQuestion); ok {
 				h.OnQuestion(ctx, m.(*Note), actors.Reply[*Note](reply))
 				return true
 			}
 		case 8:
-			if h, ok := b.(UnitOnAnyQuestionHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnAnyQuestion); ok {
 				h.OnAnyQuestion(ctx, m.(*Note), actors.Reply[*Note](reply))
 				return true
 			}
 		case 9:
-			if h, ok := b.(UnitOnClientHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnClient); ok {
 				h.OnClient(ctx, m.(*Note))
 				return true
 			}
 		case 10:
-			if h, ok := b.(UnitOnClientOrderedHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnClientOrdered); ok {
 				h.OnClientOrdered(ctx, m.(*Note))
 				return true
 			}
 		case 11:
-			if h, ok := b.(UnitOnClientReliableHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnClientReliable); ok {
 				h.OnClientReliable(ctx, m.(*Note))
 				return true
 			}
 		case 12:
-			if h, ok := b.(UnitOnClientReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnClientReliableQueued); ok {
 				h.OnClientReliableQueued(ctx, m.(*Note))
 				return true
 			}
 		case 13:
-			if h, ok := b.(UnitOnMulticastHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnMulticast); ok {
 				h.OnMulticast(ctx, m.(*Note))
 				return true
 			}
 		case 14:
-			if h, ok := b.(UnitOnMulticastSentHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnMulticastSent); ok {
 				h.OnMulticastSent(ctx, m.(*Note))
 				return true
 			}
 		case 15:
-			if h, ok := b.(UnitOnMulticastOrderedHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnMulticastOrdered); ok {
 				h.OnMulticastOrdered(ctx, m.(*Note))
 				return true
 			}
 		case 16:
-			if h, ok := b.(UnitOnMulticastReliableHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnMulticastReliable); ok {
 				h.OnMulticastReliable(ctx, m.(*Note))
 				return true
 			}
 		case 17:
-			if h, ok := b.(UnitOnPlayersHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnPlayers); ok {
 				h.OnPlayers(ctx, m.(*Note))
 				return true
 			}
 		case 18:
-			if h, ok := b.(UnitOnPlayersReliableHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnPlayersReliable); ok {
 				h.OnPlayersReliable(ctx, m.(*Note))
 				return true
 			}
 		case 19:
-			if h, ok := b.(UnitOnPlayersReliableQueuedHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnPlayersReliableQueued); ok {
 				h.OnPlayersReliableQueued(ctx, m.(*Note))
 				return true
 			}
@@ -1008,15 +1026,15 @@ var troupe_arena_proto_Unit = impl.Binding{
 	OnRep: func(b any, ctx *actors.Context, number int32, m actors.Message) {
 		switch number {
 		case 2:
-			if h, ok := b.(UnitOnRepNumberHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnRepNumber); ok {
 				h.OnRepNumber(ctx, m.(*Unit).GetNumber())
 			}
 		case 14:
-			if h, ok := b.(UnitOnRepFriendHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnRepFriend); ok {
 				h.OnRepFriend(ctx, m.(*Unit).GetFriend())
 			}
 		case 5:
-			if h, ok := b.(UnitOnRepTextHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Unit_OnRepText); ok {
 				h.OnRepText(ctx, m.(*Unit).GetText())
 			}
 		}
@@ -1152,12 +1170,12 @@ func (r GearRef) Read(ctx *actors.Context) (GearView, bool) {
 
 // GetSerial returns the property serial.
 func (v GearView) GetSerial() int64 {
-	return int64(v.nums[0])
+	return v.nums[0]
 }
 
 // GetNumber returns the property number.
 func (v GearView) GetNumber() int64 {
-	return int64(v.nums[1])
+	return v.nums[1]
 }
 
 // GetText returns the property text.
@@ -1209,23 +1227,23 @@ func (v GearView) GetAudience() string {
 	return m.GetAudience()
 }
 
-// GearOnServerReliableHandler is a behaviour that runs the call ServerReliable.
-type GearOnServerReliableHandler interface {
+type troupe_arena_proto_Gear_OnServerReliable interface {
+	// OnServerReliable runs the call ServerReliable.
 	OnServerReliable(ctx *actors.Context, args *Note)
 }
 
-// GearOnClientReliableHandler is a behaviour that runs the call ClientReliable.
-type GearOnClientReliableHandler interface {
+type troupe_arena_proto_Gear_OnClientReliable interface {
+	// OnClientReliable runs the call ClientReliable.
 	OnClientReliable(ctx *actors.Context, args *Note)
 }
 
-// GearOnMulticastHandler is a behaviour that runs the call Multicast.
-type GearOnMulticastHandler interface {
+type troupe_arena_proto_Gear_OnMulticast interface {
+	// OnMulticast runs the call Multicast.
 	OnMulticast(ctx *actors.Context, args *Note)
 }
 
-// GearOnMulticastReliableHandler is a behaviour that runs the call MulticastReliable.
-type GearOnMulticastReliableHandler interface {
+type troupe_arena_proto_Gear_OnMulticastReliable interface {
+	// OnMulticastReliable runs the call MulticastReliable.
 	OnMulticastReliable(ctx *actors.Context, args *Note)
 }
 
@@ -1237,22 +1255,22 @@ var troupe_arena_proto_Gear = impl.Binding{
 		(*Note)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*GearOnServerReliableHandler)(nil), Source: "arena.proto:102", Required: true},
-		{Interface: (*GearOnClientReliableHandler)(nil), Source: "arena.proto:103", Required: false},
-		{Interface: (*GearOnMulticastHandler)(nil), Source: "arena.proto:104", Required: false},
-		{Interface: (*GearOnMulticastReliableHandler)(nil), Source: "arena.proto:105", Required: false},
+		{Interface: (*troupe_arena_proto_Gear_OnServerReliable)(nil), Source: "arena.proto:102", Required: true},
+		{Interface: (*troupe_arena_proto_Gear_OnClientReliable)(nil), Source: "arena.proto:103", Required: false},
+		{Interface: (*troupe_arena_proto_Gear_OnMulticast)(nil), Source: "arena.proto:104", Required: false},
+		{Interface: (*troupe_arena_proto_Gear_OnMulticastReliable)(nil), Source: "arena.proto:105", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Gear)
-		out[0] = int64(m.Serial)
-		out[1] = int64(m.Number)
+		out[0] = m.Serial
+		out[1] = m.Number
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Gear); number {
 		case 1:
-			m.Serial = int64(v)
+			m.Serial = v
 		case 2:
-			m.Number = int64(v)
+			m.Number = v
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -1319,22 +1337,22 @@ var troupe_arena_proto_Gear = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(GearOnServerReliableHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Gear_OnServerReliable); ok {
 				h.OnServerReliable(ctx, m.(*Note))
 				return true
 			}
 		case 1:
-			if h, ok := b.(GearOnClientReliableHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Gear_OnClientReliable); ok {
 				h.OnClientReliable(ctx, m.(*Note))
 				return true
 			}
 		case 2:
-			if h, ok := b.(GearOnMulticastHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Gear_OnMulticast); ok {
 				h.OnMulticast(ctx, m.(*Note))
 				return true
 			}
 		case 3:
-			if h, ok := b.(GearOnMulticastReliableHandler); ok {
+			if h, ok := b.(troupe_arena_proto_Gear_OnMulticastReliable); ok {
 				h.OnMulticastReliable(ctx, m.(*Note))
 				return true
 			}
@@ -1382,6 +1400,9 @@ func SpawnSlab(ctx *actors.Context, init func(state *Slab), options ...actors.Sp
 func AsSlab(ctx *actors.Context, actor actors.Ref) (SlabRef, bool) {
 	return SlabRef{actor}, impl.Is(ctx, &troupe_arena_proto_Slab, actor)
 }
+
+// AllSlab returns each Slab that this side can read, by id.
+func AllSlab(ctx *actors.Context) []SlabRef { return impl.All[SlabRef](ctx, &troupe_arena_proto_Slab) }
 
 // NearbySlab returns each Slab within radius of a point, nearest first.
 func NearbySlab(ctx *actors.Context, point actors.Vec3, radius float64) []SlabRef {
@@ -1467,7 +1488,7 @@ func troupe_arena_proto_encode1Note(m *Note, e *impl.Encoder) {
 	if m == nil {
 		return
 	}
-	if int64(m.Id) != 0 {
+	if m.Id != 0 {
 		e.Varint(1, uint64(m.Id))
 	}
 	if len(m.Padding) != 0 {

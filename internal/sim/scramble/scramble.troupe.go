@@ -46,9 +46,9 @@ func AsMode(ctx *actors.Context, actor actors.Ref) (ModeRef, bool) {
 	return ModeRef{actor}, impl.Is(ctx, &troupe_scramble_proto_Mode, actor)
 }
 
-// NearbyMode returns each Mode within radius of a point, nearest first.
-func NearbyMode(ctx *actors.Context, point actors.Vec3, radius float64) []ModeRef {
-	return impl.Nearby[ModeRef](ctx, &troupe_scramble_proto_Mode, point, radius)
+// AllMode returns each Mode that this side can read, by id.
+func AllMode(ctx *actors.Context) []ModeRef {
+	return impl.All[ModeRef](ctx, &troupe_scramble_proto_Mode)
 }
 
 // ModeView is a read-only copy of a Mode.
@@ -71,9 +71,9 @@ func (v ModeView) GetTrail() uint64 {
 	return uint64(v.nums[0])
 }
 
-// ModeOnGossipHandler is a behaviour that takes the message Gossip.
-type ModeOnGossipHandler interface {
-	OnGossip(ctx *actors.Context, message *Gossip)
+type troupe_scramble_proto_Mode_ReceiveGossip interface {
+	// ReceiveGossip takes the message Gossip.
+	ReceiveGossip(ctx *actors.Context, message *Gossip)
 }
 
 var troupe_scramble_proto_Mode = impl.Binding{
@@ -84,7 +84,7 @@ var troupe_scramble_proto_Mode = impl.Binding{
 		(*Gossip)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*ModeOnGossipHandler)(nil), Source: "scramble.proto:8", Required: true},
+		{Interface: (*troupe_scramble_proto_Mode_ReceiveGossip)(nil), Source: "scramble.proto:8", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Mode)
@@ -106,8 +106,8 @@ var troupe_scramble_proto_Mode = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Gossip:
-			if h, ok := b.(ModeOnGossipHandler); ok {
-				h.OnGossip(ctx, m.(*Gossip))
+			if h, ok := b.(troupe_scramble_proto_Mode_ReceiveGossip); ok {
+				h.ReceiveGossip(ctx, m.(*Gossip))
 				return true
 			}
 		}
@@ -153,6 +153,11 @@ func SpawnSeat(ctx *actors.Context, init func(state *Seat), options ...actors.Sp
 // AsSeat returns a typed reference, and whether the actor is a Seat that is alive on this side.
 func AsSeat(ctx *actors.Context, actor actors.Ref) (SeatRef, bool) {
 	return SeatRef{actor}, impl.Is(ctx, &troupe_scramble_proto_Seat, actor)
+}
+
+// AllSeat returns each Seat that this side can read, by id.
+func AllSeat(ctx *actors.Context) []SeatRef {
+	return impl.All[SeatRef](ctx, &troupe_scramble_proto_Seat)
 }
 
 // NearbySeat returns each Seat within radius of a point, nearest first.
@@ -225,6 +230,11 @@ func AsForager(ctx *actors.Context, actor actors.Ref) (ForagerRef, bool) {
 	return ForagerRef{actor}, impl.Is(ctx, &troupe_scramble_proto_Forager, actor)
 }
 
+// AllForager returns each Forager that this side can read, by id.
+func AllForager(ctx *actors.Context) []ForagerRef {
+	return impl.All[ForagerRef](ctx, &troupe_scramble_proto_Forager)
+}
+
 // NearbyForager returns each Forager within radius of a point, nearest first.
 func NearbyForager(ctx *actors.Context, point actors.Vec3, radius float64) []ForagerRef {
 	return impl.Nearby[ForagerRef](ctx, &troupe_scramble_proto_Forager, point, radius)
@@ -272,26 +282,26 @@ func (v ForagerView) GetTrail() uint64 {
 
 // GetScore returns the property score.
 func (v ForagerView) GetScore() int64 {
-	return int64(v.nums[1])
+	return v.nums[1]
 }
 
-// ForagerOnPokeHandler is a behaviour that runs the call Poke.
-type ForagerOnPokeHandler interface {
+type troupe_scramble_proto_Forager_OnPoke interface {
+	// OnPoke runs the call Poke.
 	OnPoke(ctx *actors.Context, args *Gossip)
 }
 
-// ForagerOnRepTrailHandler is a behaviour that is told when trail changes.
-type ForagerOnRepTrailHandler interface {
+type troupe_scramble_proto_Forager_OnRepTrail interface {
+	// OnRepTrail is told when trail changes.
 	OnRepTrail(ctx *actors.Context, old uint64)
 }
 
-// ForagerOnGossipHandler is a behaviour that takes the message Gossip.
-type ForagerOnGossipHandler interface {
-	OnGossip(ctx *actors.Context, message *Gossip)
+type troupe_scramble_proto_Forager_ReceiveGossip interface {
+	// ReceiveGossip takes the message Gossip.
+	ReceiveGossip(ctx *actors.Context, message *Gossip)
 }
 
-// ForagerOnInputHandler is a behaviour that takes its player's input for a tick, before Tick. It must not keep the message.
-type ForagerOnInputHandler interface {
+type troupe_scramble_proto_Forager_OnInput interface {
+	// OnInput takes its player's input for a tick, before Tick. It must not keep the message.
 	OnInput(ctx *actors.Context, input *Steer)
 }
 
@@ -304,22 +314,22 @@ var troupe_scramble_proto_Forager = impl.Binding{
 		(*Steer)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*ForagerOnPokeHandler)(nil), Source: "scramble.proto:51", Required: true},
-		{Interface: (*ForagerOnRepTrailHandler)(nil), Source: "scramble.proto:21", Required: false},
-		{Interface: (*ForagerOnGossipHandler)(nil), Source: "scramble.proto:18", Required: true},
-		{Interface: (*ForagerOnInputHandler)(nil), Source: "scramble.proto:18", Required: true},
+		{Interface: (*troupe_scramble_proto_Forager_OnPoke)(nil), Source: "scramble.proto:51", Required: true},
+		{Interface: (*troupe_scramble_proto_Forager_OnRepTrail)(nil), Source: "scramble.proto:21", Required: false},
+		{Interface: (*troupe_scramble_proto_Forager_ReceiveGossip)(nil), Source: "scramble.proto:18", Required: true},
+		{Interface: (*troupe_scramble_proto_Forager_OnInput)(nil), Source: "scramble.proto:18", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Forager)
 		out[0] = int64(m.Trail)
-		out[1] = int64(m.Score)
+		out[1] = m.Score
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Forager); number {
 		case 1:
 			m.Trail = uint64(v)
 		case 2:
-			m.Score = int64(v)
+			m.Score = v
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -342,7 +352,7 @@ var troupe_scramble_proto_Forager = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(ForagerOnPokeHandler); ok {
+			if h, ok := b.(troupe_scramble_proto_Forager_OnPoke); ok {
 				h.OnPoke(ctx, m.(*Gossip))
 				return true
 			}
@@ -352,7 +362,7 @@ var troupe_scramble_proto_Forager = impl.Binding{
 	OnRep: func(b any, ctx *actors.Context, number int32, m actors.Message) {
 		switch number {
 		case 1:
-			if h, ok := b.(ForagerOnRepTrailHandler); ok {
+			if h, ok := b.(troupe_scramble_proto_Forager_OnRepTrail); ok {
 				h.OnRepTrail(ctx, m.(*Forager).GetTrail())
 			}
 		}
@@ -360,15 +370,15 @@ var troupe_scramble_proto_Forager = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Gossip:
-			if h, ok := b.(ForagerOnGossipHandler); ok {
-				h.OnGossip(ctx, m.(*Gossip))
+			if h, ok := b.(troupe_scramble_proto_Forager_ReceiveGossip); ok {
+				h.ReceiveGossip(ctx, m.(*Gossip))
 				return true
 			}
 		}
 		return false
 	},
 	Input: func(b any, ctx *actors.Context, m actors.Message) {
-		if h, ok := b.(ForagerOnInputHandler); ok {
+		if h, ok := b.(troupe_scramble_proto_Forager_OnInput); ok {
 			h.OnInput(ctx, m.(*Steer))
 		}
 	},
@@ -414,14 +424,19 @@ func AsPrize(ctx *actors.Context, actor actors.Ref) (PrizeRef, bool) {
 	return PrizeRef{actor}, impl.Is(ctx, &troupe_scramble_proto_Prize, actor)
 }
 
+// AllPrize returns each Prize that this side can read, by id.
+func AllPrize(ctx *actors.Context) []PrizeRef {
+	return impl.All[PrizeRef](ctx, &troupe_scramble_proto_Prize)
+}
+
 // NearbyPrize returns each Prize within radius of a point, nearest first.
 func NearbyPrize(ctx *actors.Context, point actors.Vec3, radius float64) []PrizeRef {
 	return impl.Nearby[PrizeRef](ctx, &troupe_scramble_proto_Prize, point, radius)
 }
 
-// AskClaim sends a copy of a question. then gets exactly one reply or error.
+// AskClaim sends a copy of a question. then, if not nil, gets exactly one reply or error.
 func (r PrizeRef) AskClaim(ctx *actors.Context, question *Claim, then func(ctx *actors.Context, reply *Award, err error)) {
-	impl.Ask(ctx, r.Ref, question, then)
+	impl.Ask(ctx, r.target(), question, then)
 }
 
 // PrizeView is a read-only copy of a Prize.
@@ -441,7 +456,7 @@ func (r PrizeRef) Read(ctx *actors.Context) (PrizeView, bool) {
 
 // GetWorth returns the property worth.
 func (v PrizeView) GetWorth() int64 {
-	return int64(v.nums[0])
+	return v.nums[0]
 }
 
 // GetWinner returns the property winner.
@@ -454,9 +469,9 @@ func (v PrizeView) GetTrail() uint64 {
 	return uint64(v.nums[2])
 }
 
-// PrizeOnClaimHandler is a behaviour that answers the question Claim.
-type PrizeOnClaimHandler interface {
-	OnClaim(ctx *actors.Context, question *Claim, reply actors.Reply[*Award])
+type troupe_scramble_proto_Prize_AnswerClaim interface {
+	// AnswerClaim answers the question Claim.
+	AnswerClaim(ctx *actors.Context, question *Claim, reply actors.Reply[*Award])
 }
 
 var troupe_scramble_proto_Prize = impl.Binding{
@@ -466,18 +481,18 @@ var troupe_scramble_proto_Prize = impl.Binding{
 		(*Prize)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*PrizeOnClaimHandler)(nil), Source: "scramble.proto:26", Required: true},
+		{Interface: (*troupe_scramble_proto_Prize_AnswerClaim)(nil), Source: "scramble.proto:26", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Prize)
-		out[0] = int64(m.Worth)
+		out[0] = m.Worth
 		out[1] = int64(m.Winner.GetId())
 		out[2] = int64(m.Trail)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Prize); number {
 		case 1:
-			m.Worth = int64(v)
+			m.Worth = v
 		case 2:
 			m.Winner = actors.Ref(v).Proto()
 		case 3:
@@ -498,8 +513,8 @@ var troupe_scramble_proto_Prize = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Claim:
-			if h, ok := b.(PrizeOnClaimHandler); ok {
-				h.OnClaim(ctx, m.(*Claim), actors.Reply[*Award](reply))
+			if h, ok := b.(troupe_scramble_proto_Prize_AnswerClaim); ok {
+				h.AnswerClaim(ctx, m.(*Claim), actors.Reply[*Award](reply))
 				return true
 			}
 		}
@@ -512,7 +527,7 @@ func troupe_scramble_proto_encode0Gossip(m *Gossip, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Word) != 0 {
-		e.Varint(1, uint64(m.Word))
+		e.Varint(1, m.Word)
 	}
 }
 

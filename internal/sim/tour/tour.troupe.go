@@ -42,9 +42,9 @@ func AsGuide(ctx *actors.Context, actor actors.Ref) (GuideRef, bool) {
 	return GuideRef{actor}, impl.Is(ctx, &troupe_tour_proto_Guide, actor)
 }
 
-// NearbyGuide returns each Guide within radius of a point, nearest first.
-func NearbyGuide(ctx *actors.Context, point actors.Vec3, radius float64) []GuideRef {
-	return impl.Nearby[GuideRef](ctx, &troupe_tour_proto_Guide, point, radius)
+// AllGuide returns each Guide that this side can read, by id.
+func AllGuide(ctx *actors.Context) []GuideRef {
+	return impl.All[GuideRef](ctx, &troupe_tour_proto_Guide)
 }
 
 // GuideView is a read-only copy of a Guide.
@@ -110,9 +110,9 @@ func AsReferee(ctx *actors.Context, actor actors.Ref) (RefereeRef, bool) {
 	return RefereeRef{actor}, impl.Is(ctx, &troupe_tour_proto_Referee, actor)
 }
 
-// NearbyReferee returns each Referee within radius of a point, nearest first.
-func NearbyReferee(ctx *actors.Context, point actors.Vec3, radius float64) []RefereeRef {
-	return impl.Nearby[RefereeRef](ctx, &troupe_tour_proto_Referee, point, radius)
+// AllReferee returns each Referee that this side can read, by id.
+func AllReferee(ctx *actors.Context) []RefereeRef {
+	return impl.All[RefereeRef](ctx, &troupe_tour_proto_Referee)
 }
 
 // RefereeView is a read-only copy of a Referee.
@@ -176,9 +176,9 @@ func AsBoard(ctx *actors.Context, actor actors.Ref) (BoardRef, bool) {
 	return BoardRef{actor}, impl.Is(ctx, &troupe_tour_proto_Board, actor)
 }
 
-// NearbyBoard returns each Board within radius of a point, nearest first.
-func NearbyBoard(ctx *actors.Context, point actors.Vec3, radius float64) []BoardRef {
-	return impl.Nearby[BoardRef](ctx, &troupe_tour_proto_Board, point, radius)
+// AllBoard returns each Board that this side can read, by id.
+func AllBoard(ctx *actors.Context) []BoardRef {
+	return impl.All[BoardRef](ctx, &troupe_tour_proto_Board)
 }
 
 // Announce makes the call: reliable MULTICAST.
@@ -191,12 +191,12 @@ func (r BoardRef) Announce(ctx *actors.Context, args *Mark) error {
 	return impl.Call(ctx, r.target(), 0, args)
 }
 
-// Enquire makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Enquire makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *BoardActor) Enquire(ctx *actors.Context, args *Mark, then func(ctx *actors.Context, reply *Mark, err error)) {
 	impl.CallWithReply(ctx, b.target(), 1, args, then)
 }
 
-// Enquire makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Enquire makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r BoardRef) Enquire(ctx *actors.Context, args *Mark, then func(ctx *actors.Context, reply *Mark, err error)) {
 	impl.CallWithReply(ctx, r.target(), 1, args, then)
 }
@@ -218,16 +218,16 @@ func (r BoardRef) Read(ctx *actors.Context) (BoardView, bool) {
 
 // GetNews returns the property news.
 func (v BoardView) GetNews() int64 {
-	return int64(v.nums[0])
+	return v.nums[0]
 }
 
-// BoardOnAnnounceHandler is a behaviour that runs the call Announce.
-type BoardOnAnnounceHandler interface {
+type troupe_tour_proto_Board_OnAnnounce interface {
+	// OnAnnounce runs the call Announce.
 	OnAnnounce(ctx *actors.Context, args *Mark)
 }
 
-// BoardOnEnquireHandler is a behaviour that runs the call Enquire.
-type BoardOnEnquireHandler interface {
+type troupe_tour_proto_Board_OnEnquire interface {
+	// OnEnquire runs the call Enquire.
 	OnEnquire(ctx *actors.Context, args *Mark, reply actors.Reply[*Mark])
 }
 
@@ -239,17 +239,17 @@ var troupe_tour_proto_Board = impl.Binding{
 		(*Mark)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*BoardOnAnnounceHandler)(nil), Source: "tour.proto:88", Required: false},
-		{Interface: (*BoardOnEnquireHandler)(nil), Source: "tour.proto:89", Required: true},
+		{Interface: (*troupe_tour_proto_Board_OnAnnounce)(nil), Source: "tour.proto:88", Required: false},
+		{Interface: (*troupe_tour_proto_Board_OnEnquire)(nil), Source: "tour.proto:89", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Board)
-		out[0] = int64(m.News)
+		out[0] = m.News
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Board); number {
 		case 1:
-			m.News = int64(v)
+			m.News = v
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -268,12 +268,12 @@ var troupe_tour_proto_Board = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(BoardOnAnnounceHandler); ok {
+			if h, ok := b.(troupe_tour_proto_Board_OnAnnounce); ok {
 				h.OnAnnounce(ctx, m.(*Mark))
 				return true
 			}
 		case 1:
-			if h, ok := b.(BoardOnEnquireHandler); ok {
+			if h, ok := b.(troupe_tour_proto_Board_OnEnquire); ok {
 				h.OnEnquire(ctx, m.(*Mark), actors.Reply[*Mark](reply))
 				return true
 			}
@@ -325,17 +325,22 @@ func AsChair(ctx *actors.Context, actor actors.Ref) (ChairRef, bool) {
 	return ChairRef{actor}, impl.Is(ctx, &troupe_tour_proto_Chair, actor)
 }
 
+// AllChair returns each Chair that this side can read, by id.
+func AllChair(ctx *actors.Context) []ChairRef {
+	return impl.All[ChairRef](ctx, &troupe_tour_proto_Chair)
+}
+
 // NearbyChair returns each Chair within radius of a point, nearest first.
 func NearbyChair(ctx *actors.Context, point actors.Vec3, radius float64) []ChairRef {
 	return impl.Nearby[ChairRef](ctx, &troupe_tour_proto_Chair, point, radius)
 }
 
-// Enquire makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Enquire makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *ChairActor) Enquire(ctx *actors.Context, args *Mark, then func(ctx *actors.Context, reply *Mark, err error)) {
 	impl.CallWithReply(ctx, b.target(), 0, args, then)
 }
 
-// Enquire makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Enquire makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r ChairRef) Enquire(ctx *actors.Context, args *Mark, then func(ctx *actors.Context, reply *Mark, err error)) {
 	impl.CallWithReply(ctx, r.target(), 0, args, then)
 }
@@ -355,8 +360,8 @@ func (r ChairRef) Read(ctx *actors.Context) (ChairView, bool) {
 	return v, ok
 }
 
-// ChairOnEnquireHandler is a behaviour that runs the call Enquire.
-type ChairOnEnquireHandler interface {
+type troupe_tour_proto_Chair_OnEnquire interface {
+	// OnEnquire runs the call Enquire.
 	OnEnquire(ctx *actors.Context, args *Mark, reply actors.Reply[*Mark])
 }
 
@@ -369,7 +374,7 @@ var troupe_tour_proto_Chair = impl.Binding{
 		(*Pass)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*ChairOnEnquireHandler)(nil), Source: "tour.proto:94", Required: true},
+		{Interface: (*troupe_tour_proto_Chair_OnEnquire)(nil), Source: "tour.proto:94", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Encode: func(m actors.Message, e *impl.Encoder) {
@@ -381,7 +386,7 @@ var troupe_tour_proto_Chair = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(ChairOnEnquireHandler); ok {
+			if h, ok := b.(troupe_tour_proto_Chair_OnEnquire); ok {
 				h.OnEnquire(ctx, m.(*Mark), actors.Reply[*Mark](reply))
 				return true
 			}
@@ -428,9 +433,9 @@ func AsBadge(ctx *actors.Context, actor actors.Ref) (BadgeRef, bool) {
 	return BadgeRef{actor}, impl.Is(ctx, &troupe_tour_proto_Badge, actor)
 }
 
-// NearbyBadge returns each Badge within radius of a point, nearest first.
-func NearbyBadge(ctx *actors.Context, point actors.Vec3, radius float64) []BadgeRef {
-	return impl.Nearby[BadgeRef](ctx, &troupe_tour_proto_Badge, point, radius)
+// AllBadge returns each Badge that this side can read, by id.
+func AllBadge(ctx *actors.Context) []BadgeRef {
+	return impl.All[BadgeRef](ctx, &troupe_tour_proto_Badge)
 }
 
 // BadgeView is a read-only copy of a Badge.
@@ -520,6 +525,11 @@ func AsCrate(ctx *actors.Context, actor actors.Ref) (CrateRef, bool) {
 	return CrateRef{actor}, impl.Is(ctx, &troupe_tour_proto_Crate, actor)
 }
 
+// AllCrate returns each Crate that this side can read, by id.
+func AllCrate(ctx *actors.Context) []CrateRef {
+	return impl.All[CrateRef](ctx, &troupe_tour_proto_Crate)
+}
+
 // NearbyCrate returns each Crate within radius of a point, nearest first.
 func NearbyCrate(ctx *actors.Context, point actors.Vec3, radius float64) []CrateRef {
 	return impl.Nearby[CrateRef](ctx, &troupe_tour_proto_Crate, point, radius)
@@ -590,6 +600,11 @@ func AsRunner(ctx *actors.Context, actor actors.Ref) (RunnerRef, bool) {
 	return RunnerRef{actor}, impl.Is(ctx, &troupe_tour_proto_Runner, actor)
 }
 
+// AllRunner returns each Runner that this side can read, by id.
+func AllRunner(ctx *actors.Context) []RunnerRef {
+	return impl.All[RunnerRef](ctx, &troupe_tour_proto_Runner)
+}
+
 // NearbyRunner returns each Runner within radius of a point, nearest first.
 func NearbyRunner(ctx *actors.Context, point actors.Vec3, radius float64) []RunnerRef {
 	return impl.Nearby[RunnerRef](ctx, &troupe_tour_proto_Runner, point, radius)
@@ -605,12 +620,12 @@ func (r RunnerRef) SendInput(ctx *actors.Context, input *Stride) error {
 	return impl.SendInput(ctx, r.target(), input)
 }
 
-// Enquire makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Enquire makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *RunnerActor) Enquire(ctx *actors.Context, args *Mark, then func(ctx *actors.Context, reply *Mark, err error)) {
 	impl.CallWithReply(ctx, b.target(), 0, args, then)
 }
 
-// Enquire makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Enquire makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r RunnerRef) Enquire(ctx *actors.Context, args *Mark, then func(ctx *actors.Context, reply *Mark, err error)) {
 	impl.CallWithReply(ctx, r.target(), 0, args, then)
 }
@@ -687,7 +702,7 @@ func (v RunnerView) GetFuel() float64 {
 
 // GetBruises returns the property bruises.
 func (v RunnerView) GetBruises() int64 {
-	return int64(v.nums[1])
+	return v.nums[1]
 }
 
 // GetThrows returns the property throws.
@@ -697,43 +712,43 @@ func (v RunnerView) GetThrows() []uint64 {
 	return m.GetThrows()
 }
 
-// RunnerOnEnquireHandler is a behaviour that runs the call Enquire.
-type RunnerOnEnquireHandler interface {
+type troupe_tour_proto_Runner_OnEnquire interface {
+	// OnEnquire runs the call Enquire.
 	OnEnquire(ctx *actors.Context, args *Mark, reply actors.Reply[*Mark])
 }
 
-// RunnerOnBangHandler is a behaviour that runs the call Bang.
-type RunnerOnBangHandler interface {
+type troupe_tour_proto_Runner_OnBang interface {
+	// OnBang runs the call Bang.
 	OnBang(ctx *actors.Context, args *Mark)
 }
 
-// RunnerOnPuffHandler is a behaviour that runs the call Puff.
-type RunnerOnPuffHandler interface {
+type troupe_tour_proto_Runner_OnPuff interface {
+	// OnPuff runs the call Puff.
 	OnPuff(ctx *actors.Context, args *Mark)
 }
 
-// RunnerOnShoutHandler is a behaviour that runs the call Shout.
-type RunnerOnShoutHandler interface {
+type troupe_tour_proto_Runner_OnShout interface {
+	// OnShout runs the call Shout.
 	OnShout(ctx *actors.Context, args *Mark)
 }
 
-// RunnerOnThudHandler is a behaviour that runs the call Thud.
-type RunnerOnThudHandler interface {
+type troupe_tour_proto_Runner_OnThud interface {
+	// OnThud runs the call Thud.
 	OnThud(ctx *actors.Context, args *Mark)
 }
 
-// RunnerOnEchoHandler is a behaviour that runs the call Echo.
-type RunnerOnEchoHandler interface {
+type troupe_tour_proto_Runner_OnEcho interface {
+	// OnEcho runs the call Echo.
 	OnEcho(ctx *actors.Context, args *Mark)
 }
 
-// RunnerOnRepFuelHandler is a behaviour that is told when fuel changes.
-type RunnerOnRepFuelHandler interface {
+type troupe_tour_proto_Runner_OnRepFuel interface {
+	// OnRepFuel is told when fuel changes.
 	OnRepFuel(ctx *actors.Context, old float64)
 }
 
-// RunnerStepHandler is a behaviour that advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
-type RunnerStepHandler interface {
+type troupe_tour_proto_Runner_Step interface {
+	// Step advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
 	Step(ctx *actors.Context, input *Stride)
 }
 
@@ -746,33 +761,33 @@ var troupe_tour_proto_Runner = impl.Binding{
 		(*Stride)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*RunnerOnEnquireHandler)(nil), Source: "tour.proto:100", Required: true},
-		{Interface: (*RunnerOnBangHandler)(nil), Source: "tour.proto:101", Required: false},
-		{Interface: (*RunnerOnPuffHandler)(nil), Source: "tour.proto:102", Required: false},
-		{Interface: (*RunnerOnShoutHandler)(nil), Source: "tour.proto:103", Required: true},
-		{Interface: (*RunnerOnThudHandler)(nil), Source: "tour.proto:104", Required: false},
-		{Interface: (*RunnerOnEchoHandler)(nil), Source: "tour.proto:105", Required: false},
-		{Interface: (*RunnerOnRepFuelHandler)(nil), Source: "tour.proto:37", Required: false},
-		{Interface: (*RunnerStepHandler)(nil), Source: "tour.proto:35", Required: true},
+		{Interface: (*troupe_tour_proto_Runner_OnEnquire)(nil), Source: "tour.proto:100", Required: true},
+		{Interface: (*troupe_tour_proto_Runner_OnBang)(nil), Source: "tour.proto:101", Required: false},
+		{Interface: (*troupe_tour_proto_Runner_OnPuff)(nil), Source: "tour.proto:102", Required: false},
+		{Interface: (*troupe_tour_proto_Runner_OnShout)(nil), Source: "tour.proto:103", Required: true},
+		{Interface: (*troupe_tour_proto_Runner_OnThud)(nil), Source: "tour.proto:104", Required: false},
+		{Interface: (*troupe_tour_proto_Runner_OnEcho)(nil), Source: "tour.proto:105", Required: false},
+		{Interface: (*troupe_tour_proto_Runner_OnRepFuel)(nil), Source: "tour.proto:37", Required: false},
+		{Interface: (*troupe_tour_proto_Runner_Step)(nil), Source: "tour.proto:35", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Runner)
 		e.Quantise(&out[0], 1, float64(m.Fuel), &troupe_tour_proto_steps[0])
-		out[1] = int64(m.Bruises)
+		out[1] = m.Bruises
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Runner); number {
 		case 1:
 			m.Fuel = float64(troupe_tour_proto_steps[0].Value(v))
 		case 3:
-			m.Bruises = int64(v)
+			m.Bruises = v
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
 		switch m := state.(*Runner); number {
 		case 2:
 			for _, v := range m.Throws {
-				e.Varint(2, uint64(v))
+				e.Varint(2, v)
 			}
 		}
 	},
@@ -798,32 +813,32 @@ var troupe_tour_proto_Runner = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(RunnerOnEnquireHandler); ok {
+			if h, ok := b.(troupe_tour_proto_Runner_OnEnquire); ok {
 				h.OnEnquire(ctx, m.(*Mark), actors.Reply[*Mark](reply))
 				return true
 			}
 		case 1:
-			if h, ok := b.(RunnerOnBangHandler); ok {
+			if h, ok := b.(troupe_tour_proto_Runner_OnBang); ok {
 				h.OnBang(ctx, m.(*Mark))
 				return true
 			}
 		case 2:
-			if h, ok := b.(RunnerOnPuffHandler); ok {
+			if h, ok := b.(troupe_tour_proto_Runner_OnPuff); ok {
 				h.OnPuff(ctx, m.(*Mark))
 				return true
 			}
 		case 3:
-			if h, ok := b.(RunnerOnShoutHandler); ok {
+			if h, ok := b.(troupe_tour_proto_Runner_OnShout); ok {
 				h.OnShout(ctx, m.(*Mark))
 				return true
 			}
 		case 4:
-			if h, ok := b.(RunnerOnThudHandler); ok {
+			if h, ok := b.(troupe_tour_proto_Runner_OnThud); ok {
 				h.OnThud(ctx, m.(*Mark))
 				return true
 			}
 		case 5:
-			if h, ok := b.(RunnerOnEchoHandler); ok {
+			if h, ok := b.(troupe_tour_proto_Runner_OnEcho); ok {
 				h.OnEcho(ctx, m.(*Mark))
 				return true
 			}
@@ -833,13 +848,13 @@ var troupe_tour_proto_Runner = impl.Binding{
 	OnRep: func(b any, ctx *actors.Context, number int32, m actors.Message) {
 		switch number {
 		case 1:
-			if h, ok := b.(RunnerOnRepFuelHandler); ok {
+			if h, ok := b.(troupe_tour_proto_Runner_OnRepFuel); ok {
 				h.OnRepFuel(ctx, m.(*Runner).GetFuel())
 			}
 		}
 	},
 	Input: func(b any, ctx *actors.Context, m actors.Message) {
-		if h, ok := b.(RunnerStepHandler); ok {
+		if h, ok := b.(troupe_tour_proto_Runner_Step); ok {
 			h.Step(ctx, m.(*Stride))
 		}
 	},
@@ -884,6 +899,9 @@ func SpawnDart(ctx *actors.Context, init func(state *Dart), options ...actors.Sp
 func AsDart(ctx *actors.Context, actor actors.Ref) (DartRef, bool) {
 	return DartRef{actor}, impl.Is(ctx, &troupe_tour_proto_Dart, actor)
 }
+
+// AllDart returns each Dart that this side can read, by id.
+func AllDart(ctx *actors.Context) []DartRef { return impl.All[DartRef](ctx, &troupe_tour_proto_Dart) }
 
 // NearbyDart returns each Dart within radius of a point, nearest first.
 func NearbyDart(ctx *actors.Context, point actors.Vec3, radius float64) []DartRef {
@@ -971,7 +989,7 @@ func troupe_tour_proto_encode0Mark(m *Mark, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Number) != 0 {
-		e.Varint(1, uint64(m.Number))
+		e.Varint(1, m.Number)
 	}
 }
 
@@ -980,13 +998,13 @@ func troupe_tour_proto_encode1Stride(m *Stride, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Player) != 0 {
-		e.Varint(1, uint64(m.Player))
+		e.Varint(1, m.Player)
 	}
 	if int64(m.Pawn) != 0 {
-		e.Varint(2, uint64(m.Pawn))
+		e.Varint(2, m.Pawn)
 	}
 	if int64(m.Tick) != 0 {
-		e.Varint(3, uint64(m.Tick))
+		e.Varint(3, m.Tick)
 	}
 	if v := float64(e.Snap(float64(m.X), &troupe_tour_proto_steps[1])); v != 0 {
 		e.Double(4, v)

@@ -77,7 +77,7 @@ func Run(ctx context.Context, config host.Config, command Command) error {
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }() // The server has closed it, unless it never ran.
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s.host.Context = ctx

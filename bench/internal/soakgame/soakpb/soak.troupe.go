@@ -46,14 +46,14 @@ func AsSteward(ctx *actors.Context, actor actors.Ref) (StewardRef, bool) {
 	return StewardRef{actor}, impl.Is(ctx, &troupe_soak_proto_Steward, actor)
 }
 
-// NearbySteward returns each Steward within radius of a point, nearest first.
-func NearbySteward(ctx *actors.Context, point actors.Vec3, radius float64) []StewardRef {
-	return impl.Nearby[StewardRef](ctx, &troupe_soak_proto_Steward, point, radius)
+// AllSteward returns each Steward that this side can read, by id.
+func AllSteward(ctx *actors.Context) []StewardRef {
+	return impl.All[StewardRef](ctx, &troupe_soak_proto_Steward)
 }
 
-// AskCensus sends a copy of a question. then gets exactly one reply or error.
+// AskCensus sends a copy of a question. then, if not nil, gets exactly one reply or error.
 func (r StewardRef) AskCensus(ctx *actors.Context, question *Census, then func(ctx *actors.Context, reply *Count, err error)) {
-	impl.Ask(ctx, r.Ref, question, then)
+	impl.Ask(ctx, r.target(), question, then)
 }
 
 // StewardView is a read-only copy of a Steward.
@@ -71,9 +71,9 @@ func (r StewardRef) Read(ctx *actors.Context) (StewardView, bool) {
 	return v, ok
 }
 
-// StewardOnCensusHandler is a behaviour that answers the question Census.
-type StewardOnCensusHandler interface {
-	OnCensus(ctx *actors.Context, question *Census, reply actors.Reply[*Count])
+type troupe_soak_proto_Steward_AnswerCensus interface {
+	// AnswerCensus answers the question Census.
+	AnswerCensus(ctx *actors.Context, question *Census, reply actors.Reply[*Count])
 }
 
 var troupe_soak_proto_Steward = impl.Binding{
@@ -84,14 +84,14 @@ var troupe_soak_proto_Steward = impl.Binding{
 		(*Script)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*StewardOnCensusHandler)(nil), Source: "soak.proto:21", Required: true},
+		{Interface: (*troupe_soak_proto_Steward_AnswerCensus)(nil), Source: "soak.proto:21", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Census:
-			if h, ok := b.(StewardOnCensusHandler); ok {
-				h.OnCensus(ctx, m.(*Census), actors.Reply[*Count](reply))
+			if h, ok := b.(troupe_soak_proto_Steward_AnswerCensus); ok {
+				h.AnswerCensus(ctx, m.(*Census), actors.Reply[*Count](reply))
 				return true
 			}
 		}
@@ -134,9 +134,9 @@ func AsUmpire(ctx *actors.Context, actor actors.Ref) (UmpireRef, bool) {
 	return UmpireRef{actor}, impl.Is(ctx, &troupe_soak_proto_Umpire, actor)
 }
 
-// NearbyUmpire returns each Umpire within radius of a point, nearest first.
-func NearbyUmpire(ctx *actors.Context, point actors.Vec3, radius float64) []UmpireRef {
-	return impl.Nearby[UmpireRef](ctx, &troupe_soak_proto_Umpire, point, radius)
+// AllUmpire returns each Umpire that this side can read, by id.
+func AllUmpire(ctx *actors.Context) []UmpireRef {
+	return impl.All[UmpireRef](ctx, &troupe_soak_proto_Umpire)
 }
 
 // UmpireView is a read-only copy of a Umpire.
@@ -154,9 +154,9 @@ func (r UmpireRef) Read(ctx *actors.Context) (UmpireView, bool) {
 	return v, ok
 }
 
-// UmpireOnCrashHandler is a behaviour that takes the message Crash.
-type UmpireOnCrashHandler interface {
-	OnCrash(ctx *actors.Context, message *Crash)
+type troupe_soak_proto_Umpire_ReceiveCrash interface {
+	// ReceiveCrash takes the message Crash.
+	ReceiveCrash(ctx *actors.Context, message *Crash)
 }
 
 var troupe_soak_proto_Umpire = impl.Binding{
@@ -166,14 +166,14 @@ var troupe_soak_proto_Umpire = impl.Binding{
 		(*Umpire)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*UmpireOnCrashHandler)(nil), Source: "soak.proto:37", Required: true},
+		{Interface: (*troupe_soak_proto_Umpire_ReceiveCrash)(nil), Source: "soak.proto:37", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Crash:
-			if h, ok := b.(UmpireOnCrashHandler); ok {
-				h.OnCrash(ctx, m.(*Crash))
+			if h, ok := b.(troupe_soak_proto_Umpire_ReceiveCrash); ok {
+				h.ReceiveCrash(ctx, m.(*Crash))
 				return true
 			}
 		}
@@ -224,17 +224,22 @@ func AsStick(ctx *actors.Context, actor actors.Ref) (StickRef, bool) {
 	return StickRef{actor}, impl.Is(ctx, &troupe_soak_proto_Stick, actor)
 }
 
+// AllStick returns each Stick that this side can read, by id.
+func AllStick(ctx *actors.Context) []StickRef {
+	return impl.All[StickRef](ctx, &troupe_soak_proto_Stick)
+}
+
 // NearbyStick returns each Stick within radius of a point, nearest first.
 func NearbyStick(ctx *actors.Context, point actors.Vec3, radius float64) []StickRef {
 	return impl.Nearby[StickRef](ctx, &troupe_soak_proto_Stick, point, radius)
 }
 
-// Echo makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Echo makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *StickActor) Echo(ctx *actors.Context, args *Note, then func(ctx *actors.Context, reply *Note, err error)) {
 	impl.CallWithReply(ctx, b.target(), 0, args, then)
 }
 
-// Echo makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Echo makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r StickRef) Echo(ctx *actors.Context, args *Note, then func(ctx *actors.Context, reply *Note, err error)) {
 	impl.CallWithReply(ctx, r.target(), 0, args, then)
 }
@@ -254,8 +259,8 @@ func (r StickRef) Read(ctx *actors.Context) (StickView, bool) {
 	return v, ok
 }
 
-// StickOnEchoHandler is a behaviour that runs the call Echo.
-type StickOnEchoHandler interface {
+type troupe_soak_proto_Stick_OnEcho interface {
+	// OnEcho runs the call Echo.
 	OnEcho(ctx *actors.Context, args *Note, reply actors.Reply[*Note])
 }
 
@@ -268,7 +273,7 @@ var troupe_soak_proto_Stick = impl.Binding{
 		(*Badge)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*StickOnEchoHandler)(nil), Source: "soak.proto:67", Required: true},
+		{Interface: (*troupe_soak_proto_Stick_OnEcho)(nil), Source: "soak.proto:67", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Encode: func(m actors.Message, e *impl.Encoder) {
@@ -280,7 +285,7 @@ var troupe_soak_proto_Stick = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(StickOnEchoHandler); ok {
+			if h, ok := b.(troupe_soak_proto_Stick_OnEcho); ok {
 				h.OnEcho(ctx, m.(*Note), actors.Reply[*Note](reply))
 				return true
 			}
@@ -327,6 +332,11 @@ func SpawnRunner(ctx *actors.Context, init func(state *Runner), options ...actor
 // AsRunner returns a typed reference, and whether the actor is a Runner that is alive on this side.
 func AsRunner(ctx *actors.Context, actor actors.Ref) (RunnerRef, bool) {
 	return RunnerRef{actor}, impl.Is(ctx, &troupe_soak_proto_Runner, actor)
+}
+
+// AllRunner returns each Runner that this side can read, by id.
+func AllRunner(ctx *actors.Context) []RunnerRef {
+	return impl.All[RunnerRef](ctx, &troupe_soak_proto_Runner)
 }
 
 // NearbyRunner returns each Runner within radius of a point, nearest first.
@@ -381,23 +391,23 @@ func (v RunnerView) GetWounds() []uint64 {
 	return m.GetWounds()
 }
 
-// RunnerOnShoutHandler is a behaviour that runs the call Shout.
-type RunnerOnShoutHandler interface {
+type troupe_soak_proto_Runner_OnShout interface {
+	// OnShout runs the call Shout.
 	OnShout(ctx *actors.Context)
 }
 
-// RunnerOnStingHandler is a behaviour that takes the message Sting.
-type RunnerOnStingHandler interface {
-	OnSting(ctx *actors.Context, message *Sting)
+type troupe_soak_proto_Runner_ReceiveSting interface {
+	// ReceiveSting takes the message Sting.
+	ReceiveSting(ctx *actors.Context, message *Sting)
 }
 
-// RunnerOnCrashHandler is a behaviour that takes the message Crash.
-type RunnerOnCrashHandler interface {
-	OnCrash(ctx *actors.Context, message *Crash)
+type troupe_soak_proto_Runner_ReceiveCrash interface {
+	// ReceiveCrash takes the message Crash.
+	ReceiveCrash(ctx *actors.Context, message *Crash)
 }
 
-// RunnerStepHandler is a behaviour that advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
-type RunnerStepHandler interface {
+type troupe_soak_proto_Runner_Step interface {
+	// Step advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
 	Step(ctx *actors.Context, input *Stride)
 }
 
@@ -410,10 +420,10 @@ var troupe_soak_proto_Runner = impl.Binding{
 		(*Stride)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*RunnerOnShoutHandler)(nil), Source: "soak.proto:98", Required: false},
-		{Interface: (*RunnerOnStingHandler)(nil), Source: "soak.proto:73", Required: true},
-		{Interface: (*RunnerOnCrashHandler)(nil), Source: "soak.proto:73", Required: true},
-		{Interface: (*RunnerStepHandler)(nil), Source: "soak.proto:73", Required: true},
+		{Interface: (*troupe_soak_proto_Runner_OnShout)(nil), Source: "soak.proto:98", Required: false},
+		{Interface: (*troupe_soak_proto_Runner_ReceiveSting)(nil), Source: "soak.proto:73", Required: true},
+		{Interface: (*troupe_soak_proto_Runner_ReceiveCrash)(nil), Source: "soak.proto:73", Required: true},
+		{Interface: (*troupe_soak_proto_Runner_Step)(nil), Source: "soak.proto:73", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Runner)
@@ -429,7 +439,7 @@ var troupe_soak_proto_Runner = impl.Binding{
 		switch m := state.(*Runner); number {
 		case 2:
 			for _, v := range m.Wounds {
-				e.Varint(2, uint64(v))
+				e.Varint(2, v)
 			}
 		}
 	},
@@ -453,7 +463,7 @@ var troupe_soak_proto_Runner = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(RunnerOnShoutHandler); ok {
+			if h, ok := b.(troupe_soak_proto_Runner_OnShout); ok {
 				h.OnShout(ctx)
 				return true
 			}
@@ -463,20 +473,20 @@ var troupe_soak_proto_Runner = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Sting:
-			if h, ok := b.(RunnerOnStingHandler); ok {
-				h.OnSting(ctx, m.(*Sting))
+			if h, ok := b.(troupe_soak_proto_Runner_ReceiveSting); ok {
+				h.ReceiveSting(ctx, m.(*Sting))
 				return true
 			}
 		case *Crash:
-			if h, ok := b.(RunnerOnCrashHandler); ok {
-				h.OnCrash(ctx, m.(*Crash))
+			if h, ok := b.(troupe_soak_proto_Runner_ReceiveCrash); ok {
+				h.ReceiveCrash(ctx, m.(*Crash))
 				return true
 			}
 		}
 		return false
 	},
 	Input: func(b any, ctx *actors.Context, m actors.Message) {
-		if h, ok := b.(RunnerStepHandler); ok {
+		if h, ok := b.(troupe_soak_proto_Runner_Step); ok {
 			h.Step(ctx, m.(*Stride))
 		}
 	},
@@ -521,6 +531,9 @@ func SpawnDart(ctx *actors.Context, init func(state *Dart), options ...actors.Sp
 func AsDart(ctx *actors.Context, actor actors.Ref) (DartRef, bool) {
 	return DartRef{actor}, impl.Is(ctx, &troupe_soak_proto_Dart, actor)
 }
+
+// AllDart returns each Dart that this side can read, by id.
+func AllDart(ctx *actors.Context) []DartRef { return impl.All[DartRef](ctx, &troupe_soak_proto_Dart) }
 
 // NearbyDart returns each Dart within radius of a point, nearest first.
 func NearbyDart(ctx *actors.Context, point actors.Vec3, radius float64) []DartRef {
@@ -592,6 +605,11 @@ func AsCrate(ctx *actors.Context, actor actors.Ref) (CrateRef, bool) {
 	return CrateRef{actor}, impl.Is(ctx, &troupe_soak_proto_Crate, actor)
 }
 
+// AllCrate returns each Crate that this side can read, by id.
+func AllCrate(ctx *actors.Context) []CrateRef {
+	return impl.All[CrateRef](ctx, &troupe_soak_proto_Crate)
+}
+
 // NearbyCrate returns each Crate within radius of a point, nearest first.
 func NearbyCrate(ctx *actors.Context, point actors.Vec3, radius float64) []CrateRef {
 	return impl.Nearby[CrateRef](ctx, &troupe_soak_proto_Crate, point, radius)
@@ -612,9 +630,9 @@ func (r CrateRef) Read(ctx *actors.Context) (CrateView, bool) {
 	return v, ok
 }
 
-// CrateOnStingHandler is a behaviour that takes the message Sting.
-type CrateOnStingHandler interface {
-	OnSting(ctx *actors.Context, message *Sting)
+type troupe_soak_proto_Crate_ReceiveSting interface {
+	// ReceiveSting takes the message Sting.
+	ReceiveSting(ctx *actors.Context, message *Sting)
 }
 
 var troupe_soak_proto_Crate = impl.Binding{
@@ -624,14 +642,14 @@ var troupe_soak_proto_Crate = impl.Binding{
 		(*Crate)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*CrateOnStingHandler)(nil), Source: "soak.proto:113", Required: true},
+		{Interface: (*troupe_soak_proto_Crate_ReceiveSting)(nil), Source: "soak.proto:113", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Sting:
-			if h, ok := b.(CrateOnStingHandler); ok {
-				h.OnSting(ctx, m.(*Sting))
+			if h, ok := b.(troupe_soak_proto_Crate_ReceiveSting); ok {
+				h.ReceiveSting(ctx, m.(*Sting))
 				return true
 			}
 		}
@@ -677,6 +695,11 @@ func SpawnSleeper(ctx *actors.Context, init func(state *Sleeper), options ...act
 // AsSleeper returns a typed reference, and whether the actor is a Sleeper that is alive on this side.
 func AsSleeper(ctx *actors.Context, actor actors.Ref) (SleeperRef, bool) {
 	return SleeperRef{actor}, impl.Is(ctx, &troupe_soak_proto_Sleeper, actor)
+}
+
+// AllSleeper returns each Sleeper that this side can read, by id.
+func AllSleeper(ctx *actors.Context) []SleeperRef {
+	return impl.All[SleeperRef](ctx, &troupe_soak_proto_Sleeper)
 }
 
 // NearbySleeper returns each Sleeper within radius of a point, nearest first.

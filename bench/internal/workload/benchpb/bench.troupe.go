@@ -42,9 +42,9 @@ func AsRules(ctx *actors.Context, actor actors.Ref) (RulesRef, bool) {
 	return RulesRef{actor}, impl.Is(ctx, &troupe_bench_proto_Rules, actor)
 }
 
-// NearbyRules returns each Rules within radius of a point, nearest first.
-func NearbyRules(ctx *actors.Context, point actors.Vec3, radius float64) []RulesRef {
-	return impl.Nearby[RulesRef](ctx, &troupe_bench_proto_Rules, point, radius)
+// AllRules returns each Rules that this side can read, by id.
+func AllRules(ctx *actors.Context) []RulesRef {
+	return impl.All[RulesRef](ctx, &troupe_bench_proto_Rules)
 }
 
 // RulesView is a read-only copy of a Rules.
@@ -62,9 +62,9 @@ func (r RulesRef) Read(ctx *actors.Context) (RulesView, bool) {
 	return v, ok
 }
 
-// RulesOnClaimHandler is a behaviour that takes the message Claim.
-type RulesOnClaimHandler interface {
-	OnClaim(ctx *actors.Context, message *Claim)
+type troupe_bench_proto_Rules_ReceiveClaim interface {
+	// ReceiveClaim takes the message Claim.
+	ReceiveClaim(ctx *actors.Context, message *Claim)
 }
 
 var troupe_bench_proto_Rules = impl.Binding{
@@ -74,14 +74,14 @@ var troupe_bench_proto_Rules = impl.Binding{
 		(*Rules)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*RulesOnClaimHandler)(nil), Source: "bench.proto:10", Required: true},
+		{Interface: (*troupe_bench_proto_Rules_ReceiveClaim)(nil), Source: "bench.proto:10", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Claim:
-			if h, ok := b.(RulesOnClaimHandler); ok {
-				h.OnClaim(ctx, m.(*Claim))
+			if h, ok := b.(troupe_bench_proto_Rules_ReceiveClaim); ok {
+				h.ReceiveClaim(ctx, m.(*Claim))
 				return true
 			}
 		}
@@ -128,6 +128,9 @@ func SpawnSeat(ctx *actors.Context, init func(state *Seat), options ...actors.Sp
 func AsSeat(ctx *actors.Context, actor actors.Ref) (SeatRef, bool) {
 	return SeatRef{actor}, impl.Is(ctx, &troupe_bench_proto_Seat, actor)
 }
+
+// AllSeat returns each Seat that this side can read, by id.
+func AllSeat(ctx *actors.Context) []SeatRef { return impl.All[SeatRef](ctx, &troupe_bench_proto_Seat) }
 
 // NearbySeat returns each Seat within radius of a point, nearest first.
 func NearbySeat(ctx *actors.Context, point actors.Vec3, radius float64) []SeatRef {
@@ -202,6 +205,9 @@ func AsBody(ctx *actors.Context, actor actors.Ref) (BodyRef, bool) {
 	return BodyRef{actor}, impl.Is(ctx, &troupe_bench_proto_Body, actor)
 }
 
+// AllBody returns each Body that this side can read, by id.
+func AllBody(ctx *actors.Context) []BodyRef { return impl.All[BodyRef](ctx, &troupe_bench_proto_Body) }
+
 // NearbyBody returns each Body within radius of a point, nearest first.
 func NearbyBody(ctx *actors.Context, point actors.Vec3, radius float64) []BodyRef {
 	return impl.Nearby[BodyRef](ctx, &troupe_bench_proto_Body, point, radius)
@@ -244,18 +250,18 @@ func (v BodyView) GetName() string {
 	return m.GetName()
 }
 
-// BodyOnHitHandler is a behaviour that takes the message Hit.
-type BodyOnHitHandler interface {
-	OnHit(ctx *actors.Context, message *Hit)
+type troupe_bench_proto_Body_ReceiveHit interface {
+	// ReceiveHit takes the message Hit.
+	ReceiveHit(ctx *actors.Context, message *Hit)
 }
 
-// BodyOnFaultHandler is a behaviour that takes the message Fault.
-type BodyOnFaultHandler interface {
-	OnFault(ctx *actors.Context, message *Fault)
+type troupe_bench_proto_Body_ReceiveFault interface {
+	// ReceiveFault takes the message Fault.
+	ReceiveFault(ctx *actors.Context, message *Fault)
 }
 
-// BodyOnInputHandler is a behaviour that takes its player's input for a tick, before Tick. It must not keep the message.
-type BodyOnInputHandler interface {
+type troupe_bench_proto_Body_OnInput interface {
+	// OnInput takes its player's input for a tick, before Tick. It must not keep the message.
 	OnInput(ctx *actors.Context, input *Axes)
 }
 
@@ -268,9 +274,9 @@ var troupe_bench_proto_Body = impl.Binding{
 		(*Gait)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*BodyOnHitHandler)(nil), Source: "bench.proto:27", Required: true},
-		{Interface: (*BodyOnFaultHandler)(nil), Source: "bench.proto:27", Required: true},
-		{Interface: (*BodyOnInputHandler)(nil), Source: "bench.proto:27", Required: true},
+		{Interface: (*troupe_bench_proto_Body_ReceiveHit)(nil), Source: "bench.proto:27", Required: true},
+		{Interface: (*troupe_bench_proto_Body_ReceiveFault)(nil), Source: "bench.proto:27", Required: true},
+		{Interface: (*troupe_bench_proto_Body_OnInput)(nil), Source: "bench.proto:27", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Body)
@@ -308,20 +314,20 @@ var troupe_bench_proto_Body = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Hit:
-			if h, ok := b.(BodyOnHitHandler); ok {
-				h.OnHit(ctx, m.(*Hit))
+			if h, ok := b.(troupe_bench_proto_Body_ReceiveHit); ok {
+				h.ReceiveHit(ctx, m.(*Hit))
 				return true
 			}
 		case *Fault:
-			if h, ok := b.(BodyOnFaultHandler); ok {
-				h.OnFault(ctx, m.(*Fault))
+			if h, ok := b.(troupe_bench_proto_Body_ReceiveFault); ok {
+				h.ReceiveFault(ctx, m.(*Fault))
 				return true
 			}
 		}
 		return false
 	},
 	Input: func(b any, ctx *actors.Context, m actors.Message) {
-		if h, ok := b.(BodyOnInputHandler); ok {
+		if h, ok := b.(troupe_bench_proto_Body_OnInput); ok {
 			h.OnInput(ctx, m.(*Axes))
 		}
 	},
@@ -367,6 +373,11 @@ func AsHerald(ctx *actors.Context, actor actors.Ref) (HeraldRef, bool) {
 	return HeraldRef{actor}, impl.Is(ctx, &troupe_bench_proto_Herald, actor)
 }
 
+// AllHerald returns each Herald that this side can read, by id.
+func AllHerald(ctx *actors.Context) []HeraldRef {
+	return impl.All[HeraldRef](ctx, &troupe_bench_proto_Herald)
+}
+
 // NearbyHerald returns each Herald within radius of a point, nearest first.
 func NearbyHerald(ctx *actors.Context, point actors.Vec3, radius float64) []HeraldRef {
 	return impl.Nearby[HeraldRef](ctx, &troupe_bench_proto_Herald, point, radius)
@@ -397,8 +408,8 @@ func (r HeraldRef) Read(ctx *actors.Context) (HeraldView, bool) {
 	return v, ok
 }
 
-// HeraldOnAnnounceHandler is a behaviour that runs the call Announce.
-type HeraldOnAnnounceHandler interface {
+type troupe_bench_proto_Herald_OnAnnounce interface {
+	// OnAnnounce runs the call Announce.
 	OnAnnounce(ctx *actors.Context, args *Event)
 }
 
@@ -410,7 +421,7 @@ var troupe_bench_proto_Herald = impl.Binding{
 		(*Event)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*HeraldOnAnnounceHandler)(nil), Source: "bench.proto:72", Required: false},
+		{Interface: (*troupe_bench_proto_Herald_OnAnnounce)(nil), Source: "bench.proto:72", Required: false},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Encode: func(m actors.Message, e *impl.Encoder) {
@@ -422,7 +433,7 @@ var troupe_bench_proto_Herald = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(HeraldOnAnnounceHandler); ok {
+			if h, ok := b.(troupe_bench_proto_Herald_OnAnnounce); ok {
 				h.OnAnnounce(ctx, m.(*Event))
 				return true
 			}

@@ -47,9 +47,9 @@ func AsInstance(ctx *actors.Context, actor actors.Ref) (InstanceRef, bool) {
 	return InstanceRef{actor}, impl.Is(ctx, &troupe_framework_rules_proto_Instance, actor)
 }
 
-// NearbyInstance returns each Instance within radius of a point, nearest first.
-func NearbyInstance(ctx *actors.Context, point actors.Vec3, radius float64) []InstanceRef {
-	return impl.Nearby[InstanceRef](ctx, &troupe_framework_rules_proto_Instance, point, radius)
+// AllInstance returns each Instance that this side can read, by id.
+func AllInstance(ctx *actors.Context) []InstanceRef {
+	return impl.All[InstanceRef](ctx, &troupe_framework_rules_proto_Instance)
 }
 
 // InstanceView is a read-only copy of a Instance.
@@ -72,9 +72,9 @@ func (v InstanceView) GetVisits() int32 {
 	return int32(v.nums[0])
 }
 
-// InstanceOnNoteHandler is a behaviour that takes the message Note.
-type InstanceOnNoteHandler interface {
-	OnNote(ctx *actors.Context, message *Note)
+type troupe_framework_rules_proto_Instance_ReceiveNote interface {
+	// ReceiveNote takes the message Note.
+	ReceiveNote(ctx *actors.Context, message *Note)
 }
 
 var troupe_framework_rules_proto_Instance = impl.Binding{
@@ -85,7 +85,7 @@ var troupe_framework_rules_proto_Instance = impl.Binding{
 		(*Rules)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*InstanceOnNoteHandler)(nil), Source: "framework_rules.proto:30", Required: true},
+		{Interface: (*troupe_framework_rules_proto_Instance_ReceiveNote)(nil), Source: "framework_rules.proto:30", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Instance)
@@ -107,8 +107,8 @@ var troupe_framework_rules_proto_Instance = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Note:
-			if h, ok := b.(InstanceOnNoteHandler); ok {
-				h.OnNote(ctx, m.(*Note))
+			if h, ok := b.(troupe_framework_rules_proto_Instance_ReceiveNote); ok {
+				h.ReceiveNote(ctx, m.(*Note))
 				return true
 			}
 		}
@@ -154,9 +154,9 @@ func AsMode(ctx *actors.Context, actor actors.Ref) (ModeRef, bool) {
 	return ModeRef{actor}, impl.Is(ctx, &troupe_framework_rules_proto_Mode, actor)
 }
 
-// NearbyMode returns each Mode within radius of a point, nearest first.
-func NearbyMode(ctx *actors.Context, point actors.Vec3, radius float64) []ModeRef {
-	return impl.Nearby[ModeRef](ctx, &troupe_framework_rules_proto_Mode, point, radius)
+// AllMode returns each Mode that this side can read, by id.
+func AllMode(ctx *actors.Context) []ModeRef {
+	return impl.All[ModeRef](ctx, &troupe_framework_rules_proto_Mode)
 }
 
 // ModeView is a read-only copy of a Mode.
@@ -222,9 +222,9 @@ func AsBoard(ctx *actors.Context, actor actors.Ref) (BoardRef, bool) {
 	return BoardRef{actor}, impl.Is(ctx, &troupe_framework_rules_proto_Board, actor)
 }
 
-// NearbyBoard returns each Board within radius of a point, nearest first.
-func NearbyBoard(ctx *actors.Context, point actors.Vec3, radius float64) []BoardRef {
-	return impl.Nearby[BoardRef](ctx, &troupe_framework_rules_proto_Board, point, radius)
+// AllBoard returns each Board that this side can read, by id.
+func AllBoard(ctx *actors.Context) []BoardRef {
+	return impl.All[BoardRef](ctx, &troupe_framework_rules_proto_Board)
 }
 
 // BoardView is a read-only copy of a Board.
@@ -335,6 +335,11 @@ func AsController(ctx *actors.Context, actor actors.Ref) (ControllerRef, bool) {
 	return ControllerRef{actor}, impl.Is(ctx, &troupe_framework_rules_proto_Controller, actor)
 }
 
+// AllController returns each Controller that this side can read, by id.
+func AllController(ctx *actors.Context) []ControllerRef {
+	return impl.All[ControllerRef](ctx, &troupe_framework_rules_proto_Controller)
+}
+
 // NearbyController returns each Controller within radius of a point, nearest first.
 func NearbyController(ctx *actors.Context, point actors.Vec3, radius float64) []ControllerRef {
 	return impl.Nearby[ControllerRef](ctx, &troupe_framework_rules_proto_Controller, point, radius)
@@ -382,13 +387,13 @@ func (v ControllerView) GetWeapon() string {
 	return m.GetWeapon()
 }
 
-// ControllerOnOrderHandler is a behaviour that runs the call Order.
-type ControllerOnOrderHandler interface {
+type troupe_framework_rules_proto_Controller_OnOrder interface {
+	// OnOrder runs the call Order.
 	OnOrder(ctx *actors.Context, args *Note)
 }
 
-// ControllerOnNoticeHandler is a behaviour that runs the call Notice.
-type ControllerOnNoticeHandler interface {
+type troupe_framework_rules_proto_Controller_OnNotice interface {
+	// OnNotice runs the call Notice.
 	OnNotice(ctx *actors.Context, args *Note)
 }
 
@@ -401,8 +406,8 @@ var troupe_framework_rules_proto_Controller = impl.Binding{
 		(*Loadout)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*ControllerOnOrderHandler)(nil), Source: "framework_rules.proto:52", Required: true},
-		{Interface: (*ControllerOnNoticeHandler)(nil), Source: "framework_rules.proto:53", Required: false},
+		{Interface: (*troupe_framework_rules_proto_Controller_OnOrder)(nil), Source: "framework_rules.proto:52", Required: true},
+		{Interface: (*troupe_framework_rules_proto_Controller_OnNotice)(nil), Source: "framework_rules.proto:53", Required: false},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -429,12 +434,12 @@ var troupe_framework_rules_proto_Controller = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(ControllerOnOrderHandler); ok {
+			if h, ok := b.(troupe_framework_rules_proto_Controller_OnOrder); ok {
 				h.OnOrder(ctx, m.(*Note))
 				return true
 			}
 		case 1:
-			if h, ok := b.(ControllerOnNoticeHandler); ok {
+			if h, ok := b.(troupe_framework_rules_proto_Controller_OnNotice); ok {
 				h.OnNotice(ctx, m.(*Note))
 				return true
 			}
@@ -483,9 +488,9 @@ func AsProfile(ctx *actors.Context, actor actors.Ref) (ProfileRef, bool) {
 	return ProfileRef{actor}, impl.Is(ctx, &troupe_framework_rules_proto_Profile, actor)
 }
 
-// NearbyProfile returns each Profile within radius of a point, nearest first.
-func NearbyProfile(ctx *actors.Context, point actors.Vec3, radius float64) []ProfileRef {
-	return impl.Nearby[ProfileRef](ctx, &troupe_framework_rules_proto_Profile, point, radius)
+// AllProfile returns each Profile that this side can read, by id.
+func AllProfile(ctx *actors.Context) []ProfileRef {
+	return impl.All[ProfileRef](ctx, &troupe_framework_rules_proto_Profile)
 }
 
 // ProfileView is a read-only copy of a Profile.
@@ -575,6 +580,11 @@ func AsHero(ctx *actors.Context, actor actors.Ref) (HeroRef, bool) {
 	return HeroRef{actor}, impl.Is(ctx, &troupe_framework_rules_proto_Hero, actor)
 }
 
+// AllHero returns each Hero that this side can read, by id.
+func AllHero(ctx *actors.Context) []HeroRef {
+	return impl.All[HeroRef](ctx, &troupe_framework_rules_proto_Hero)
+}
+
 // NearbyHero returns each Hero within radius of a point, nearest first.
 func NearbyHero(ctx *actors.Context, point actors.Vec3, radius float64) []HeroRef {
 	return impl.Nearby[HeroRef](ctx, &troupe_framework_rules_proto_Hero, point, radius)
@@ -620,12 +630,12 @@ func (r HeroRef) Checked(ctx *actors.Context, args *Note) error {
 	return impl.Call(ctx, r.target(), 2, args)
 }
 
-// Request makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Request makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *HeroActor) Request(ctx *actors.Context, args *Note, then func(ctx *actors.Context, reply *Note, err error)) {
 	impl.CallWithReply(ctx, b.target(), 3, args, then)
 }
 
-// Request makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Request makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r HeroRef) Request(ctx *actors.Context, args *Note, then func(ctx *actors.Context, reply *Note, err error)) {
 	impl.CallWithReply(ctx, r.target(), 3, args, then)
 }
@@ -707,58 +717,58 @@ func (v HeroView) GetPlan() string {
 	return m.GetPlan()
 }
 
-// HeroOnServerHandler is a behaviour that runs the call Server.
-type HeroOnServerHandler interface {
+type troupe_framework_rules_proto_Hero_OnServer interface {
+	// OnServer runs the call Server.
 	OnServer(ctx *actors.Context, args *Note)
 }
 
-// HeroOnOpenHandler is a behaviour that runs the call Open.
-type HeroOnOpenHandler interface {
+type troupe_framework_rules_proto_Hero_OnOpen interface {
+	// OnOpen runs the call Open.
 	OnOpen(ctx *actors.Context, args *Note)
 }
 
-// HeroValidateCheckedHandler is a behaviour that checks a client's Checked. An error disconnects that client.
-type HeroValidateCheckedHandler interface {
+type troupe_framework_rules_proto_Hero_ValidateChecked interface {
+	// ValidateChecked checks a client's Checked. An error disconnects that client.
 	ValidateChecked(ctx *actors.Context, args *Note) error
 }
 
-// HeroOnCheckedHandler is a behaviour that runs the call Checked.
-type HeroOnCheckedHandler interface {
+type troupe_framework_rules_proto_Hero_OnChecked interface {
+	// OnChecked runs the call Checked.
 	OnChecked(ctx *actors.Context, args *Note)
 }
 
-// HeroOnRequestHandler is a behaviour that runs the call Request.
-type HeroOnRequestHandler interface {
+type troupe_framework_rules_proto_Hero_OnRequest interface {
+	// OnRequest runs the call Request.
 	OnRequest(ctx *actors.Context, args *Note, reply actors.Reply[*Note])
 }
 
-// HeroOnClientHandler is a behaviour that runs the call Client.
-type HeroOnClientHandler interface {
+type troupe_framework_rules_proto_Hero_OnClient interface {
+	// OnClient runs the call Client.
 	OnClient(ctx *actors.Context, args *Note)
 }
 
-// HeroOnMulticastHandler is a behaviour that runs the call Multicast.
-type HeroOnMulticastHandler interface {
+type troupe_framework_rules_proto_Hero_OnMulticast interface {
+	// OnMulticast runs the call Multicast.
 	OnMulticast(ctx *actors.Context, args *Note)
 }
 
-// HeroOnPlayersHandler is a behaviour that runs the call Players.
-type HeroOnPlayersHandler interface {
+type troupe_framework_rules_proto_Hero_OnPlayers interface {
+	// OnPlayers runs the call Players.
 	OnPlayers(ctx *actors.Context, args *Note)
 }
 
-// HeroOnFlashHandler is a behaviour that runs the call Flash.
-type HeroOnFlashHandler interface {
+type troupe_framework_rules_proto_Hero_OnFlash interface {
+	// OnFlash runs the call Flash.
 	OnFlash(ctx *actors.Context, args *Note)
 }
 
-// HeroOnNoteHandler is a behaviour that takes the message Note.
-type HeroOnNoteHandler interface {
-	OnNote(ctx *actors.Context, message *Note)
+type troupe_framework_rules_proto_Hero_ReceiveNote interface {
+	// ReceiveNote takes the message Note.
+	ReceiveNote(ctx *actors.Context, message *Note)
 }
 
-// HeroOnInputHandler is a behaviour that takes its player's input for a tick, before Tick. It must not keep the message.
-type HeroOnInputHandler interface {
+type troupe_framework_rules_proto_Hero_OnInput interface {
+	// OnInput takes its player's input for a tick, before Tick. It must not keep the message.
 	OnInput(ctx *actors.Context, input *Push)
 }
 
@@ -771,17 +781,17 @@ var troupe_framework_rules_proto_Hero = impl.Binding{
 		(*Push)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*HeroOnServerHandler)(nil), Source: "framework_rules.proto:70", Required: true},
-		{Interface: (*HeroOnOpenHandler)(nil), Source: "framework_rules.proto:71", Required: true},
-		{Interface: (*HeroValidateCheckedHandler)(nil), Source: "framework_rules.proto:72", Required: true},
-		{Interface: (*HeroOnCheckedHandler)(nil), Source: "framework_rules.proto:72", Required: true},
-		{Interface: (*HeroOnRequestHandler)(nil), Source: "framework_rules.proto:73", Required: true},
-		{Interface: (*HeroOnClientHandler)(nil), Source: "framework_rules.proto:74", Required: false},
-		{Interface: (*HeroOnMulticastHandler)(nil), Source: "framework_rules.proto:75", Required: false},
-		{Interface: (*HeroOnPlayersHandler)(nil), Source: "framework_rules.proto:76", Required: false},
-		{Interface: (*HeroOnFlashHandler)(nil), Source: "framework_rules.proto:77", Required: false},
-		{Interface: (*HeroOnNoteHandler)(nil), Source: "framework_rules.proto:61", Required: true},
-		{Interface: (*HeroOnInputHandler)(nil), Source: "framework_rules.proto:61", Required: true},
+		{Interface: (*troupe_framework_rules_proto_Hero_OnServer)(nil), Source: "framework_rules.proto:70", Required: true},
+		{Interface: (*troupe_framework_rules_proto_Hero_OnOpen)(nil), Source: "framework_rules.proto:71", Required: true},
+		{Interface: (*troupe_framework_rules_proto_Hero_ValidateChecked)(nil), Source: "framework_rules.proto:72", Required: true},
+		{Interface: (*troupe_framework_rules_proto_Hero_OnChecked)(nil), Source: "framework_rules.proto:72", Required: true},
+		{Interface: (*troupe_framework_rules_proto_Hero_OnRequest)(nil), Source: "framework_rules.proto:73", Required: true},
+		{Interface: (*troupe_framework_rules_proto_Hero_OnClient)(nil), Source: "framework_rules.proto:74", Required: false},
+		{Interface: (*troupe_framework_rules_proto_Hero_OnMulticast)(nil), Source: "framework_rules.proto:75", Required: false},
+		{Interface: (*troupe_framework_rules_proto_Hero_OnPlayers)(nil), Source: "framework_rules.proto:76", Required: false},
+		{Interface: (*troupe_framework_rules_proto_Hero_OnFlash)(nil), Source: "framework_rules.proto:77", Required: false},
+		{Interface: (*troupe_framework_rules_proto_Hero_ReceiveNote)(nil), Source: "framework_rules.proto:61", Required: true},
+		{Interface: (*troupe_framework_rules_proto_Hero_OnInput)(nil), Source: "framework_rules.proto:61", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Hero)
@@ -826,42 +836,42 @@ var troupe_framework_rules_proto_Hero = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(HeroOnServerHandler); ok {
+			if h, ok := b.(troupe_framework_rules_proto_Hero_OnServer); ok {
 				h.OnServer(ctx, m.(*Note))
 				return true
 			}
 		case 1:
-			if h, ok := b.(HeroOnOpenHandler); ok {
+			if h, ok := b.(troupe_framework_rules_proto_Hero_OnOpen); ok {
 				h.OnOpen(ctx, m.(*Note))
 				return true
 			}
 		case 2:
-			if h, ok := b.(HeroOnCheckedHandler); ok {
+			if h, ok := b.(troupe_framework_rules_proto_Hero_OnChecked); ok {
 				h.OnChecked(ctx, m.(*Note))
 				return true
 			}
 		case 3:
-			if h, ok := b.(HeroOnRequestHandler); ok {
+			if h, ok := b.(troupe_framework_rules_proto_Hero_OnRequest); ok {
 				h.OnRequest(ctx, m.(*Note), actors.Reply[*Note](reply))
 				return true
 			}
 		case 4:
-			if h, ok := b.(HeroOnClientHandler); ok {
+			if h, ok := b.(troupe_framework_rules_proto_Hero_OnClient); ok {
 				h.OnClient(ctx, m.(*Note))
 				return true
 			}
 		case 5:
-			if h, ok := b.(HeroOnMulticastHandler); ok {
+			if h, ok := b.(troupe_framework_rules_proto_Hero_OnMulticast); ok {
 				h.OnMulticast(ctx, m.(*Note))
 				return true
 			}
 		case 6:
-			if h, ok := b.(HeroOnPlayersHandler); ok {
+			if h, ok := b.(troupe_framework_rules_proto_Hero_OnPlayers); ok {
 				h.OnPlayers(ctx, m.(*Note))
 				return true
 			}
 		case 7:
-			if h, ok := b.(HeroOnFlashHandler); ok {
+			if h, ok := b.(troupe_framework_rules_proto_Hero_OnFlash); ok {
 				h.OnFlash(ctx, m.(*Note))
 				return true
 			}
@@ -871,7 +881,7 @@ var troupe_framework_rules_proto_Hero = impl.Binding{
 	Validate: func(b any, ctx *actors.Context, index int, m actors.Message) error {
 		switch index {
 		case 2:
-			if h, ok := b.(HeroValidateCheckedHandler); ok {
+			if h, ok := b.(troupe_framework_rules_proto_Hero_ValidateChecked); ok {
 				return h.ValidateChecked(ctx, m.(*Note))
 			}
 		}
@@ -880,15 +890,15 @@ var troupe_framework_rules_proto_Hero = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Note:
-			if h, ok := b.(HeroOnNoteHandler); ok {
-				h.OnNote(ctx, m.(*Note))
+			if h, ok := b.(troupe_framework_rules_proto_Hero_ReceiveNote); ok {
+				h.ReceiveNote(ctx, m.(*Note))
 				return true
 			}
 		}
 		return false
 	},
 	Input: func(b any, ctx *actors.Context, m actors.Message) {
-		if h, ok := b.(HeroOnInputHandler); ok {
+		if h, ok := b.(troupe_framework_rules_proto_Hero_OnInput); ok {
 			h.OnInput(ctx, m.(*Push))
 		}
 	},
@@ -936,6 +946,11 @@ func AsCrate(ctx *actors.Context, actor actors.Ref) (CrateRef, bool) {
 	return CrateRef{actor}, impl.Is(ctx, &troupe_framework_rules_proto_Crate, actor)
 }
 
+// AllCrate returns each Crate that this side can read, by id.
+func AllCrate(ctx *actors.Context) []CrateRef {
+	return impl.All[CrateRef](ctx, &troupe_framework_rules_proto_Crate)
+}
+
 // NearbyCrate returns each Crate within radius of a point, nearest first.
 func NearbyCrate(ctx *actors.Context, point actors.Vec3, radius float64) []CrateRef {
 	return impl.Nearby[CrateRef](ctx, &troupe_framework_rules_proto_Crate, point, radius)
@@ -961,9 +976,9 @@ func (v CrateView) GetN() int32 {
 	return int32(v.nums[0])
 }
 
-// CrateOnNoteHandler is a behaviour that takes the message Note.
-type CrateOnNoteHandler interface {
-	OnNote(ctx *actors.Context, message *Note)
+type troupe_framework_rules_proto_Crate_ReceiveNote interface {
+	// ReceiveNote takes the message Note.
+	ReceiveNote(ctx *actors.Context, message *Note)
 }
 
 var troupe_framework_rules_proto_Crate = impl.Binding{
@@ -973,7 +988,7 @@ var troupe_framework_rules_proto_Crate = impl.Binding{
 		(*Crate)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*CrateOnNoteHandler)(nil), Source: "framework_rules.proto:80", Required: true},
+		{Interface: (*troupe_framework_rules_proto_Crate_ReceiveNote)(nil), Source: "framework_rules.proto:80", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Crate)
@@ -995,8 +1010,8 @@ var troupe_framework_rules_proto_Crate = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Note:
-			if h, ok := b.(CrateOnNoteHandler); ok {
-				h.OnNote(ctx, m.(*Note))
+			if h, ok := b.(troupe_framework_rules_proto_Crate_ReceiveNote); ok {
+				h.ReceiveNote(ctx, m.(*Note))
 				return true
 			}
 		}
@@ -1130,9 +1145,9 @@ func AsLobbyMode(ctx *actors.Context, actor actors.Ref) (LobbyModeRef, bool) {
 	return LobbyModeRef{actor}, impl.Is(ctx, &troupe_framework_rules_proto_LobbyMode, actor)
 }
 
-// NearbyLobbyMode returns each LobbyMode within radius of a point, nearest first.
-func NearbyLobbyMode(ctx *actors.Context, point actors.Vec3, radius float64) []LobbyModeRef {
-	return impl.Nearby[LobbyModeRef](ctx, &troupe_framework_rules_proto_LobbyMode, point, radius)
+// AllLobbyMode returns each LobbyMode that this side can read, by id.
+func AllLobbyMode(ctx *actors.Context) []LobbyModeRef {
+	return impl.All[LobbyModeRef](ctx, &troupe_framework_rules_proto_LobbyMode)
 }
 
 // LobbyModeView is a read-only copy of a LobbyMode.
@@ -1197,9 +1212,9 @@ func AsLobbyBoard(ctx *actors.Context, actor actors.Ref) (LobbyBoardRef, bool) {
 	return LobbyBoardRef{actor}, impl.Is(ctx, &troupe_framework_rules_proto_LobbyBoard, actor)
 }
 
-// NearbyLobbyBoard returns each LobbyBoard within radius of a point, nearest first.
-func NearbyLobbyBoard(ctx *actors.Context, point actors.Vec3, radius float64) []LobbyBoardRef {
-	return impl.Nearby[LobbyBoardRef](ctx, &troupe_framework_rules_proto_LobbyBoard, point, radius)
+// AllLobbyBoard returns each LobbyBoard that this side can read, by id.
+func AllLobbyBoard(ctx *actors.Context) []LobbyBoardRef {
+	return impl.All[LobbyBoardRef](ctx, &troupe_framework_rules_proto_LobbyBoard)
 }
 
 // LobbyBoardView is a read-only copy of a LobbyBoard.
@@ -1269,6 +1284,11 @@ func AsLobbyController(ctx *actors.Context, actor actors.Ref) (LobbyControllerRe
 	return LobbyControllerRef{actor}, impl.Is(ctx, &troupe_framework_rules_proto_LobbyController, actor)
 }
 
+// AllLobbyController returns each LobbyController that this side can read, by id.
+func AllLobbyController(ctx *actors.Context) []LobbyControllerRef {
+	return impl.All[LobbyControllerRef](ctx, &troupe_framework_rules_proto_LobbyController)
+}
+
 // NearbyLobbyController returns each LobbyController within radius of a point, nearest first.
 func NearbyLobbyController(ctx *actors.Context, point actors.Vec3, radius float64) []LobbyControllerRef {
 	return impl.Nearby[LobbyControllerRef](ctx, &troupe_framework_rules_proto_LobbyController, point, radius)
@@ -1336,9 +1356,9 @@ func AsLobbyProfile(ctx *actors.Context, actor actors.Ref) (LobbyProfileRef, boo
 	return LobbyProfileRef{actor}, impl.Is(ctx, &troupe_framework_rules_proto_LobbyProfile, actor)
 }
 
-// NearbyLobbyProfile returns each LobbyProfile within radius of a point, nearest first.
-func NearbyLobbyProfile(ctx *actors.Context, point actors.Vec3, radius float64) []LobbyProfileRef {
-	return impl.Nearby[LobbyProfileRef](ctx, &troupe_framework_rules_proto_LobbyProfile, point, radius)
+// AllLobbyProfile returns each LobbyProfile that this side can read, by id.
+func AllLobbyProfile(ctx *actors.Context) []LobbyProfileRef {
+	return impl.All[LobbyProfileRef](ctx, &troupe_framework_rules_proto_LobbyProfile)
 }
 
 // LobbyProfileView is a read-only copy of a LobbyProfile.

@@ -49,6 +49,11 @@ func AsRunner(ctx *actors.Context, actor actors.Ref) (RunnerRef, bool) {
 	return RunnerRef{actor}, impl.Is(ctx, &troupe_prediction_rules_proto_Runner, actor)
 }
 
+// AllRunner returns each Runner that this side can read, by id.
+func AllRunner(ctx *actors.Context) []RunnerRef {
+	return impl.All[RunnerRef](ctx, &troupe_prediction_rules_proto_Runner)
+}
+
 // NearbyRunner returns each Runner within radius of a point, nearest first.
 func NearbyRunner(ctx *actors.Context, point actors.Vec3, radius float64) []RunnerRef {
 	return impl.Nearby[RunnerRef](ctx, &troupe_prediction_rules_proto_Runner, point, radius)
@@ -104,12 +109,12 @@ func (r RunnerRef) Multicast(ctx *actors.Context, args *Note) error {
 	return impl.Call(ctx, r.target(), 3, args)
 }
 
-// Request makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Request makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *RunnerActor) Request(ctx *actors.Context, args *Note, then func(ctx *actors.Context, reply *Note, err error)) {
 	impl.CallWithReply(ctx, b.target(), 4, args, then)
 }
 
-// Request makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Request makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r RunnerRef) Request(ctx *actors.Context, args *Note, then func(ctx *actors.Context, reply *Note, err error)) {
 	impl.CallWithReply(ctx, r.target(), 4, args, then)
 }
@@ -171,6 +176,9 @@ func (v RunnerView) GetCharge() *Charge {
 	return m.GetCharge()
 }
 
+// HasCharge reports whether the property charge is set.
+func (v RunnerView) HasCharge() bool { return v.blobs.Has(0) }
+
 // GetTrail returns the property trail.
 func (v RunnerView) GetTrail() []float64 {
 	var m Runner
@@ -185,53 +193,53 @@ func (v RunnerView) GetWear() map[uint32]float32 {
 	return m.GetWear()
 }
 
-// RunnerOnLocalHandler is a behaviour that runs the call Local.
-type RunnerOnLocalHandler interface {
+type troupe_prediction_rules_proto_Runner_OnLocal interface {
+	// OnLocal runs the call Local.
 	OnLocal(ctx *actors.Context, args *Note)
 }
 
-// RunnerOnServerHandler is a behaviour that runs the call Server.
-type RunnerOnServerHandler interface {
+type troupe_prediction_rules_proto_Runner_OnServer interface {
+	// OnServer runs the call Server.
 	OnServer(ctx *actors.Context, args *Note)
 }
 
-// RunnerOnClientHandler is a behaviour that runs the call Client.
-type RunnerOnClientHandler interface {
+type troupe_prediction_rules_proto_Runner_OnClient interface {
+	// OnClient runs the call Client.
 	OnClient(ctx *actors.Context, args *Note)
 }
 
-// RunnerOnMulticastHandler is a behaviour that runs the call Multicast.
-type RunnerOnMulticastHandler interface {
+type troupe_prediction_rules_proto_Runner_OnMulticast interface {
+	// OnMulticast runs the call Multicast.
 	OnMulticast(ctx *actors.Context, args *Note)
 }
 
-// RunnerOnRequestHandler is a behaviour that runs the call Request.
-type RunnerOnRequestHandler interface {
+type troupe_prediction_rules_proto_Runner_OnRequest interface {
+	// OnRequest runs the call Request.
 	OnRequest(ctx *actors.Context, args *Note, reply actors.Reply[*Note])
 }
 
-// RunnerOnShootHandler is a behaviour that runs the call Shoot.
-type RunnerOnShootHandler interface {
+type troupe_prediction_rules_proto_Runner_OnShoot interface {
+	// OnShoot runs the call Shoot.
 	OnShoot(ctx *actors.Context, args *Aim)
 }
 
-// RunnerOnRepAmmoHandler is a behaviour that is told when ammo changes.
-type RunnerOnRepAmmoHandler interface {
+type troupe_prediction_rules_proto_Runner_OnRepAmmo interface {
+	// OnRepAmmo is told when ammo changes.
 	OnRepAmmo(ctx *actors.Context, old int32)
 }
 
-// RunnerOnRepHealthHandler is a behaviour that is told when health changes.
-type RunnerOnRepHealthHandler interface {
+type troupe_prediction_rules_proto_Runner_OnRepHealth interface {
+	// OnRepHealth is told when health changes.
 	OnRepHealth(ctx *actors.Context, old int32)
 }
 
-// RunnerOnNoteHandler is a behaviour that takes the message Note.
-type RunnerOnNoteHandler interface {
-	OnNote(ctx *actors.Context, message *Note)
+type troupe_prediction_rules_proto_Runner_ReceiveNote interface {
+	// ReceiveNote takes the message Note.
+	ReceiveNote(ctx *actors.Context, message *Note)
 }
 
-// RunnerStepHandler is a behaviour that advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
-type RunnerStepHandler interface {
+type troupe_prediction_rules_proto_Runner_Step interface {
+	// Step advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
 	Step(ctx *actors.Context, input *Stick)
 }
 
@@ -245,16 +253,16 @@ var troupe_prediction_rules_proto_Runner = impl.Binding{
 		(*Stick)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*RunnerOnLocalHandler)(nil), Source: "prediction_rules.proto:54", Required: false},
-		{Interface: (*RunnerOnServerHandler)(nil), Source: "prediction_rules.proto:57", Required: true},
-		{Interface: (*RunnerOnClientHandler)(nil), Source: "prediction_rules.proto:60", Required: false},
-		{Interface: (*RunnerOnMulticastHandler)(nil), Source: "prediction_rules.proto:63", Required: false},
-		{Interface: (*RunnerOnRequestHandler)(nil), Source: "prediction_rules.proto:66", Required: true},
-		{Interface: (*RunnerOnShootHandler)(nil), Source: "prediction_rules.proto:69", Required: true},
-		{Interface: (*RunnerOnRepAmmoHandler)(nil), Source: "prediction_rules.proto:43", Required: false},
-		{Interface: (*RunnerOnRepHealthHandler)(nil), Source: "prediction_rules.proto:49", Required: false},
-		{Interface: (*RunnerOnNoteHandler)(nil), Source: "prediction_rules.proto:33", Required: true},
-		{Interface: (*RunnerStepHandler)(nil), Source: "prediction_rules.proto:33", Required: true},
+		{Interface: (*troupe_prediction_rules_proto_Runner_OnLocal)(nil), Source: "prediction_rules.proto:54", Required: false},
+		{Interface: (*troupe_prediction_rules_proto_Runner_OnServer)(nil), Source: "prediction_rules.proto:57", Required: true},
+		{Interface: (*troupe_prediction_rules_proto_Runner_OnClient)(nil), Source: "prediction_rules.proto:60", Required: false},
+		{Interface: (*troupe_prediction_rules_proto_Runner_OnMulticast)(nil), Source: "prediction_rules.proto:63", Required: false},
+		{Interface: (*troupe_prediction_rules_proto_Runner_OnRequest)(nil), Source: "prediction_rules.proto:66", Required: true},
+		{Interface: (*troupe_prediction_rules_proto_Runner_OnShoot)(nil), Source: "prediction_rules.proto:69", Required: true},
+		{Interface: (*troupe_prediction_rules_proto_Runner_OnRepAmmo)(nil), Source: "prediction_rules.proto:43", Required: false},
+		{Interface: (*troupe_prediction_rules_proto_Runner_OnRepHealth)(nil), Source: "prediction_rules.proto:49", Required: false},
+		{Interface: (*troupe_prediction_rules_proto_Runner_ReceiveNote)(nil), Source: "prediction_rules.proto:33", Required: true},
+		{Interface: (*troupe_prediction_rules_proto_Runner_Step)(nil), Source: "prediction_rules.proto:33", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Runner)
@@ -335,32 +343,32 @@ var troupe_prediction_rules_proto_Runner = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(RunnerOnLocalHandler); ok {
+			if h, ok := b.(troupe_prediction_rules_proto_Runner_OnLocal); ok {
 				h.OnLocal(ctx, m.(*Note))
 				return true
 			}
 		case 1:
-			if h, ok := b.(RunnerOnServerHandler); ok {
+			if h, ok := b.(troupe_prediction_rules_proto_Runner_OnServer); ok {
 				h.OnServer(ctx, m.(*Note))
 				return true
 			}
 		case 2:
-			if h, ok := b.(RunnerOnClientHandler); ok {
+			if h, ok := b.(troupe_prediction_rules_proto_Runner_OnClient); ok {
 				h.OnClient(ctx, m.(*Note))
 				return true
 			}
 		case 3:
-			if h, ok := b.(RunnerOnMulticastHandler); ok {
+			if h, ok := b.(troupe_prediction_rules_proto_Runner_OnMulticast); ok {
 				h.OnMulticast(ctx, m.(*Note))
 				return true
 			}
 		case 4:
-			if h, ok := b.(RunnerOnRequestHandler); ok {
+			if h, ok := b.(troupe_prediction_rules_proto_Runner_OnRequest); ok {
 				h.OnRequest(ctx, m.(*Note), actors.Reply[*Note](reply))
 				return true
 			}
 		case 5:
-			if h, ok := b.(RunnerOnShootHandler); ok {
+			if h, ok := b.(troupe_prediction_rules_proto_Runner_OnShoot); ok {
 				h.OnShoot(ctx, m.(*Aim))
 				return true
 			}
@@ -370,11 +378,11 @@ var troupe_prediction_rules_proto_Runner = impl.Binding{
 	OnRep: func(b any, ctx *actors.Context, number int32, m actors.Message) {
 		switch number {
 		case 2:
-			if h, ok := b.(RunnerOnRepAmmoHandler); ok {
+			if h, ok := b.(troupe_prediction_rules_proto_Runner_OnRepAmmo); ok {
 				h.OnRepAmmo(ctx, m.(*Runner).GetAmmo())
 			}
 		case 8:
-			if h, ok := b.(RunnerOnRepHealthHandler); ok {
+			if h, ok := b.(troupe_prediction_rules_proto_Runner_OnRepHealth); ok {
 				h.OnRepHealth(ctx, m.(*Runner).GetHealth())
 			}
 		}
@@ -382,15 +390,15 @@ var troupe_prediction_rules_proto_Runner = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Note:
-			if h, ok := b.(RunnerOnNoteHandler); ok {
-				h.OnNote(ctx, m.(*Note))
+			if h, ok := b.(troupe_prediction_rules_proto_Runner_ReceiveNote); ok {
+				h.ReceiveNote(ctx, m.(*Note))
 				return true
 			}
 		}
 		return false
 	},
 	Input: func(b any, ctx *actors.Context, m actors.Message) {
-		if h, ok := b.(RunnerStepHandler); ok {
+		if h, ok := b.(troupe_prediction_rules_proto_Runner_Step); ok {
 			h.Step(ctx, m.(*Stick))
 		}
 	},
@@ -548,6 +556,11 @@ func AsRocket(ctx *actors.Context, actor actors.Ref) (RocketRef, bool) {
 	return RocketRef{actor}, impl.Is(ctx, &troupe_prediction_rules_proto_Rocket, actor)
 }
 
+// AllRocket returns each Rocket that this side can read, by id.
+func AllRocket(ctx *actors.Context) []RocketRef {
+	return impl.All[RocketRef](ctx, &troupe_prediction_rules_proto_Rocket)
+}
+
 // NearbyRocket returns each Rocket within radius of a point, nearest first.
 func NearbyRocket(ctx *actors.Context, point actors.Vec3, radius float64) []RocketRef {
 	return impl.Nearby[RocketRef](ctx, &troupe_prediction_rules_proto_Rocket, point, radius)
@@ -651,6 +664,11 @@ func AsTarget(ctx *actors.Context, actor actors.Ref) (TargetRef, bool) {
 	return TargetRef{actor}, impl.Is(ctx, &troupe_prediction_rules_proto_Target, actor)
 }
 
+// AllTarget returns each Target that this side can read, by id.
+func AllTarget(ctx *actors.Context) []TargetRef {
+	return impl.All[TargetRef](ctx, &troupe_prediction_rules_proto_Target)
+}
+
 // NearbyTarget returns each Target within radius of a point, nearest first.
 func NearbyTarget(ctx *actors.Context, point actors.Vec3, radius float64) []TargetRef {
 	return impl.Nearby[TargetRef](ctx, &troupe_prediction_rules_proto_Target, point, radius)
@@ -686,8 +704,8 @@ func (v TargetView) GetWrittenAt() uint64 {
 	return uint64(v.nums[0])
 }
 
-// TargetOnPingHandler is a behaviour that runs the call Ping.
-type TargetOnPingHandler interface {
+type troupe_prediction_rules_proto_Target_OnPing interface {
+	// OnPing runs the call Ping.
 	OnPing(ctx *actors.Context, args *Note)
 }
 
@@ -699,7 +717,7 @@ var troupe_prediction_rules_proto_Target = impl.Binding{
 		(*Note)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*TargetOnPingHandler)(nil), Source: "prediction_rules.proto:103", Required: false},
+		{Interface: (*troupe_prediction_rules_proto_Target_OnPing)(nil), Source: "prediction_rules.proto:103", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Target)
@@ -727,7 +745,7 @@ var troupe_prediction_rules_proto_Target = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(TargetOnPingHandler); ok {
+			if h, ok := b.(troupe_prediction_rules_proto_Target_OnPing); ok {
 				h.OnPing(ctx, m.(*Note))
 				return true
 			}
@@ -776,6 +794,11 @@ func SpawnSlowTarget(ctx *actors.Context, init func(state *SlowTarget), options 
 // AsSlowTarget returns a typed reference, and whether the actor is a SlowTarget that is alive on this side.
 func AsSlowTarget(ctx *actors.Context, actor actors.Ref) (SlowTargetRef, bool) {
 	return SlowTargetRef{actor}, impl.Is(ctx, &troupe_prediction_rules_proto_SlowTarget, actor)
+}
+
+// AllSlowTarget returns each SlowTarget that this side can read, by id.
+func AllSlowTarget(ctx *actors.Context) []SlowTargetRef {
+	return impl.All[SlowTargetRef](ctx, &troupe_prediction_rules_proto_SlowTarget)
 }
 
 // NearbySlowTarget returns each SlowTarget within radius of a point, nearest first.
@@ -850,6 +873,11 @@ func AsBomb(ctx *actors.Context, actor actors.Ref) (BombRef, bool) {
 	return BombRef{actor}, impl.Is(ctx, &troupe_prediction_rules_proto_Bomb, actor)
 }
 
+// AllBomb returns each Bomb that this side can read, by id.
+func AllBomb(ctx *actors.Context) []BombRef {
+	return impl.All[BombRef](ctx, &troupe_prediction_rules_proto_Bomb)
+}
+
 // NearbyBomb returns each Bomb within radius of a point, nearest first.
 func NearbyBomb(ctx *actors.Context, point actors.Vec3, radius float64) []BombRef {
 	return impl.Nearby[BombRef](ctx, &troupe_prediction_rules_proto_Bomb, point, radius)
@@ -880,8 +908,8 @@ func (r BombRef) Read(ctx *actors.Context) (BombView, bool) {
 	return v, ok
 }
 
-// BombOnBeepHandler is a behaviour that runs the call Beep.
-type BombOnBeepHandler interface {
+type troupe_prediction_rules_proto_Bomb_OnBeep interface {
+	// OnBeep runs the call Beep.
 	OnBeep(ctx *actors.Context, args *Note)
 }
 
@@ -893,7 +921,7 @@ var troupe_prediction_rules_proto_Bomb = impl.Binding{
 		(*Note)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*BombOnBeepHandler)(nil), Source: "prediction_rules.proto:110", Required: false},
+		{Interface: (*troupe_prediction_rules_proto_Bomb_OnBeep)(nil), Source: "prediction_rules.proto:110", Required: false},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Encode: func(m actors.Message, e *impl.Encoder) {
@@ -905,7 +933,7 @@ var troupe_prediction_rules_proto_Bomb = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(BombOnBeepHandler); ok {
+			if h, ok := b.(troupe_prediction_rules_proto_Bomb_OnBeep); ok {
 				h.OnBeep(ctx, m.(*Note))
 				return true
 			}
@@ -931,7 +959,7 @@ func troupe_prediction_rules_proto_encode1Note(m *Note, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Number) != 0 {
-		e.Varint(1, uint64(m.Number))
+		e.Varint(1, m.Number)
 	}
 }
 
@@ -940,7 +968,7 @@ func troupe_prediction_rules_proto_encode2Aim(m *Aim, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Number) != 0 {
-		e.Varint(1, uint64(m.Number))
+		e.Varint(1, m.Number)
 	}
 	if impl.FromDouble(m.X) != 0 {
 		e.Double(2, m.X)
@@ -964,10 +992,10 @@ func troupe_prediction_rules_proto_encode3Stick(m *Stick, e *impl.Encoder) {
 		e.Double(2, v)
 	}
 	if int64(m.Fire) != 0 {
-		e.Varint(3, uint64(m.Fire))
+		e.Varint(3, m.Fire)
 	}
 	if int64(m.Say) != 0 {
-		e.Varint(4, uint64(m.Say))
+		e.Varint(4, m.Say)
 	}
 	if m.Shoot != nil {
 		if mark, ok := e.Open(5); ok {

@@ -51,14 +51,19 @@ func AsThing(ctx *actors.Context, actor actors.Ref) (ThingRef, bool) {
 	return ThingRef{actor}, impl.Is(ctx, &troupe_state_rules_proto_Thing, actor)
 }
 
+// AllThing returns each Thing that this side can read, by id.
+func AllThing(ctx *actors.Context) []ThingRef {
+	return impl.All[ThingRef](ctx, &troupe_state_rules_proto_Thing)
+}
+
 // NearbyThing returns each Thing within radius of a point, nearest first.
 func NearbyThing(ctx *actors.Context, point actors.Vec3, radius float64) []ThingRef {
 	return impl.Nearby[ThingRef](ctx, &troupe_state_rules_proto_Thing, point, radius)
 }
 
-// AskQuery sends a copy of a question. then gets exactly one reply or error.
+// AskQuery sends a copy of a question. then, if not nil, gets exactly one reply or error.
 func (r ThingRef) AskQuery(ctx *actors.Context, question *Query, then func(ctx *actors.Context, reply *Note, err error)) {
-	impl.Ask(ctx, r.Ref, question, then)
+	impl.Ask(ctx, r.target(), question, then)
 }
 
 // Local makes the call: unreliable LOCAL.
@@ -151,12 +156,12 @@ func (r ThingRef) Checked(ctx *actors.Context, args *Note) error {
 	return impl.Call(ctx, r.target(), 8, args)
 }
 
-// Request makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Request makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *ThingActor) Request(ctx *actors.Context, args *Note, then func(ctx *actors.Context, reply *Note, err error)) {
 	impl.CallWithReply(ctx, b.target(), 9, args, then)
 }
 
-// Request makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Request makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r ThingRef) Request(ctx *actors.Context, args *Note, then func(ctx *actors.Context, reply *Note, err error)) {
 	impl.CallWithReply(ctx, r.target(), 9, args, then)
 }
@@ -178,27 +183,27 @@ func (r ThingRef) Read(ctx *actors.Context) (ThingView, bool) {
 
 // GetA returns the property a.
 func (v ThingView) GetA() int64 {
-	return int64(v.nums[0])
+	return v.nums[0]
 }
 
 // GetC returns the property c.
 func (v ThingView) GetC() int64 {
-	return int64(v.nums[1])
+	return v.nums[1]
 }
 
 // GetQuiet returns the property quiet.
 func (v ThingView) GetQuiet() int64 {
-	return int64(v.nums[2])
+	return v.nums[2]
 }
 
 // GetAlways returns the property always.
 func (v ThingView) GetAlways() int64 {
-	return int64(v.nums[3])
+	return v.nums[3]
 }
 
 // GetBoth returns the property both.
 func (v ThingView) GetBoth() int64 {
-	return int64(v.nums[4])
+	return v.nums[4]
 }
 
 // GetHealth returns the property health.
@@ -224,6 +229,9 @@ func (v ThingView) GetPair() *Pair {
 	v.blobs.Decode(1, &m)
 	return m.GetPair()
 }
+
+// HasPair reports whether the property pair is set.
+func (v ThingView) HasPair() bool { return v.blobs.Has(1) }
 
 // GetTargets returns the property targets.
 func (v ThingView) GetTargets() []*troupepb.Ref {
@@ -260,124 +268,124 @@ func (v ThingView) GetPrivate() string {
 	return m.GetPrivate()
 }
 
-// ThingOnLocalHandler is a behaviour that runs the call Local.
-type ThingOnLocalHandler interface {
+type troupe_state_rules_proto_Thing_OnLocal interface {
+	// OnLocal runs the call Local.
 	OnLocal(ctx *actors.Context, args *Note)
 }
 
-// ThingOnMulticastHandler is a behaviour that runs the call Multicast.
-type ThingOnMulticastHandler interface {
+type troupe_state_rules_proto_Thing_OnMulticast interface {
+	// OnMulticast runs the call Multicast.
 	OnMulticast(ctx *actors.Context, args *Note)
 }
 
-// ThingOnServerHandler is a behaviour that runs the call Server.
-type ThingOnServerHandler interface {
+type troupe_state_rules_proto_Thing_OnServer interface {
+	// OnServer runs the call Server.
 	OnServer(ctx *actors.Context, args *Note)
 }
 
-// ThingOnClientHandler is a behaviour that runs the call Client.
-type ThingOnClientHandler interface {
+type troupe_state_rules_proto_Thing_OnClient interface {
+	// OnClient runs the call Client.
 	OnClient(ctx *actors.Context, args *Note)
 }
 
-// ThingOnPlayersHandler is a behaviour that runs the call Players.
-type ThingOnPlayersHandler interface {
+type troupe_state_rules_proto_Thing_OnPlayers interface {
+	// OnPlayers runs the call Players.
 	OnPlayers(ctx *actors.Context, args *Note)
 }
 
-// ThingOnUnheardHandler is a behaviour that runs the call Unheard.
-type ThingOnUnheardHandler interface {
+type troupe_state_rules_proto_Thing_OnUnheard interface {
+	// OnUnheard runs the call Unheard.
 	OnUnheard(ctx *actors.Context)
 }
 
-// ThingOnOpenHandler is a behaviour that runs the call Open.
-type ThingOnOpenHandler interface {
+type troupe_state_rules_proto_Thing_OnOpen interface {
+	// OnOpen runs the call Open.
 	OnOpen(ctx *actors.Context, args *Note)
 }
 
-// ThingOnCappedHandler is a behaviour that runs the call Capped.
-type ThingOnCappedHandler interface {
+type troupe_state_rules_proto_Thing_OnCapped interface {
+	// OnCapped runs the call Capped.
 	OnCapped(ctx *actors.Context, args *Note)
 }
 
-// ThingValidateCheckedHandler is a behaviour that checks a client's Checked. An error disconnects that client.
-type ThingValidateCheckedHandler interface {
+type troupe_state_rules_proto_Thing_ValidateChecked interface {
+	// ValidateChecked checks a client's Checked. An error disconnects that client.
 	ValidateChecked(ctx *actors.Context, args *Note) error
 }
 
-// ThingOnCheckedHandler is a behaviour that runs the call Checked.
-type ThingOnCheckedHandler interface {
+type troupe_state_rules_proto_Thing_OnChecked interface {
+	// OnChecked runs the call Checked.
 	OnChecked(ctx *actors.Context, args *Note)
 }
 
-// ThingValidateRequestHandler is a behaviour that checks a client's Request. An error disconnects that client.
-type ThingValidateRequestHandler interface {
+type troupe_state_rules_proto_Thing_ValidateRequest interface {
+	// ValidateRequest checks a client's Request. An error disconnects that client.
 	ValidateRequest(ctx *actors.Context, args *Note) error
 }
 
-// ThingOnRequestHandler is a behaviour that runs the call Request.
-type ThingOnRequestHandler interface {
+type troupe_state_rules_proto_Thing_OnRequest interface {
+	// OnRequest runs the call Request.
 	OnRequest(ctx *actors.Context, args *Note, reply actors.Reply[*Note])
 }
 
-// ThingOnRepAHandler is a behaviour that is told when a changes.
-type ThingOnRepAHandler interface {
+type troupe_state_rules_proto_Thing_OnRepA interface {
+	// OnRepA is told when a changes.
 	OnRepA(ctx *actors.Context, old int64)
 }
 
-// ThingOnRepCHandler is a behaviour that is told when c changes.
-type ThingOnRepCHandler interface {
+type troupe_state_rules_proto_Thing_OnRepC interface {
+	// OnRepC is told when c changes.
 	OnRepC(ctx *actors.Context, old int64)
 }
 
-// ThingOnRepAlwaysHandler is a behaviour that is told when always changes.
-type ThingOnRepAlwaysHandler interface {
+type troupe_state_rules_proto_Thing_OnRepAlways interface {
+	// OnRepAlways is told when always changes.
 	OnRepAlways(ctx *actors.Context, old int64)
 }
 
-// ThingOnRepBothHandler is a behaviour that is told when both changes.
-type ThingOnRepBothHandler interface {
+type troupe_state_rules_proto_Thing_OnRepBoth interface {
+	// OnRepBoth is told when both changes.
 	OnRepBoth(ctx *actors.Context, old int64)
 }
 
-// ThingOnRepHealthHandler is a behaviour that is told when health changes.
-type ThingOnRepHealthHandler interface {
+type troupe_state_rules_proto_Thing_OnRepHealth interface {
+	// OnRepHealth is told when health changes.
 	OnRepHealth(ctx *actors.Context, old int32)
 }
 
-// ThingOnRepTargetHandler is a behaviour that is told when target changes.
-type ThingOnRepTargetHandler interface {
+type troupe_state_rules_proto_Thing_OnRepTarget interface {
+	// OnRepTarget is told when target changes.
 	OnRepTarget(ctx *actors.Context, old *troupepb.Ref)
 }
 
-// ThingOnRepLabelHandler is a behaviour that is told when label changes.
-type ThingOnRepLabelHandler interface {
+type troupe_state_rules_proto_Thing_OnRepLabel interface {
+	// OnRepLabel is told when label changes.
 	OnRepLabel(ctx *actors.Context, old string)
 }
 
-// ThingOnRepPairHandler is a behaviour that is told when pair changes.
-type ThingOnRepPairHandler interface {
+type troupe_state_rules_proto_Thing_OnRepPair interface {
+	// OnRepPair is told when pair changes.
 	OnRepPair(ctx *actors.Context, old *Pair)
 }
 
-// ThingOnRepTargetsHandler is a behaviour that is told when targets changes.
-type ThingOnRepTargetsHandler interface {
+type troupe_state_rules_proto_Thing_OnRepTargets interface {
+	// OnRepTargets is told when targets changes.
 	OnRepTargets(ctx *actors.Context, old []*troupepb.Ref)
 }
 
-// ThingOnRepNamedHandler is a behaviour that is told when named changes.
-type ThingOnRepNamedHandler interface {
+type troupe_state_rules_proto_Thing_OnRepNamed interface {
+	// OnRepNamed is told when named changes.
 	OnRepNamed(ctx *actors.Context, old map[string]*troupepb.Ref)
 }
 
-// ThingOnNoteHandler is a behaviour that takes the message Note.
-type ThingOnNoteHandler interface {
-	OnNote(ctx *actors.Context, message *Note)
+type troupe_state_rules_proto_Thing_ReceiveNote interface {
+	// ReceiveNote takes the message Note.
+	ReceiveNote(ctx *actors.Context, message *Note)
 }
 
-// ThingOnQueryHandler is a behaviour that answers the question Query.
-type ThingOnQueryHandler interface {
-	OnQuery(ctx *actors.Context, question *Query, reply actors.Reply[*Note])
+type troupe_state_rules_proto_Thing_AnswerQuery interface {
+	// AnswerQuery answers the question Query.
+	AnswerQuery(ctx *actors.Context, question *Query, reply actors.Reply[*Note])
 }
 
 var troupe_state_rules_proto_Thing = impl.Binding{
@@ -390,53 +398,53 @@ var troupe_state_rules_proto_Thing = impl.Binding{
 		(*Note)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*ThingOnLocalHandler)(nil), Source: "state_rules.proto:53", Required: false},
-		{Interface: (*ThingOnMulticastHandler)(nil), Source: "state_rules.proto:54", Required: false},
-		{Interface: (*ThingOnServerHandler)(nil), Source: "state_rules.proto:55", Required: true},
-		{Interface: (*ThingOnClientHandler)(nil), Source: "state_rules.proto:56", Required: false},
-		{Interface: (*ThingOnPlayersHandler)(nil), Source: "state_rules.proto:57", Required: false},
-		{Interface: (*ThingOnUnheardHandler)(nil), Source: "state_rules.proto:58", Required: false},
-		{Interface: (*ThingOnOpenHandler)(nil), Source: "state_rules.proto:59", Required: true},
-		{Interface: (*ThingOnCappedHandler)(nil), Source: "state_rules.proto:60", Required: true},
-		{Interface: (*ThingValidateCheckedHandler)(nil), Source: "state_rules.proto:61", Required: true},
-		{Interface: (*ThingOnCheckedHandler)(nil), Source: "state_rules.proto:61", Required: true},
-		{Interface: (*ThingValidateRequestHandler)(nil), Source: "state_rules.proto:62", Required: true},
-		{Interface: (*ThingOnRequestHandler)(nil), Source: "state_rules.proto:62", Required: true},
-		{Interface: (*ThingOnRepAHandler)(nil), Source: "state_rules.proto:20", Required: false},
-		{Interface: (*ThingOnRepCHandler)(nil), Source: "state_rules.proto:18", Required: false},
-		{Interface: (*ThingOnRepAlwaysHandler)(nil), Source: "state_rules.proto:23", Required: false},
-		{Interface: (*ThingOnRepBothHandler)(nil), Source: "state_rules.proto:24", Required: false},
-		{Interface: (*ThingOnRepHealthHandler)(nil), Source: "state_rules.proto:25", Required: false},
-		{Interface: (*ThingOnRepTargetHandler)(nil), Source: "state_rules.proto:26", Required: false},
-		{Interface: (*ThingOnRepLabelHandler)(nil), Source: "state_rules.proto:19", Required: false},
-		{Interface: (*ThingOnRepPairHandler)(nil), Source: "state_rules.proto:21", Required: false},
-		{Interface: (*ThingOnRepTargetsHandler)(nil), Source: "state_rules.proto:27", Required: false},
-		{Interface: (*ThingOnRepNamedHandler)(nil), Source: "state_rules.proto:28", Required: false},
-		{Interface: (*ThingOnNoteHandler)(nil), Source: "state_rules.proto:8", Required: true},
-		{Interface: (*ThingOnQueryHandler)(nil), Source: "state_rules.proto:8", Required: true},
+		{Interface: (*troupe_state_rules_proto_Thing_OnLocal)(nil), Source: "state_rules.proto:53", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnMulticast)(nil), Source: "state_rules.proto:54", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnServer)(nil), Source: "state_rules.proto:55", Required: true},
+		{Interface: (*troupe_state_rules_proto_Thing_OnClient)(nil), Source: "state_rules.proto:56", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnPlayers)(nil), Source: "state_rules.proto:57", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnUnheard)(nil), Source: "state_rules.proto:58", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnOpen)(nil), Source: "state_rules.proto:59", Required: true},
+		{Interface: (*troupe_state_rules_proto_Thing_OnCapped)(nil), Source: "state_rules.proto:60", Required: true},
+		{Interface: (*troupe_state_rules_proto_Thing_ValidateChecked)(nil), Source: "state_rules.proto:61", Required: true},
+		{Interface: (*troupe_state_rules_proto_Thing_OnChecked)(nil), Source: "state_rules.proto:61", Required: true},
+		{Interface: (*troupe_state_rules_proto_Thing_ValidateRequest)(nil), Source: "state_rules.proto:62", Required: true},
+		{Interface: (*troupe_state_rules_proto_Thing_OnRequest)(nil), Source: "state_rules.proto:62", Required: true},
+		{Interface: (*troupe_state_rules_proto_Thing_OnRepA)(nil), Source: "state_rules.proto:20", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnRepC)(nil), Source: "state_rules.proto:18", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnRepAlways)(nil), Source: "state_rules.proto:23", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnRepBoth)(nil), Source: "state_rules.proto:24", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnRepHealth)(nil), Source: "state_rules.proto:25", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnRepTarget)(nil), Source: "state_rules.proto:26", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnRepLabel)(nil), Source: "state_rules.proto:19", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnRepPair)(nil), Source: "state_rules.proto:21", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnRepTargets)(nil), Source: "state_rules.proto:27", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_OnRepNamed)(nil), Source: "state_rules.proto:28", Required: false},
+		{Interface: (*troupe_state_rules_proto_Thing_ReceiveNote)(nil), Source: "state_rules.proto:8", Required: true},
+		{Interface: (*troupe_state_rules_proto_Thing_AnswerQuery)(nil), Source: "state_rules.proto:8", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Thing)
-		out[0] = int64(m.A)
-		out[1] = int64(m.C)
-		out[2] = int64(m.Quiet)
-		out[3] = int64(m.Always)
-		out[4] = int64(m.Both)
+		out[0] = m.A
+		out[1] = m.C
+		out[2] = m.Quiet
+		out[3] = m.Always
+		out[4] = m.Both
 		out[5] = int64(m.Health)
 		out[6] = int64(m.Target.GetId())
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Thing); number {
 		case 1:
-			m.A = int64(v)
+			m.A = v
 		case 4:
-			m.C = int64(v)
+			m.C = v
 		case 5:
-			m.Quiet = int64(v)
+			m.Quiet = v
 		case 6:
-			m.Always = int64(v)
+			m.Always = v
 		case 7:
-			m.Both = int64(v)
+			m.Both = v
 		case 8:
 			m.Health = int32(v)
 		case 9:
@@ -532,52 +540,52 @@ var troupe_state_rules_proto_Thing = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(ThingOnLocalHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnLocal); ok {
 				h.OnLocal(ctx, m.(*Note))
 				return true
 			}
 		case 1:
-			if h, ok := b.(ThingOnMulticastHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnMulticast); ok {
 				h.OnMulticast(ctx, m.(*Note))
 				return true
 			}
 		case 2:
-			if h, ok := b.(ThingOnServerHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnServer); ok {
 				h.OnServer(ctx, m.(*Note))
 				return true
 			}
 		case 3:
-			if h, ok := b.(ThingOnClientHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnClient); ok {
 				h.OnClient(ctx, m.(*Note))
 				return true
 			}
 		case 4:
-			if h, ok := b.(ThingOnPlayersHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnPlayers); ok {
 				h.OnPlayers(ctx, m.(*Note))
 				return true
 			}
 		case 5:
-			if h, ok := b.(ThingOnUnheardHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnUnheard); ok {
 				h.OnUnheard(ctx)
 				return true
 			}
 		case 6:
-			if h, ok := b.(ThingOnOpenHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnOpen); ok {
 				h.OnOpen(ctx, m.(*Note))
 				return true
 			}
 		case 7:
-			if h, ok := b.(ThingOnCappedHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnCapped); ok {
 				h.OnCapped(ctx, m.(*Note))
 				return true
 			}
 		case 8:
-			if h, ok := b.(ThingOnCheckedHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnChecked); ok {
 				h.OnChecked(ctx, m.(*Note))
 				return true
 			}
 		case 9:
-			if h, ok := b.(ThingOnRequestHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnRequest); ok {
 				h.OnRequest(ctx, m.(*Note), actors.Reply[*Note](reply))
 				return true
 			}
@@ -587,11 +595,11 @@ var troupe_state_rules_proto_Thing = impl.Binding{
 	Validate: func(b any, ctx *actors.Context, index int, m actors.Message) error {
 		switch index {
 		case 8:
-			if h, ok := b.(ThingValidateCheckedHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_ValidateChecked); ok {
 				return h.ValidateChecked(ctx, m.(*Note))
 			}
 		case 9:
-			if h, ok := b.(ThingValidateRequestHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_ValidateRequest); ok {
 				return h.ValidateRequest(ctx, m.(*Note))
 			}
 		}
@@ -600,43 +608,43 @@ var troupe_state_rules_proto_Thing = impl.Binding{
 	OnRep: func(b any, ctx *actors.Context, number int32, m actors.Message) {
 		switch number {
 		case 1:
-			if h, ok := b.(ThingOnRepAHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnRepA); ok {
 				h.OnRepA(ctx, m.(*Thing).GetA())
 			}
 		case 4:
-			if h, ok := b.(ThingOnRepCHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnRepC); ok {
 				h.OnRepC(ctx, m.(*Thing).GetC())
 			}
 		case 6:
-			if h, ok := b.(ThingOnRepAlwaysHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnRepAlways); ok {
 				h.OnRepAlways(ctx, m.(*Thing).GetAlways())
 			}
 		case 7:
-			if h, ok := b.(ThingOnRepBothHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnRepBoth); ok {
 				h.OnRepBoth(ctx, m.(*Thing).GetBoth())
 			}
 		case 8:
-			if h, ok := b.(ThingOnRepHealthHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnRepHealth); ok {
 				h.OnRepHealth(ctx, m.(*Thing).GetHealth())
 			}
 		case 9:
-			if h, ok := b.(ThingOnRepTargetHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnRepTarget); ok {
 				h.OnRepTarget(ctx, m.(*Thing).GetTarget())
 			}
 		case 2:
-			if h, ok := b.(ThingOnRepLabelHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnRepLabel); ok {
 				h.OnRepLabel(ctx, m.(*Thing).GetLabel())
 			}
 		case 3:
-			if h, ok := b.(ThingOnRepPairHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnRepPair); ok {
 				h.OnRepPair(ctx, m.(*Thing).GetPair())
 			}
 		case 10:
-			if h, ok := b.(ThingOnRepTargetsHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnRepTargets); ok {
 				h.OnRepTargets(ctx, m.(*Thing).GetTargets())
 			}
 		case 11:
-			if h, ok := b.(ThingOnRepNamedHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Thing_OnRepNamed); ok {
 				h.OnRepNamed(ctx, m.(*Thing).GetNamed())
 			}
 		}
@@ -644,13 +652,13 @@ var troupe_state_rules_proto_Thing = impl.Binding{
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
 		switch m.(type) {
 		case *Note:
-			if h, ok := b.(ThingOnNoteHandler); ok {
-				h.OnNote(ctx, m.(*Note))
+			if h, ok := b.(troupe_state_rules_proto_Thing_ReceiveNote); ok {
+				h.ReceiveNote(ctx, m.(*Note))
 				return true
 			}
 		case *Query:
-			if h, ok := b.(ThingOnQueryHandler); ok {
-				h.OnQuery(ctx, m.(*Query), actors.Reply[*Note](reply))
+			if h, ok := b.(troupe_state_rules_proto_Thing_AnswerQuery); ok {
+				h.AnswerQuery(ctx, m.(*Query), actors.Reply[*Note](reply))
 				return true
 			}
 		}
@@ -797,17 +805,17 @@ func (r GearRef) Read(ctx *actors.Context) (GearView, bool) {
 
 // GetLevel returns the property level.
 func (v GearView) GetLevel() int64 {
-	return int64(v.nums[0])
+	return v.nums[0]
 }
 
 // GetFirst returns the property first.
 func (v GearView) GetFirst() int64 {
-	return int64(v.nums[1])
+	return v.nums[1]
 }
 
 // GetBoth returns the property both.
 func (v GearView) GetBoth() int64 {
-	return int64(v.nums[2])
+	return v.nums[2]
 }
 
 // GetSecret returns the property secret.
@@ -817,43 +825,43 @@ func (v GearView) GetSecret() string {
 	return m.GetSecret()
 }
 
-// GearOnLocalHandler is a behaviour that runs the call Local.
-type GearOnLocalHandler interface {
+type troupe_state_rules_proto_Gear_OnLocal interface {
+	// OnLocal runs the call Local.
 	OnLocal(ctx *actors.Context, args *Note)
 }
 
-// GearOnMulticastHandler is a behaviour that runs the call Multicast.
-type GearOnMulticastHandler interface {
+type troupe_state_rules_proto_Gear_OnMulticast interface {
+	// OnMulticast runs the call Multicast.
 	OnMulticast(ctx *actors.Context, args *Note)
 }
 
-// GearOnServerHandler is a behaviour that runs the call Server.
-type GearOnServerHandler interface {
+type troupe_state_rules_proto_Gear_OnServer interface {
+	// OnServer runs the call Server.
 	OnServer(ctx *actors.Context, args *Note)
 }
 
-// GearOnClientHandler is a behaviour that runs the call Client.
-type GearOnClientHandler interface {
+type troupe_state_rules_proto_Gear_OnClient interface {
+	// OnClient runs the call Client.
 	OnClient(ctx *actors.Context, args *Note)
 }
 
-// GearOnPlayersHandler is a behaviour that runs the call Players.
-type GearOnPlayersHandler interface {
+type troupe_state_rules_proto_Gear_OnPlayers interface {
+	// OnPlayers runs the call Players.
 	OnPlayers(ctx *actors.Context, args *Note)
 }
 
-// GearOnNoticeHandler is a behaviour that runs the call Notice.
-type GearOnNoticeHandler interface {
+type troupe_state_rules_proto_Gear_OnNotice interface {
+	// OnNotice runs the call Notice.
 	OnNotice(ctx *actors.Context, args *Note)
 }
 
-// GearOnRepLevelHandler is a behaviour that is told when level changes.
-type GearOnRepLevelHandler interface {
+type troupe_state_rules_proto_Gear_OnRepLevel interface {
+	// OnRepLevel is told when level changes.
 	OnRepLevel(ctx *actors.Context, old int64)
 }
 
-// GearOnRepBothHandler is a behaviour that is told when both changes.
-type GearOnRepBothHandler interface {
+type troupe_state_rules_proto_Gear_OnRepBoth interface {
+	// OnRepBoth is told when both changes.
 	OnRepBoth(ctx *actors.Context, old int64)
 }
 
@@ -865,29 +873,29 @@ var troupe_state_rules_proto_Gear = impl.Binding{
 		(*Note)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*GearOnLocalHandler)(nil), Source: "state_rules.proto:76", Required: false},
-		{Interface: (*GearOnMulticastHandler)(nil), Source: "state_rules.proto:77", Required: false},
-		{Interface: (*GearOnServerHandler)(nil), Source: "state_rules.proto:78", Required: true},
-		{Interface: (*GearOnClientHandler)(nil), Source: "state_rules.proto:79", Required: false},
-		{Interface: (*GearOnPlayersHandler)(nil), Source: "state_rules.proto:80", Required: false},
-		{Interface: (*GearOnNoticeHandler)(nil), Source: "state_rules.proto:81", Required: false},
-		{Interface: (*GearOnRepLevelHandler)(nil), Source: "state_rules.proto:68", Required: false},
-		{Interface: (*GearOnRepBothHandler)(nil), Source: "state_rules.proto:71", Required: false},
+		{Interface: (*troupe_state_rules_proto_Gear_OnLocal)(nil), Source: "state_rules.proto:76", Required: false},
+		{Interface: (*troupe_state_rules_proto_Gear_OnMulticast)(nil), Source: "state_rules.proto:77", Required: false},
+		{Interface: (*troupe_state_rules_proto_Gear_OnServer)(nil), Source: "state_rules.proto:78", Required: true},
+		{Interface: (*troupe_state_rules_proto_Gear_OnClient)(nil), Source: "state_rules.proto:79", Required: false},
+		{Interface: (*troupe_state_rules_proto_Gear_OnPlayers)(nil), Source: "state_rules.proto:80", Required: false},
+		{Interface: (*troupe_state_rules_proto_Gear_OnNotice)(nil), Source: "state_rules.proto:81", Required: false},
+		{Interface: (*troupe_state_rules_proto_Gear_OnRepLevel)(nil), Source: "state_rules.proto:68", Required: false},
+		{Interface: (*troupe_state_rules_proto_Gear_OnRepBoth)(nil), Source: "state_rules.proto:71", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Gear)
-		out[0] = int64(m.Level)
-		out[1] = int64(m.First)
-		out[2] = int64(m.Both)
+		out[0] = m.Level
+		out[1] = m.First
+		out[2] = m.Both
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Gear); number {
 		case 1:
-			m.Level = int64(v)
+			m.Level = v
 		case 3:
-			m.First = int64(v)
+			m.First = v
 		case 4:
-			m.Both = int64(v)
+			m.Both = v
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -920,32 +928,32 @@ var troupe_state_rules_proto_Gear = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(GearOnLocalHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Gear_OnLocal); ok {
 				h.OnLocal(ctx, m.(*Note))
 				return true
 			}
 		case 1:
-			if h, ok := b.(GearOnMulticastHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Gear_OnMulticast); ok {
 				h.OnMulticast(ctx, m.(*Note))
 				return true
 			}
 		case 2:
-			if h, ok := b.(GearOnServerHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Gear_OnServer); ok {
 				h.OnServer(ctx, m.(*Note))
 				return true
 			}
 		case 3:
-			if h, ok := b.(GearOnClientHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Gear_OnClient); ok {
 				h.OnClient(ctx, m.(*Note))
 				return true
 			}
 		case 4:
-			if h, ok := b.(GearOnPlayersHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Gear_OnPlayers); ok {
 				h.OnPlayers(ctx, m.(*Note))
 				return true
 			}
 		case 5:
-			if h, ok := b.(GearOnNoticeHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Gear_OnNotice); ok {
 				h.OnNotice(ctx, m.(*Note))
 				return true
 			}
@@ -955,11 +963,11 @@ var troupe_state_rules_proto_Gear = impl.Binding{
 	OnRep: func(b any, ctx *actors.Context, number int32, m actors.Message) {
 		switch number {
 		case 1:
-			if h, ok := b.(GearOnRepLevelHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Gear_OnRepLevel); ok {
 				h.OnRepLevel(ctx, m.(*Gear).GetLevel())
 			}
 		case 4:
-			if h, ok := b.(GearOnRepBothHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Gear_OnRepBoth); ok {
 				h.OnRepBoth(ctx, m.(*Gear).GetBoth())
 			}
 		}
@@ -1047,7 +1055,7 @@ func (r BrainRef) Read(ctx *actors.Context) (BrainView, bool) {
 
 // GetPlan returns the property plan.
 func (v BrainView) GetPlan() int64 {
-	return int64(v.nums[0])
+	return v.nums[0]
 }
 
 var troupe_state_rules_proto_Brain = impl.Binding{
@@ -1059,12 +1067,12 @@ var troupe_state_rules_proto_Brain = impl.Binding{
 	Handlers: []impl.Handler{},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Brain)
-		out[0] = int64(m.Plan)
+		out[0] = m.Plan
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Brain); number {
 		case 1:
-			m.Plan = int64(v)
+			m.Plan = v
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -1114,6 +1122,11 @@ func SpawnGhost(ctx *actors.Context, init func(state *Ghost), options ...actors.
 // AsGhost returns a typed reference, and whether the actor is a Ghost that is alive on this side.
 func AsGhost(ctx *actors.Context, actor actors.Ref) (GhostRef, bool) {
 	return GhostRef{actor}, impl.Is(ctx, &troupe_state_rules_proto_Ghost, actor)
+}
+
+// AllGhost returns each Ghost that this side can read, by id.
+func AllGhost(ctx *actors.Context) []GhostRef {
+	return impl.All[GhostRef](ctx, &troupe_state_rules_proto_Ghost)
 }
 
 // NearbyGhost returns each Ghost within radius of a point, nearest first.
@@ -1186,6 +1199,11 @@ func AsRock(ctx *actors.Context, actor actors.Ref) (RockRef, bool) {
 	return RockRef{actor}, impl.Is(ctx, &troupe_state_rules_proto_Rock, actor)
 }
 
+// AllRock returns each Rock that this side can read, by id.
+func AllRock(ctx *actors.Context) []RockRef {
+	return impl.All[RockRef](ctx, &troupe_state_rules_proto_Rock)
+}
+
 // NearbyRock returns each Rock within radius of a point, nearest first.
 func NearbyRock(ctx *actors.Context, point actors.Vec3, radius float64) []RockRef {
 	return impl.Nearby[RockRef](ctx, &troupe_state_rules_proto_Rock, point, radius)
@@ -1208,7 +1226,7 @@ func (r RockRef) Read(ctx *actors.Context) (RockView, bool) {
 
 // GetN returns the property n.
 func (v RockView) GetN() int64 {
-	return int64(v.nums[0])
+	return v.nums[0]
 }
 
 var troupe_state_rules_proto_Rock = impl.Binding{
@@ -1220,12 +1238,12 @@ var troupe_state_rules_proto_Rock = impl.Binding{
 	Handlers: []impl.Handler{},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Rock)
-		out[0] = int64(m.N)
+		out[0] = m.N
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Rock); number {
 		case 1:
-			m.N = int64(v)
+			m.N = v
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -1275,6 +1293,11 @@ func SpawnVeiled(ctx *actors.Context, init func(state *Veiled), options ...actor
 // AsVeiled returns a typed reference, and whether the actor is a Veiled that is alive on this side.
 func AsVeiled(ctx *actors.Context, actor actors.Ref) (VeiledRef, bool) {
 	return VeiledRef{actor}, impl.Is(ctx, &troupe_state_rules_proto_Veiled, actor)
+}
+
+// AllVeiled returns each Veiled that this side can read, by id.
+func AllVeiled(ctx *actors.Context) []VeiledRef {
+	return impl.All[VeiledRef](ctx, &troupe_state_rules_proto_Veiled)
 }
 
 // NearbyVeiled returns each Veiled within radius of a point, nearest first.
@@ -1409,8 +1432,8 @@ func (v VeiledView) GetHand() []int32 {
 	return m.GetHand()
 }
 
-// VeiledOnRepAmmoHandler is a behaviour that is told when ammo changes.
-type VeiledOnRepAmmoHandler interface {
+type troupe_state_rules_proto_Veiled_OnRepAmmo interface {
+	// OnRepAmmo is told when ammo changes.
 	OnRepAmmo(ctx *actors.Context, old int32)
 }
 
@@ -1421,7 +1444,7 @@ var troupe_state_rules_proto_Veiled = impl.Binding{
 		(*Veiled)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*VeiledOnRepAmmoHandler)(nil), Source: "state_rules.proto:111", Required: false},
+		{Interface: (*troupe_state_rules_proto_Veiled_OnRepAmmo)(nil), Source: "state_rules.proto:111", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Veiled)
@@ -1523,7 +1546,7 @@ var troupe_state_rules_proto_Veiled = impl.Binding{
 	OnRep: func(b any, ctx *actors.Context, number int32, m actors.Message) {
 		switch number {
 		case 11:
-			if h, ok := b.(VeiledOnRepAmmoHandler); ok {
+			if h, ok := b.(troupe_state_rules_proto_Veiled_OnRepAmmo); ok {
 				h.OnRepAmmo(ctx, m.(*Veiled).GetAmmo())
 			}
 		}
@@ -1568,6 +1591,11 @@ func SpawnStore(ctx *actors.Context, init func(state *Store), options ...actors.
 // AsStore returns a typed reference, and whether the actor is a Store that is alive on this side.
 func AsStore(ctx *actors.Context, actor actors.Ref) (StoreRef, bool) {
 	return StoreRef{actor}, impl.Is(ctx, &troupe_state_rules_proto_Store, actor)
+}
+
+// AllStore returns each Store that this side can read, by id.
+func AllStore(ctx *actors.Context) []StoreRef {
+	return impl.All[StoreRef](ctx, &troupe_state_rules_proto_Store)
 }
 
 // NearbyStore returns each Store within radius of a point, nearest first.
@@ -1715,6 +1743,11 @@ func AsGauge(ctx *actors.Context, actor actors.Ref) (GaugeRef, bool) {
 	return GaugeRef{actor}, impl.Is(ctx, &troupe_state_rules_proto_Gauge, actor)
 }
 
+// AllGauge returns each Gauge that this side can read, by id.
+func AllGauge(ctx *actors.Context) []GaugeRef {
+	return impl.All[GaugeRef](ctx, &troupe_state_rules_proto_Gauge)
+}
+
 // NearbyGauge returns each Gauge within radius of a point, nearest first.
 func NearbyGauge(ctx *actors.Context, point actors.Vec3, radius float64) []GaugeRef {
 	return impl.Nearby[GaugeRef](ctx, &troupe_state_rules_proto_Gauge, point, radius)
@@ -1776,12 +1809,18 @@ func (v GaugeView) GetSpare() float64 {
 	return m.GetSpare()
 }
 
+// HasSpare reports whether the property spare is set.
+func (v GaugeView) HasSpare() bool { return v.blobs.Has(2) }
+
 // GetNote returns the property note.
 func (v GaugeView) GetNote() *Note {
 	var m Gauge
 	v.blobs.Decode(3, &m)
 	return m.GetNote()
 }
+
+// HasNote reports whether the property note is set.
+func (v GaugeView) HasNote() bool { return v.blobs.Has(3) }
 
 var troupe_state_rules_proto_Gauge = impl.Binding{
 	Name: "troupe.rules.state.Gauge",
@@ -1899,6 +1938,11 @@ func AsPreset(ctx *actors.Context, actor actors.Ref) (PresetRef, bool) {
 	return PresetRef{actor}, impl.Is(ctx, &troupe_state_rules_proto_Preset, actor)
 }
 
+// AllPreset returns each Preset that this side can read, by id.
+func AllPreset(ctx *actors.Context) []PresetRef {
+	return impl.All[PresetRef](ctx, &troupe_state_rules_proto_Preset)
+}
+
 // NearbyPreset returns each Preset within radius of a point, nearest first.
 func NearbyPreset(ctx *actors.Context, point actors.Vec3, radius float64) []PresetRef {
 	return impl.Nearby[PresetRef](ctx, &troupe_state_rules_proto_Preset, point, radius)
@@ -1950,6 +1994,9 @@ func (v PresetView) GetPair() *Pair {
 	return m.GetPair()
 }
 
+// HasPair reports whether the property pair is set.
+func (v PresetView) HasPair() bool { return v.blobs.Has(2) }
+
 // GetStock returns the property stock.
 func (v PresetView) GetStock() map[string]int32 {
 	var m Preset
@@ -1964,6 +2011,9 @@ func (v PresetView) GetScale() float32 {
 	return m.GetScale()
 }
 
+// HasScale reports whether the property scale is set.
+func (v PresetView) HasScale() bool { return v.blobs.Has(4) }
+
 // GetNumber returns the property number.
 func (v PresetView) GetNumber() int32 {
 	var m Preset
@@ -1971,12 +2021,18 @@ func (v PresetView) GetNumber() int32 {
 	return m.GetNumber()
 }
 
+// HasNumber reports whether the property number is set.
+func (v PresetView) HasNumber() bool { return v.blobs.Has(5) }
+
 // GetWord returns the property word.
 func (v PresetView) GetWord() string {
 	var m Preset
 	v.blobs.Decode(6, &m)
 	return m.GetWord()
 }
+
+// HasWord reports whether the property word is set.
+func (v PresetView) HasWord() bool { return v.blobs.Has(6) }
 
 var troupe_state_rules_proto_Preset = impl.Binding{
 	Name: "troupe.rules.state.Preset",
@@ -2070,10 +2126,10 @@ func troupe_state_rules_proto_encode0Pair(m *Pair, e *impl.Encoder) {
 	if m == nil {
 		return
 	}
-	if int64(m.X) != 0 {
+	if m.X != 0 {
 		e.Varint(1, uint64(m.X))
 	}
-	if int64(m.Y) != 0 {
+	if m.Y != 0 {
 		e.Varint(2, uint64(m.Y))
 	}
 }
@@ -2083,7 +2139,7 @@ func troupe_state_rules_proto_encode1Ref(m *troupepb.Ref, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Id) != 0 {
-		e.Varint(1, uint64(m.Id))
+		e.Varint(1, m.Id)
 	}
 }
 

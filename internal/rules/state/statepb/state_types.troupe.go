@@ -53,17 +53,22 @@ func AsZoo(ctx *actors.Context, actor actors.Ref) (ZooRef, bool) {
 	return ZooRef{actor}, impl.Is(ctx, &troupe_state_types_proto_Zoo, actor)
 }
 
+// AllZoo returns each Zoo that this side can read, by id.
+func AllZoo(ctx *actors.Context) []ZooRef {
+	return impl.All[ZooRef](ctx, &troupe_state_types_proto_Zoo)
+}
+
 // NearbyZoo returns each Zoo within radius of a point, nearest first.
 func NearbyZoo(ctx *actors.Context, point actors.Vec3, radius float64) []ZooRef {
 	return impl.Nearby[ZooRef](ctx, &troupe_state_types_proto_Zoo, point, radius)
 }
 
-// Echo makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Echo makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *ZooActor) Echo(ctx *actors.Context, args *Values, then func(ctx *actors.Context, reply *Values, err error)) {
 	impl.CallWithReply(ctx, b.target(), 0, args, then)
 }
 
-// Echo makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Echo makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r ZooRef) Echo(ctx *actors.Context, args *Values, then func(ctx *actors.Context, reply *Values, err error)) {
 	impl.CallWithReply(ctx, r.target(), 0, args, then)
 }
@@ -100,7 +105,7 @@ func (v ZooView) GetOneInt32() int32 {
 
 // GetOneInt64 returns the property one_int64.
 func (v ZooView) GetOneInt64() int64 {
-	return int64(v.nums[3])
+	return v.nums[3]
 }
 
 // GetOneUint32 returns the property one_uint32.
@@ -120,7 +125,7 @@ func (v ZooView) GetOneSint32() int32 {
 
 // GetOneSint64 returns the property one_sint64.
 func (v ZooView) GetOneSint64() int64 {
-	return int64(v.nums[7])
+	return v.nums[7]
 }
 
 // GetOneFixed32 returns the property one_fixed32.
@@ -140,7 +145,7 @@ func (v ZooView) GetOneSfixed32() int32 {
 
 // GetOneSfixed64 returns the property one_sfixed64.
 func (v ZooView) GetOneSfixed64() int64 {
-	return int64(v.nums[11])
+	return v.nums[11]
 }
 
 // GetOneBool returns the property one_bool.
@@ -160,7 +165,7 @@ func (v ZooView) GetRef() *troupepb.Ref {
 
 // GetLast returns the property last.
 func (v ZooView) GetLast() int64 {
-	return int64(v.nums[15])
+	return v.nums[15]
 }
 
 // GetOneString returns the property one_string.
@@ -184,12 +189,18 @@ func (v ZooView) GetMaybeDouble() float64 {
 	return m.GetMaybeDouble()
 }
 
+// HasMaybeDouble reports whether the property maybe_double is set.
+func (v ZooView) HasMaybeDouble() bool { return v.blobs.Has(2) }
+
 // GetMaybeFloat returns the property maybe_float.
 func (v ZooView) GetMaybeFloat() float32 {
 	var m Zoo
 	v.blobs.Decode(3, &m)
 	return m.GetMaybeFloat()
 }
+
+// HasMaybeFloat reports whether the property maybe_float is set.
+func (v ZooView) HasMaybeFloat() bool { return v.blobs.Has(3) }
 
 // GetMaybeInt32 returns the property maybe_int32.
 func (v ZooView) GetMaybeInt32() int32 {
@@ -198,12 +209,18 @@ func (v ZooView) GetMaybeInt32() int32 {
 	return m.GetMaybeInt32()
 }
 
+// HasMaybeInt32 reports whether the property maybe_int32 is set.
+func (v ZooView) HasMaybeInt32() bool { return v.blobs.Has(4) }
+
 // GetMaybeInt64 returns the property maybe_int64.
 func (v ZooView) GetMaybeInt64() int64 {
 	var m Zoo
 	v.blobs.Decode(5, &m)
 	return m.GetMaybeInt64()
 }
+
+// HasMaybeInt64 reports whether the property maybe_int64 is set.
+func (v ZooView) HasMaybeInt64() bool { return v.blobs.Has(5) }
 
 // GetMaybeUint32 returns the property maybe_uint32.
 func (v ZooView) GetMaybeUint32() uint32 {
@@ -212,12 +229,18 @@ func (v ZooView) GetMaybeUint32() uint32 {
 	return m.GetMaybeUint32()
 }
 
+// HasMaybeUint32 reports whether the property maybe_uint32 is set.
+func (v ZooView) HasMaybeUint32() bool { return v.blobs.Has(6) }
+
 // GetMaybeUint64 returns the property maybe_uint64.
 func (v ZooView) GetMaybeUint64() uint64 {
 	var m Zoo
 	v.blobs.Decode(7, &m)
 	return m.GetMaybeUint64()
 }
+
+// HasMaybeUint64 reports whether the property maybe_uint64 is set.
+func (v ZooView) HasMaybeUint64() bool { return v.blobs.Has(7) }
 
 // GetMaybeSint32 returns the property maybe_sint32.
 func (v ZooView) GetMaybeSint32() int32 {
@@ -226,12 +249,18 @@ func (v ZooView) GetMaybeSint32() int32 {
 	return m.GetMaybeSint32()
 }
 
+// HasMaybeSint32 reports whether the property maybe_sint32 is set.
+func (v ZooView) HasMaybeSint32() bool { return v.blobs.Has(8) }
+
 // GetMaybeSint64 returns the property maybe_sint64.
 func (v ZooView) GetMaybeSint64() int64 {
 	var m Zoo
 	v.blobs.Decode(9, &m)
 	return m.GetMaybeSint64()
 }
+
+// HasMaybeSint64 reports whether the property maybe_sint64 is set.
+func (v ZooView) HasMaybeSint64() bool { return v.blobs.Has(9) }
 
 // GetMaybeFixed32 returns the property maybe_fixed32.
 func (v ZooView) GetMaybeFixed32() uint32 {
@@ -240,12 +269,18 @@ func (v ZooView) GetMaybeFixed32() uint32 {
 	return m.GetMaybeFixed32()
 }
 
+// HasMaybeFixed32 reports whether the property maybe_fixed32 is set.
+func (v ZooView) HasMaybeFixed32() bool { return v.blobs.Has(10) }
+
 // GetMaybeFixed64 returns the property maybe_fixed64.
 func (v ZooView) GetMaybeFixed64() uint64 {
 	var m Zoo
 	v.blobs.Decode(11, &m)
 	return m.GetMaybeFixed64()
 }
+
+// HasMaybeFixed64 reports whether the property maybe_fixed64 is set.
+func (v ZooView) HasMaybeFixed64() bool { return v.blobs.Has(11) }
 
 // GetMaybeSfixed32 returns the property maybe_sfixed32.
 func (v ZooView) GetMaybeSfixed32() int32 {
@@ -254,12 +289,18 @@ func (v ZooView) GetMaybeSfixed32() int32 {
 	return m.GetMaybeSfixed32()
 }
 
+// HasMaybeSfixed32 reports whether the property maybe_sfixed32 is set.
+func (v ZooView) HasMaybeSfixed32() bool { return v.blobs.Has(12) }
+
 // GetMaybeSfixed64 returns the property maybe_sfixed64.
 func (v ZooView) GetMaybeSfixed64() int64 {
 	var m Zoo
 	v.blobs.Decode(13, &m)
 	return m.GetMaybeSfixed64()
 }
+
+// HasMaybeSfixed64 reports whether the property maybe_sfixed64 is set.
+func (v ZooView) HasMaybeSfixed64() bool { return v.blobs.Has(13) }
 
 // GetMaybeBool returns the property maybe_bool.
 func (v ZooView) GetMaybeBool() bool {
@@ -268,12 +309,18 @@ func (v ZooView) GetMaybeBool() bool {
 	return m.GetMaybeBool()
 }
 
+// HasMaybeBool reports whether the property maybe_bool is set.
+func (v ZooView) HasMaybeBool() bool { return v.blobs.Has(14) }
+
 // GetMaybeString returns the property maybe_string.
 func (v ZooView) GetMaybeString() string {
 	var m Zoo
 	v.blobs.Decode(15, &m)
 	return m.GetMaybeString()
 }
+
+// HasMaybeString reports whether the property maybe_string is set.
+func (v ZooView) HasMaybeString() bool { return v.blobs.Has(15) }
 
 // GetMaybeBytes returns the property maybe_bytes.
 func (v ZooView) GetMaybeBytes() []byte {
@@ -282,12 +329,18 @@ func (v ZooView) GetMaybeBytes() []byte {
 	return m.GetMaybeBytes()
 }
 
+// HasMaybeBytes reports whether the property maybe_bytes is set.
+func (v ZooView) HasMaybeBytes() bool { return v.blobs.Has(16) }
+
 // GetMaybeColour returns the property maybe_colour.
 func (v ZooView) GetMaybeColour() Colour {
 	var m Zoo
 	v.blobs.Decode(17, &m)
 	return m.GetMaybeColour()
 }
+
+// HasMaybeColour reports whether the property maybe_colour is set.
+func (v ZooView) HasMaybeColour() bool { return v.blobs.Has(17) }
 
 // GetListDouble returns the property list_double.
 func (v ZooView) GetListDouble() []float64 {
@@ -520,12 +573,18 @@ func (v ZooView) GetPickDouble() float64 {
 	return m.GetPickDouble()
 }
 
+// HasPickDouble reports whether the property pick_double is set.
+func (v ZooView) HasPickDouble() bool { return v.blobs.Has(50) }
+
 // GetPickSint32 returns the property pick_sint32.
 func (v ZooView) GetPickSint32() int32 {
 	var m Zoo
 	v.blobs.Decode(51, &m)
 	return m.GetPickSint32()
 }
+
+// HasPickSint32 reports whether the property pick_sint32 is set.
+func (v ZooView) HasPickSint32() bool { return v.blobs.Has(51) }
 
 // GetPickBool returns the property pick_bool.
 func (v ZooView) GetPickBool() bool {
@@ -534,12 +593,18 @@ func (v ZooView) GetPickBool() bool {
 	return m.GetPickBool()
 }
 
+// HasPickBool reports whether the property pick_bool is set.
+func (v ZooView) HasPickBool() bool { return v.blobs.Has(52) }
+
 // GetPickString returns the property pick_string.
 func (v ZooView) GetPickString() string {
 	var m Zoo
 	v.blobs.Decode(53, &m)
 	return m.GetPickString()
 }
+
+// HasPickString reports whether the property pick_string is set.
+func (v ZooView) HasPickString() bool { return v.blobs.Has(53) }
 
 // GetPickBytes returns the property pick_bytes.
 func (v ZooView) GetPickBytes() []byte {
@@ -548,12 +613,18 @@ func (v ZooView) GetPickBytes() []byte {
 	return m.GetPickBytes()
 }
 
+// HasPickBytes reports whether the property pick_bytes is set.
+func (v ZooView) HasPickBytes() bool { return v.blobs.Has(54) }
+
 // GetPickColour returns the property pick_colour.
 func (v ZooView) GetPickColour() Colour {
 	var m Zoo
 	v.blobs.Decode(55, &m)
 	return m.GetPickColour()
 }
+
+// HasPickColour reports whether the property pick_colour is set.
+func (v ZooView) HasPickColour() bool { return v.blobs.Has(55) }
 
 // GetPickTree returns the property pick_tree.
 func (v ZooView) GetPickTree() *Tree {
@@ -562,6 +633,9 @@ func (v ZooView) GetPickTree() *Tree {
 	return m.GetPickTree()
 }
 
+// HasPickTree reports whether the property pick_tree is set.
+func (v ZooView) HasPickTree() bool { return v.blobs.Has(56) }
+
 // GetPickRef returns the property pick_ref.
 func (v ZooView) GetPickRef() *troupepb.Ref {
 	var m Zoo
@@ -569,12 +643,18 @@ func (v ZooView) GetPickRef() *troupepb.Ref {
 	return m.GetPickRef()
 }
 
+// HasPickRef reports whether the property pick_ref is set.
+func (v ZooView) HasPickRef() bool { return v.blobs.Has(57) }
+
 // GetTree returns the property tree.
 func (v ZooView) GetTree() *Tree {
 	var m Zoo
 	v.blobs.Decode(58, &m)
 	return m.GetTree()
 }
+
+// HasTree reports whether the property tree is set.
+func (v ZooView) HasTree() bool { return v.blobs.Has(58) }
 
 // GetForest returns the property forest.
 func (v ZooView) GetForest() []*Tree {
@@ -604,12 +684,18 @@ func (v ZooView) GetWhen() *timestamppb.Timestamp {
 	return m.GetWhen()
 }
 
+// HasWhen reports whether the property when is set.
+func (v ZooView) HasWhen() bool { return v.blobs.Has(62) }
+
 // GetSpan returns the property span.
 func (v ZooView) GetSpan() *durationpb.Duration {
 	var m Zoo
 	v.blobs.Decode(63, &m)
 	return m.GetSpan()
 }
+
+// HasSpan reports whether the property span is set.
+func (v ZooView) HasSpan() bool { return v.blobs.Has(63) }
 
 // GetJson returns the property json.
 func (v ZooView) GetJson() *structpb.Struct {
@@ -618,12 +704,18 @@ func (v ZooView) GetJson() *structpb.Struct {
 	return m.GetJson()
 }
 
+// HasJson reports whether the property json is set.
+func (v ZooView) HasJson() bool { return v.blobs.Has(64) }
+
 // GetAny returns the property any.
 func (v ZooView) GetAny() *anypb.Any {
 	var m Zoo
 	v.blobs.Decode(65, &m)
 	return m.GetAny()
 }
+
+// HasAny reports whether the property any is set.
+func (v ZooView) HasAny() bool { return v.blobs.Has(65) }
 
 // GetWrapped returns the property wrapped.
 func (v ZooView) GetWrapped() *wrapperspb.FloatValue {
@@ -632,6 +724,9 @@ func (v ZooView) GetWrapped() *wrapperspb.FloatValue {
 	return m.GetWrapped()
 }
 
+// HasWrapped reports whether the property wrapped is set.
+func (v ZooView) HasWrapped() bool { return v.blobs.Has(66) }
+
 // GetValues returns the property values.
 func (v ZooView) GetValues() *Values {
 	var m Zoo
@@ -639,8 +734,11 @@ func (v ZooView) GetValues() *Values {
 	return m.GetValues()
 }
 
-// ZooOnEchoHandler is a behaviour that runs the call Echo.
-type ZooOnEchoHandler interface {
+// HasValues reports whether the property values is set.
+func (v ZooView) HasValues() bool { return v.blobs.Has(67) }
+
+type troupe_state_types_proto_Zoo_OnEcho interface {
+	// OnEcho runs the call Echo.
 	OnEcho(ctx *actors.Context, args *Values, reply actors.Reply[*Values])
 }
 
@@ -652,26 +750,26 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		(*Values)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*ZooOnEchoHandler)(nil), Source: "state_types.proto:208", Required: true},
+		{Interface: (*troupe_state_types_proto_Zoo_OnEcho)(nil), Source: "state_types.proto:208", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Zoo)
 		out[0] = impl.FromDouble(m.OneDouble)
 		out[1] = impl.FromFloat(m.OneFloat)
 		out[2] = int64(m.OneInt32)
-		out[3] = int64(m.OneInt64)
+		out[3] = m.OneInt64
 		out[4] = int64(m.OneUint32)
 		out[5] = int64(m.OneUint64)
 		out[6] = int64(m.OneSint32)
-		out[7] = int64(m.OneSint64)
+		out[7] = m.OneSint64
 		out[8] = int64(m.OneFixed32)
 		out[9] = int64(m.OneFixed64)
 		out[10] = int64(m.OneSfixed32)
-		out[11] = int64(m.OneSfixed64)
+		out[11] = m.OneSfixed64
 		out[12] = impl.FromBool(m.OneBool)
 		out[13] = int64(m.OneColour)
 		out[14] = int64(m.Ref.GetId())
-		out[15] = int64(m.Last)
+		out[15] = m.Last
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Zoo); number {
@@ -682,7 +780,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 3:
 			m.OneInt32 = int32(v)
 		case 4:
-			m.OneInt64 = int64(v)
+			m.OneInt64 = v
 		case 5:
 			m.OneUint32 = uint32(v)
 		case 6:
@@ -690,7 +788,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 7:
 			m.OneSint32 = int32(v)
 		case 8:
-			m.OneSint64 = int64(v)
+			m.OneSint64 = v
 		case 9:
 			m.OneFixed32 = uint32(v)
 		case 10:
@@ -698,7 +796,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 11:
 			m.OneSfixed32 = int32(v)
 		case 12:
-			m.OneSfixed64 = int64(v)
+			m.OneSfixed64 = v
 		case 13:
 			m.OneBool = v != 0
 		case 16:
@@ -706,7 +804,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 76:
 			m.Ref = actors.Ref(v).Proto()
 		case 536870911:
-			m.Last = int64(v)
+			m.Last = v
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -741,7 +839,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 			}
 		case 22:
 			if m.MaybeUint64 != nil {
-				e.Varint(22, uint64(m.GetMaybeUint64()))
+				e.Varint(22, m.GetMaybeUint64())
 			}
 		case 23:
 			if m.MaybeSint32 != nil {
@@ -749,15 +847,15 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 			}
 		case 24:
 			if m.MaybeSint64 != nil {
-				e.Zigzag(24, int64(m.GetMaybeSint64()))
+				e.Zigzag(24, m.GetMaybeSint64())
 			}
 		case 25:
 			if m.MaybeFixed32 != nil {
-				e.Fixed32(25, uint32(m.GetMaybeFixed32()))
+				e.Fixed32(25, m.GetMaybeFixed32())
 			}
 		case 26:
 			if m.MaybeFixed64 != nil {
-				e.Fixed64(26, uint64(m.GetMaybeFixed64()))
+				e.Fixed64(26, m.GetMaybeFixed64())
 			}
 		case 27:
 			if m.MaybeSfixed32 != nil {
@@ -805,7 +903,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 			}
 		case 38:
 			for _, v := range m.ListUint64 {
-				e.Varint(38, uint64(v))
+				e.Varint(38, v)
 			}
 		case 39:
 			for _, v := range m.ListSint32 {
@@ -813,15 +911,15 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 			}
 		case 40:
 			for _, v := range m.ListSint64 {
-				e.Zigzag(40, int64(v))
+				e.Zigzag(40, v)
 			}
 		case 41:
 			for _, v := range m.ListFixed32 {
-				e.Fixed32(41, uint32(v))
+				e.Fixed32(41, v)
 			}
 		case 42:
 			for _, v := range m.ListFixed64 {
-				e.Fixed64(42, uint64(v))
+				e.Fixed64(42, v)
 			}
 		case 43:
 			for _, v := range m.ListSfixed32 {
@@ -874,7 +972,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 52:
 			for _, k := range impl.Keys(m.MapInt64, make([]uint64, 0, 16)) {
 				if entry, ok := e.Open(52); ok {
-					e.Varint(1, uint64(k))
+					e.Varint(1, k)
 					e.Varint(2, uint64(m.MapInt64[k]))
 					e.Close(entry)
 				}
@@ -890,15 +988,15 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 54:
 			for _, k := range impl.Keys(m.MapUint64, make([]int64, 0, 16)) {
 				if entry, ok := e.Open(54); ok {
-					e.Zigzag(1, int64(k))
-					e.Varint(2, uint64(m.MapUint64[k]))
+					e.Zigzag(1, k)
+					e.Varint(2, m.MapUint64[k])
 					e.Close(entry)
 				}
 			}
 		case 55:
 			for _, k := range impl.Keys(m.MapSint32, make([]uint32, 0, 16)) {
 				if entry, ok := e.Open(55); ok {
-					e.Fixed32(1, uint32(k))
+					e.Fixed32(1, k)
 					e.Zigzag(2, int64(m.MapSint32[k]))
 					e.Close(entry)
 				}
@@ -906,8 +1004,8 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 56:
 			for _, k := range impl.Keys(m.MapSint64, make([]uint64, 0, 16)) {
 				if entry, ok := e.Open(56); ok {
-					e.Fixed64(1, uint64(k))
-					e.Zigzag(2, int64(m.MapSint64[k]))
+					e.Fixed64(1, k)
+					e.Zigzag(2, m.MapSint64[k])
 					e.Close(entry)
 				}
 			}
@@ -915,7 +1013,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 			for _, k := range impl.Keys(m.MapFixed32, make([]int32, 0, 16)) {
 				if entry, ok := e.Open(57); ok {
 					e.Fixed32(1, uint32(k))
-					e.Fixed32(2, uint32(m.MapFixed32[k]))
+					e.Fixed32(2, m.MapFixed32[k])
 					e.Close(entry)
 				}
 			}
@@ -923,7 +1021,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 			for _, k := range impl.Keys(m.MapFixed64, make([]int64, 0, 16)) {
 				if entry, ok := e.Open(58); ok {
 					e.Fixed64(1, uint64(k))
-					e.Fixed64(2, uint64(m.MapFixed64[k]))
+					e.Fixed64(2, m.MapFixed64[k])
 					e.Close(entry)
 				}
 			}
@@ -970,7 +1068,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 64:
 			for _, k := range impl.Keys(m.MapColour, make([]uint64, 0, 16)) {
 				if entry, ok := e.Open(64); ok {
-					e.Varint(1, uint64(k))
+					e.Varint(1, k)
 					e.Varint(2, uint64(m.MapColour[k]))
 					e.Close(entry)
 				}
@@ -1287,7 +1385,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(ZooOnEchoHandler); ok {
+			if h, ok := b.(troupe_state_types_proto_Zoo_OnEcho); ok {
 				h.OnEcho(ctx, m.(*Values), actors.Reply[*Values](reply))
 				return true
 			}
@@ -1325,7 +1423,7 @@ func troupe_state_types_proto_encode1Ref(m *troupepb.Ref, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Id) != 0 {
-		e.Varint(1, uint64(m.Id))
+		e.Varint(1, m.Id)
 	}
 }
 
@@ -1333,7 +1431,7 @@ func troupe_state_types_proto_encode2Timestamp(m *timestamppb.Timestamp, e *impl
 	if m == nil {
 		return
 	}
-	if int64(m.Seconds) != 0 {
+	if m.Seconds != 0 {
 		e.Varint(1, uint64(m.Seconds))
 	}
 	if int64(m.Nanos) != 0 {
@@ -1345,7 +1443,7 @@ func troupe_state_types_proto_encode3Duration(m *durationpb.Duration, e *impl.En
 	if m == nil {
 		return
 	}
-	if int64(m.Seconds) != 0 {
+	if m.Seconds != 0 {
 		e.Varint(1, uint64(m.Seconds))
 	}
 	if int64(m.Nanos) != 0 {
@@ -1403,31 +1501,31 @@ func troupe_state_types_proto_encode7Values(m *Values, e *impl.Encoder) {
 	if int64(m.OneInt32) != 0 {
 		e.Varint(3, uint64(m.OneInt32))
 	}
-	if int64(m.OneInt64) != 0 {
+	if m.OneInt64 != 0 {
 		e.Varint(4, uint64(m.OneInt64))
 	}
 	if int64(m.OneUint32) != 0 {
 		e.Varint(5, uint64(m.OneUint32))
 	}
 	if int64(m.OneUint64) != 0 {
-		e.Varint(6, uint64(m.OneUint64))
+		e.Varint(6, m.OneUint64)
 	}
 	if int64(m.OneSint32) != 0 {
 		e.Zigzag(7, int64(m.OneSint32))
 	}
-	if int64(m.OneSint64) != 0 {
-		e.Zigzag(8, int64(m.OneSint64))
+	if m.OneSint64 != 0 {
+		e.Zigzag(8, m.OneSint64)
 	}
 	if int64(m.OneFixed32) != 0 {
-		e.Fixed32(9, uint32(m.OneFixed32))
+		e.Fixed32(9, m.OneFixed32)
 	}
 	if int64(m.OneFixed64) != 0 {
-		e.Fixed64(10, uint64(m.OneFixed64))
+		e.Fixed64(10, m.OneFixed64)
 	}
 	if int64(m.OneSfixed32) != 0 {
 		e.Fixed32(11, uint32(m.OneSfixed32))
 	}
-	if int64(m.OneSfixed64) != 0 {
+	if m.OneSfixed64 != 0 {
 		e.Fixed64(12, uint64(m.OneSfixed64))
 	}
 	if impl.FromBool(m.OneBool) != 0 {
@@ -1458,19 +1556,19 @@ func troupe_state_types_proto_encode7Values(m *Values, e *impl.Encoder) {
 		e.Varint(21, uint64(m.GetMaybeUint32()))
 	}
 	if m.MaybeUint64 != nil {
-		e.Varint(22, uint64(m.GetMaybeUint64()))
+		e.Varint(22, m.GetMaybeUint64())
 	}
 	if m.MaybeSint32 != nil {
 		e.Zigzag(23, int64(m.GetMaybeSint32()))
 	}
 	if m.MaybeSint64 != nil {
-		e.Zigzag(24, int64(m.GetMaybeSint64()))
+		e.Zigzag(24, m.GetMaybeSint64())
 	}
 	if m.MaybeFixed32 != nil {
-		e.Fixed32(25, uint32(m.GetMaybeFixed32()))
+		e.Fixed32(25, m.GetMaybeFixed32())
 	}
 	if m.MaybeFixed64 != nil {
-		e.Fixed64(26, uint64(m.GetMaybeFixed64()))
+		e.Fixed64(26, m.GetMaybeFixed64())
 	}
 	if m.MaybeSfixed32 != nil {
 		e.Fixed32(27, uint32(m.GetMaybeSfixed32()))
@@ -1506,19 +1604,19 @@ func troupe_state_types_proto_encode7Values(m *Values, e *impl.Encoder) {
 		e.Varint(37, uint64(v))
 	}
 	for _, v := range m.ListUint64 {
-		e.Varint(38, uint64(v))
+		e.Varint(38, v)
 	}
 	for _, v := range m.ListSint32 {
 		e.Zigzag(39, int64(v))
 	}
 	for _, v := range m.ListSint64 {
-		e.Zigzag(40, int64(v))
+		e.Zigzag(40, v)
 	}
 	for _, v := range m.ListFixed32 {
-		e.Fixed32(41, uint32(v))
+		e.Fixed32(41, v)
 	}
 	for _, v := range m.ListFixed64 {
-		e.Fixed64(42, uint64(v))
+		e.Fixed64(42, v)
 	}
 	for _, v := range m.ListSfixed32 {
 		e.Fixed32(43, uint32(v))
@@ -1561,7 +1659,7 @@ func troupe_state_types_proto_encode7Values(m *Values, e *impl.Encoder) {
 	}
 	for _, k := range impl.Keys(m.MapInt64, make([]uint64, 0, 16)) {
 		if entry, ok := e.Open(52); ok {
-			e.Varint(1, uint64(k))
+			e.Varint(1, k)
 			e.Varint(2, uint64(m.MapInt64[k]))
 			e.Close(entry)
 		}
@@ -1575,36 +1673,36 @@ func troupe_state_types_proto_encode7Values(m *Values, e *impl.Encoder) {
 	}
 	for _, k := range impl.Keys(m.MapUint64, make([]int64, 0, 16)) {
 		if entry, ok := e.Open(54); ok {
-			e.Zigzag(1, int64(k))
-			e.Varint(2, uint64(m.MapUint64[k]))
+			e.Zigzag(1, k)
+			e.Varint(2, m.MapUint64[k])
 			e.Close(entry)
 		}
 	}
 	for _, k := range impl.Keys(m.MapSint32, make([]uint32, 0, 16)) {
 		if entry, ok := e.Open(55); ok {
-			e.Fixed32(1, uint32(k))
+			e.Fixed32(1, k)
 			e.Zigzag(2, int64(m.MapSint32[k]))
 			e.Close(entry)
 		}
 	}
 	for _, k := range impl.Keys(m.MapSint64, make([]uint64, 0, 16)) {
 		if entry, ok := e.Open(56); ok {
-			e.Fixed64(1, uint64(k))
-			e.Zigzag(2, int64(m.MapSint64[k]))
+			e.Fixed64(1, k)
+			e.Zigzag(2, m.MapSint64[k])
 			e.Close(entry)
 		}
 	}
 	for _, k := range impl.Keys(m.MapFixed32, make([]int32, 0, 16)) {
 		if entry, ok := e.Open(57); ok {
 			e.Fixed32(1, uint32(k))
-			e.Fixed32(2, uint32(m.MapFixed32[k]))
+			e.Fixed32(2, m.MapFixed32[k])
 			e.Close(entry)
 		}
 	}
 	for _, k := range impl.Keys(m.MapFixed64, make([]int64, 0, 16)) {
 		if entry, ok := e.Open(58); ok {
 			e.Fixed64(1, uint64(k))
-			e.Fixed64(2, uint64(m.MapFixed64[k]))
+			e.Fixed64(2, m.MapFixed64[k])
 			e.Close(entry)
 		}
 	}
@@ -1645,7 +1743,7 @@ func troupe_state_types_proto_encode7Values(m *Values, e *impl.Encoder) {
 	}
 	for _, k := range impl.Keys(m.MapColour, make([]uint64, 0, 16)) {
 		if entry, ok := e.Open(64); ok {
-			e.Varint(1, uint64(k))
+			e.Varint(1, k)
 			e.Varint(2, uint64(m.MapColour[k]))
 			e.Close(entry)
 		}

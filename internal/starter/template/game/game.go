@@ -14,7 +14,8 @@ const Reach = 2
 
 // New joins each class of the schema to its behaviour.
 func New() (*actors.Game, error) {
-	return gameplay.NewGame(
+	return actors.NewGame(
+		gameplay.Defaults(),
 		gamepb.ModeClass(newMode),
 		gamepb.HeroClass(actors.New[Hero]),
 		gamepb.BellClass(actors.New[Bell]),

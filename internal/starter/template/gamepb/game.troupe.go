@@ -48,6 +48,9 @@ func AsHero(ctx *actors.Context, actor actors.Ref) (HeroRef, bool) {
 	return HeroRef{actor}, impl.Is(ctx, &troupe_game_proto_Hero, actor)
 }
 
+// AllHero returns each Hero that this side can read, by id.
+func AllHero(ctx *actors.Context) []HeroRef { return impl.All[HeroRef](ctx, &troupe_game_proto_Hero) }
+
 // NearbyHero returns each Hero within radius of a point, nearest first.
 func NearbyHero(ctx *actors.Context, point actors.Vec3, radius float64) []HeroRef {
 	return impl.Nearby[HeroRef](ctx, &troupe_game_proto_Hero, point, radius)
@@ -78,8 +81,8 @@ func (r HeroRef) Read(ctx *actors.Context) (HeroView, bool) {
 	return v, ok
 }
 
-// HeroStepHandler is a behaviour that advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
-type HeroStepHandler interface {
+type troupe_game_proto_Hero_Step interface {
+	// Step advances the pawn by one tick, after Tick. With no input the message is empty. It must not keep the message.
 	Step(ctx *actors.Context, input *troupepb.CharacterInput)
 }
 
@@ -91,7 +94,7 @@ var troupe_game_proto_Hero = impl.Binding{
 		(*troupepb.CharacterInput)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*HeroStepHandler)(nil), Source: "game.proto:9", Required: true},
+		{Interface: (*troupe_game_proto_Hero_Step)(nil), Source: "game.proto:9", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Encode: func(m actors.Message, e *impl.Encoder) {
@@ -101,7 +104,7 @@ var troupe_game_proto_Hero = impl.Binding{
 		}
 	},
 	Input: func(b any, ctx *actors.Context, m actors.Message) {
-		if h, ok := b.(HeroStepHandler); ok {
+		if h, ok := b.(troupe_game_proto_Hero_Step); ok {
 			h.Step(ctx, m.(*troupepb.CharacterInput))
 		}
 	},
@@ -147,6 +150,9 @@ func AsBell(ctx *actors.Context, actor actors.Ref) (BellRef, bool) {
 	return BellRef{actor}, impl.Is(ctx, &troupe_game_proto_Bell, actor)
 }
 
+// AllBell returns each Bell that this side can read, by id.
+func AllBell(ctx *actors.Context) []BellRef { return impl.All[BellRef](ctx, &troupe_game_proto_Bell) }
+
 // NearbyBell returns each Bell within radius of a point, nearest first.
 func NearbyBell(ctx *actors.Context, point actors.Vec3, radius float64) []BellRef {
 	return impl.Nearby[BellRef](ctx, &troupe_game_proto_Bell, point, radius)
@@ -189,8 +195,8 @@ func (v BellView) GetLastRinger() string {
 	return m.GetLastRinger()
 }
 
-// BellOnRingHandler is a behaviour that runs the call Ring.
-type BellOnRingHandler interface {
+type troupe_game_proto_Bell_OnRing interface {
+	// OnRing runs the call Ring.
 	OnRing(ctx *actors.Context)
 }
 
@@ -202,7 +208,7 @@ var troupe_game_proto_Bell = impl.Binding{
 		(*troupepb.None)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*BellOnRingHandler)(nil), Source: "game.proto:22", Required: true},
+		{Interface: (*troupe_game_proto_Bell_OnRing)(nil), Source: "game.proto:22", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Bell)
@@ -240,7 +246,7 @@ var troupe_game_proto_Bell = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(BellOnRingHandler); ok {
+			if h, ok := b.(troupe_game_proto_Bell_OnRing); ok {
 				h.OnRing(ctx)
 				return true
 			}
@@ -284,10 +290,8 @@ func AsMode(ctx *actors.Context, actor actors.Ref) (ModeRef, bool) {
 	return ModeRef{actor}, impl.Is(ctx, &troupe_game_proto_Mode, actor)
 }
 
-// NearbyMode returns each Mode within radius of a point, nearest first.
-func NearbyMode(ctx *actors.Context, point actors.Vec3, radius float64) []ModeRef {
-	return impl.Nearby[ModeRef](ctx, &troupe_game_proto_Mode, point, radius)
-}
+// AllMode returns each Mode that this side can read, by id.
+func AllMode(ctx *actors.Context) []ModeRef { return impl.All[ModeRef](ctx, &troupe_game_proto_Mode) }
 
 // ModeView is a read-only copy of a Mode.
 type ModeView struct {

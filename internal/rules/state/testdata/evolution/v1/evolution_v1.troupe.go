@@ -47,6 +47,11 @@ func AsHero(ctx *actors.Context, actor actors.Ref) (HeroRef, bool) {
 	return HeroRef{actor}, impl.Is(ctx, &troupe_evolution_v1_proto_Hero, actor)
 }
 
+// AllHero returns each Hero that this side can read, by id.
+func AllHero(ctx *actors.Context) []HeroRef {
+	return impl.All[HeroRef](ctx, &troupe_evolution_v1_proto_Hero)
+}
+
 // NearbyHero returns each Hero within radius of a point, nearest first.
 func NearbyHero(ctx *actors.Context, point actors.Vec3, radius float64) []HeroRef {
 	return impl.Nearby[HeroRef](ctx, &troupe_evolution_v1_proto_Hero, point, radius)
@@ -62,12 +67,12 @@ func (r HeroRef) Wave(ctx *actors.Context, args *Item) error {
 	return impl.Call(ctx, r.target(), 0, args)
 }
 
-// Buy makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Buy makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *HeroActor) Buy(ctx *actors.Context, args *Item, then func(ctx *actors.Context, reply *Item, err error)) {
 	impl.CallWithReply(ctx, b.target(), 1, args, then)
 }
 
-// Buy makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Buy makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r HeroRef) Buy(ctx *actors.Context, args *Item, then func(ctx *actors.Context, reply *Item, err error)) {
 	impl.CallWithReply(ctx, r.target(), 1, args, then)
 }
@@ -116,13 +121,16 @@ func (v HeroView) GetItem() *Item {
 	return m.GetItem()
 }
 
-// HeroOnWaveHandler is a behaviour that runs the call Wave.
-type HeroOnWaveHandler interface {
+// HasItem reports whether the property item is set.
+func (v HeroView) HasItem() bool { return v.blobs.Has(1) }
+
+type troupe_evolution_v1_proto_Hero_OnWave interface {
+	// OnWave runs the call Wave.
 	OnWave(ctx *actors.Context, args *Item)
 }
 
-// HeroOnBuyHandler is a behaviour that runs the call Buy.
-type HeroOnBuyHandler interface {
+type troupe_evolution_v1_proto_Hero_OnBuy interface {
+	// OnBuy runs the call Buy.
 	OnBuy(ctx *actors.Context, args *Item, reply actors.Reply[*Item])
 }
 
@@ -134,8 +142,8 @@ var troupe_evolution_v1_proto_Hero = impl.Binding{
 		(*Item)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*HeroOnWaveHandler)(nil), Source: "evolution_v1.proto:29", Required: false},
-		{Interface: (*HeroOnBuyHandler)(nil), Source: "evolution_v1.proto:30", Required: true},
+		{Interface: (*troupe_evolution_v1_proto_Hero_OnWave)(nil), Source: "evolution_v1.proto:29", Required: false},
+		{Interface: (*troupe_evolution_v1_proto_Hero_OnBuy)(nil), Source: "evolution_v1.proto:30", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Hero)
@@ -192,12 +200,12 @@ var troupe_evolution_v1_proto_Hero = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(HeroOnWaveHandler); ok {
+			if h, ok := b.(troupe_evolution_v1_proto_Hero_OnWave); ok {
 				h.OnWave(ctx, m.(*Item))
 				return true
 			}
 		case 1:
-			if h, ok := b.(HeroOnBuyHandler); ok {
+			if h, ok := b.(troupe_evolution_v1_proto_Hero_OnBuy); ok {
 				h.OnBuy(ctx, m.(*Item), actors.Reply[*Item](reply))
 				return true
 			}

@@ -49,6 +49,11 @@ func AsDragon(ctx *actors.Context, actor actors.Ref) (DragonRef, bool) {
 	return DragonRef{actor}, impl.Is(ctx, &troupe_evolution_v2_proto_Dragon, actor)
 }
 
+// AllDragon returns each Dragon that this side can read, by id.
+func AllDragon(ctx *actors.Context) []DragonRef {
+	return impl.All[DragonRef](ctx, &troupe_evolution_v2_proto_Dragon)
+}
+
 // NearbyDragon returns each Dragon within radius of a point, nearest first.
 func NearbyDragon(ctx *actors.Context, point actors.Vec3, radius float64) []DragonRef {
 	return impl.Nearby[DragonRef](ctx, &troupe_evolution_v2_proto_Dragon, point, radius)
@@ -251,6 +256,11 @@ func AsHero(ctx *actors.Context, actor actors.Ref) (HeroRef, bool) {
 	return HeroRef{actor}, impl.Is(ctx, &troupe_evolution_v2_proto_Hero, actor)
 }
 
+// AllHero returns each Hero that this side can read, by id.
+func AllHero(ctx *actors.Context) []HeroRef {
+	return impl.All[HeroRef](ctx, &troupe_evolution_v2_proto_Hero)
+}
+
 // NearbyHero returns each Hero within radius of a point, nearest first.
 func NearbyHero(ctx *actors.Context, point actors.Vec3, radius float64) []HeroRef {
 	return impl.Nearby[HeroRef](ctx, &troupe_evolution_v2_proto_Hero, point, radius)
@@ -266,22 +276,22 @@ func (r HeroRef) Dance(ctx *actors.Context, args *Item) error {
 	return impl.Call(ctx, r.target(), 0, args)
 }
 
-// Sell makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Sell makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *HeroActor) Sell(ctx *actors.Context, args *Item, then func(ctx *actors.Context, reply *Item, err error)) {
 	impl.CallWithReply(ctx, b.target(), 1, args, then)
 }
 
-// Sell makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Sell makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r HeroRef) Sell(ctx *actors.Context, args *Item, then func(ctx *actors.Context, reply *Item, err error)) {
 	impl.CallWithReply(ctx, r.target(), 1, args, then)
 }
 
-// Buy makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Buy makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (b *HeroActor) Buy(ctx *actors.Context, args *Item, then func(ctx *actors.Context, reply *Item, err error)) {
 	impl.CallWithReply(ctx, b.target(), 2, args, then)
 }
 
-// Buy makes the call: reliable SERVER with a reply. then gets exactly one reply or error.
+// Buy makes the call: reliable SERVER with a reply. then, if not nil, gets exactly one reply or error.
 func (r HeroRef) Buy(ctx *actors.Context, args *Item, then func(ctx *actors.Context, reply *Item, err error)) {
 	impl.CallWithReply(ctx, r.target(), 2, args, then)
 }
@@ -347,23 +357,26 @@ func (v HeroView) GetItem() *Item {
 	return m.GetItem()
 }
 
-// HeroOnDanceHandler is a behaviour that runs the call Dance.
-type HeroOnDanceHandler interface {
+// HasItem reports whether the property item is set.
+func (v HeroView) HasItem() bool { return v.blobs.Has(2) }
+
+type troupe_evolution_v2_proto_Hero_OnDance interface {
+	// OnDance runs the call Dance.
 	OnDance(ctx *actors.Context, args *Item)
 }
 
-// HeroOnSellHandler is a behaviour that runs the call Sell.
-type HeroOnSellHandler interface {
+type troupe_evolution_v2_proto_Hero_OnSell interface {
+	// OnSell runs the call Sell.
 	OnSell(ctx *actors.Context, args *Item, reply actors.Reply[*Item])
 }
 
-// HeroOnBuyHandler is a behaviour that runs the call Buy.
-type HeroOnBuyHandler interface {
+type troupe_evolution_v2_proto_Hero_OnBuy interface {
+	// OnBuy runs the call Buy.
 	OnBuy(ctx *actors.Context, args *Item, reply actors.Reply[*Item])
 }
 
-// HeroOnWaveHandler is a behaviour that runs the call Wave.
-type HeroOnWaveHandler interface {
+type troupe_evolution_v2_proto_Hero_OnWave interface {
+	// OnWave runs the call Wave.
 	OnWave(ctx *actors.Context, args *Item)
 }
 
@@ -375,10 +388,10 @@ var troupe_evolution_v2_proto_Hero = impl.Binding{
 		(*Item)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*HeroOnDanceHandler)(nil), Source: "evolution_v2.proto:42", Required: false},
-		{Interface: (*HeroOnSellHandler)(nil), Source: "evolution_v2.proto:43", Required: true},
-		{Interface: (*HeroOnBuyHandler)(nil), Source: "evolution_v2.proto:44", Required: true},
-		{Interface: (*HeroOnWaveHandler)(nil), Source: "evolution_v2.proto:45", Required: false},
+		{Interface: (*troupe_evolution_v2_proto_Hero_OnDance)(nil), Source: "evolution_v2.proto:42", Required: false},
+		{Interface: (*troupe_evolution_v2_proto_Hero_OnSell)(nil), Source: "evolution_v2.proto:43", Required: true},
+		{Interface: (*troupe_evolution_v2_proto_Hero_OnBuy)(nil), Source: "evolution_v2.proto:44", Required: true},
+		{Interface: (*troupe_evolution_v2_proto_Hero_OnWave)(nil), Source: "evolution_v2.proto:45", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Hero)
@@ -441,22 +454,22 @@ var troupe_evolution_v2_proto_Hero = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(HeroOnDanceHandler); ok {
+			if h, ok := b.(troupe_evolution_v2_proto_Hero_OnDance); ok {
 				h.OnDance(ctx, m.(*Item))
 				return true
 			}
 		case 1:
-			if h, ok := b.(HeroOnSellHandler); ok {
+			if h, ok := b.(troupe_evolution_v2_proto_Hero_OnSell); ok {
 				h.OnSell(ctx, m.(*Item), actors.Reply[*Item](reply))
 				return true
 			}
 		case 2:
-			if h, ok := b.(HeroOnBuyHandler); ok {
+			if h, ok := b.(troupe_evolution_v2_proto_Hero_OnBuy); ok {
 				h.OnBuy(ctx, m.(*Item), actors.Reply[*Item](reply))
 				return true
 			}
 		case 3:
-			if h, ok := b.(HeroOnWaveHandler); ok {
+			if h, ok := b.(troupe_evolution_v2_proto_Hero_OnWave); ok {
 				h.OnWave(ctx, m.(*Item))
 				return true
 			}

@@ -47,6 +47,11 @@ func AsHero(ctx *actors.Context, actor actors.Ref) (HeroRef, bool) {
 	return HeroRef{actor}, impl.Is(ctx, &troupe_evolution_v3_proto_Hero, actor)
 }
 
+// AllHero returns each Hero that this side can read, by id.
+func AllHero(ctx *actors.Context) []HeroRef {
+	return impl.All[HeroRef](ctx, &troupe_evolution_v3_proto_Hero)
+}
+
 // NearbyHero returns each Hero within radius of a point, nearest first.
 func NearbyHero(ctx *actors.Context, point actors.Vec3, radius float64) []HeroRef {
 	return impl.Nearby[HeroRef](ctx, &troupe_evolution_v3_proto_Hero, point, radius)
@@ -96,8 +101,11 @@ func (v HeroView) GetItem() *Item {
 	return m.GetItem()
 }
 
-// HeroOnWaveHandler is a behaviour that runs the call Wave.
-type HeroOnWaveHandler interface {
+// HasItem reports whether the property item is set.
+func (v HeroView) HasItem() bool { return v.blobs.Has(1) }
+
+type troupe_evolution_v3_proto_Hero_OnWave interface {
+	// OnWave runs the call Wave.
 	OnWave(ctx *actors.Context, args *Item)
 }
 
@@ -109,7 +117,7 @@ var troupe_evolution_v3_proto_Hero = impl.Binding{
 		(*Item)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*HeroOnWaveHandler)(nil), Source: "evolution_v3.proto:22", Required: false},
+		{Interface: (*troupe_evolution_v3_proto_Hero_OnWave)(nil), Source: "evolution_v3.proto:22", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Hero)
@@ -156,7 +164,7 @@ var troupe_evolution_v3_proto_Hero = impl.Binding{
 	Call: func(b any, ctx *actors.Context, index int, m actors.Message, reply impl.Pending) bool {
 		switch index {
 		case 0:
-			if h, ok := b.(HeroOnWaveHandler); ok {
+			if h, ok := b.(troupe_evolution_v3_proto_Hero_OnWave); ok {
 				h.OnWave(ctx, m.(*Item))
 				return true
 			}

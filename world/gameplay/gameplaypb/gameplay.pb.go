@@ -4,7 +4,7 @@
 // versions:
 // 	protoc-gen-go v1.36.12
 // 	protoc        (unknown)
-// source: troupe_gameplay.proto
+// source: troupe/gameplay.proto
 
 package gameplaypb
 
@@ -143,14 +143,7 @@ func (x *GameState) GetStartTick() uint64 {
 
 // PlayerState shows every client who is in the match.
 type PlayerState struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The player's id, and the name in its token.
-	Player    uint64 `protobuf:"varint,1,opt,name=player,proto3" json:"player,omitempty"`
-	Name      string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	Bot       bool   `protobuf:"varint,3,opt,name=bot,proto3" json:"bot,omitempty"`
-	Spectator bool   `protobuf:"varint,4,opt,name=spectator,proto3" json:"spectator,omitempty"`
-	// The player has lost its connection, and may still come back.
-	Away          bool `protobuf:"varint,5,opt,name=away,proto3" json:"away,omitempty"`
+	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -185,35 +178,79 @@ func (*PlayerState) Descriptor() ([]byte, []int) {
 	return file_troupe_gameplay_proto_rawDescGZIP(), []int{3}
 }
 
-func (x *PlayerState) GetPlayer() uint64 {
+// Identity says who a player is. A game's own player state can list it too.
+type Identity struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The player's id, and the name in its token.
+	Player    uint64 `protobuf:"varint,1,opt,name=player,proto3" json:"player,omitempty"`
+	Name      string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Bot       bool   `protobuf:"varint,3,opt,name=bot,proto3" json:"bot,omitempty"`
+	Spectator bool   `protobuf:"varint,4,opt,name=spectator,proto3" json:"spectator,omitempty"`
+	// The player has lost its connection, and may still come back.
+	Away          bool `protobuf:"varint,5,opt,name=away,proto3" json:"away,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Identity) Reset() {
+	*x = Identity{}
+	mi := &file_troupe_gameplay_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Identity) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Identity) ProtoMessage() {}
+
+func (x *Identity) ProtoReflect() protoreflect.Message {
+	mi := &file_troupe_gameplay_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Identity.ProtoReflect.Descriptor instead.
+func (*Identity) Descriptor() ([]byte, []int) {
+	return file_troupe_gameplay_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Identity) GetPlayer() uint64 {
 	if x != nil {
 		return x.Player
 	}
 	return 0
 }
 
-func (x *PlayerState) GetName() string {
+func (x *Identity) GetName() string {
 	if x != nil {
 		return x.Name
 	}
 	return ""
 }
 
-func (x *PlayerState) GetBot() bool {
+func (x *Identity) GetBot() bool {
 	if x != nil {
 		return x.Bot
 	}
 	return false
 }
 
-func (x *PlayerState) GetSpectator() bool {
+func (x *Identity) GetSpectator() bool {
 	if x != nil {
 		return x.Spectator
 	}
 	return false
 }
 
-func (x *PlayerState) GetAway() bool {
+func (x *Identity) GetAway() bool {
 	if x != nil {
 		return x.Away
 	}
@@ -229,7 +266,7 @@ type Pawn struct {
 
 func (x *Pawn) Reset() {
 	*x = Pawn{}
-	mi := &file_troupe_gameplay_proto_msgTypes[4]
+	mi := &file_troupe_gameplay_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -241,7 +278,7 @@ func (x *Pawn) String() string {
 func (*Pawn) ProtoMessage() {}
 
 func (x *Pawn) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_gameplay_proto_msgTypes[4]
+	mi := &file_troupe_gameplay_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -254,7 +291,7 @@ func (x *Pawn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pawn.ProtoReflect.Descriptor instead.
 func (*Pawn) Descriptor() ([]byte, []int) {
-	return file_troupe_gameplay_proto_rawDescGZIP(), []int{4}
+	return file_troupe_gameplay_proto_rawDescGZIP(), []int{5}
 }
 
 // Character walks, falls and jumps, and its client predicts that.
@@ -266,7 +303,7 @@ type Character struct {
 
 func (x *Character) Reset() {
 	*x = Character{}
-	mi := &file_troupe_gameplay_proto_msgTypes[5]
+	mi := &file_troupe_gameplay_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -278,7 +315,7 @@ func (x *Character) String() string {
 func (*Character) ProtoMessage() {}
 
 func (x *Character) ProtoReflect() protoreflect.Message {
-	mi := &file_troupe_gameplay_proto_msgTypes[5]
+	mi := &file_troupe_gameplay_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -291,27 +328,28 @@ func (x *Character) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Character.ProtoReflect.Descriptor instead.
 func (*Character) Descriptor() ([]byte, []int) {
-	return file_troupe_gameplay_proto_rawDescGZIP(), []int{5}
+	return file_troupe_gameplay_proto_rawDescGZIP(), []int{6}
 }
 
 var File_troupe_gameplay_proto protoreflect.FileDescriptor
 
 const file_troupe_gameplay_proto_rawDesc = "" +
 	"\n" +
-	"\x15troupe_gameplay.proto\x12\x0ftroupe.gameplay\x1a\x13troupe/troupe.proto\"\x16\n" +
+	"\x15troupe/gameplay.proto\x12\x0ftroupe.gameplay\x1a\x13troupe/troupe.proto\"\x16\n" +
 	"\fGameInstance:\x06\xaa\x9f\x19\x02\b\x06\"\x12\n" +
 	"\bGameMode:\x06\xaa\x9f\x19\x02\b\x03\"2\n" +
 	"\tGameState\x12\x1d\n" +
 	"\n" +
-	"start_tick\x18\x01 \x01(\x04R\tstartTick:\x06\xaa\x9f\x19\x02\b\x04\"\x85\x01\n" +
-	"\vPlayerState\x12\x16\n" +
+	"start_tick\x18\x01 \x01(\x04R\tstartTick:\x06\xaa\x9f\x19\x02\b\x04\" \n" +
+	"\vPlayerState:\x11\xaa\x9f\x19\r\b\x05\x9a\x01\bIdentity\"\x80\x01\n" +
+	"\bIdentity\x12\x16\n" +
 	"\x06player\x18\x01 \x01(\x04R\x06player\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x10\n" +
 	"\x03bot\x18\x03 \x01(\bR\x03bot\x12\x1c\n" +
 	"\tspectator\x18\x04 \x01(\bR\tspectator\x12\x12\n" +
-	"\x04away\x18\x05 \x01(\bR\x04away:\x06\xaa\x9f\x19\x02\b\x05\"\x10\n" +
+	"\x04away\x18\x05 \x01(\bR\x04away:\x04\xb2\x9f\x19\x00\"\x10\n" +
 	"\x04Pawn:\b\xaa\x9f\x19\x04\b\x01\x18\x01\"-\n" +
-	"\tCharacter: \xaa\x9f\x19\x1c\b\x01j\x15troupe.CharacterInput\x88\x01\x01b\x06proto3"
+	"\tCharacter: \xaa\x9f\x19\x1c\b\x01j\x15troupe.CharacterInput\x88\x01\x01B8Z6github.com/troupe-net/troupe/world/gameplay/gameplaypbb\x06proto3"
 
 var (
 	file_troupe_gameplay_proto_rawDescOnce sync.Once
@@ -325,14 +363,15 @@ func file_troupe_gameplay_proto_rawDescGZIP() []byte {
 	return file_troupe_gameplay_proto_rawDescData
 }
 
-var file_troupe_gameplay_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_troupe_gameplay_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_troupe_gameplay_proto_goTypes = []any{
 	(*GameInstance)(nil), // 0: troupe.gameplay.GameInstance
 	(*GameMode)(nil),     // 1: troupe.gameplay.GameMode
 	(*GameState)(nil),    // 2: troupe.gameplay.GameState
 	(*PlayerState)(nil),  // 3: troupe.gameplay.PlayerState
-	(*Pawn)(nil),         // 4: troupe.gameplay.Pawn
-	(*Character)(nil),    // 5: troupe.gameplay.Character
+	(*Identity)(nil),     // 4: troupe.gameplay.Identity
+	(*Pawn)(nil),         // 5: troupe.gameplay.Pawn
+	(*Character)(nil),    // 6: troupe.gameplay.Character
 }
 var file_troupe_gameplay_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -353,7 +392,7 @@ func file_troupe_gameplay_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_troupe_gameplay_proto_rawDesc), len(file_troupe_gameplay_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
