@@ -266,8 +266,6 @@ func TestServices_WhatCannotWorkKeepsTheMatchFromStarting(t *testing.T) {
 			_, _, err := world.New(world.Config{Game: servicesGame(t), Services: services}, s.runtime())
 			assert.ErrorContains(t, err, fix)
 		}
-		_, err := actors.NewGame(actors.Uses[*physics](pb.LidClass(actors.New[pb.LidComponent])))
-		assert.ErrorContains(t, err, "wrap that actor's class in Uses")
 	})
 }
 

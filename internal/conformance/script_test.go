@@ -154,13 +154,13 @@ func (s *script) movement() {
 
 	s.next("Every built-in field changes, and an angle wraps both ways")
 	s.on(s.others[1], func(ctx *actors.Context, _ *walker) {
-		s.must(ctx.Attach(ctx.Self(), s.hero.Ref, actors.Transform{Rotation: actors.Rotation{Yaw: -45, Pitch: 22.5, Roll: 180}}))
-		ctx.Teleport(actors.Vec3{X: 1, Y: 2, Z: 3})
+		ctx.Teleport(actors.Vec3{})
+		s.must(ctx.Attach(ctx.Self(), s.hero.Ref, actors.Transform{Position: actors.Vec3{X: 1, Y: 2, Z: 3}, Rotation: actors.Rotation{Yaw: -45, Pitch: 22.5, Roll: 180}}))
 		ctx.SetVelocity(actors.Vec3{X: 0.5, Y: -0.25, Z: 9.81})
 	})
 	s.means("%s has (x):1 (y):2 (z):3 (yaw):315 (pitch):22.5 (roll):180 (vx):0.5 (vy):-0.25 (vz):9.81 (teleports):1 (parent):%d", name(s.others[1]), s.hero.Ref)
 	s.on(s.others[1], func(ctx *actors.Context, _ *walker) {
-		ctx.SetRotation(actors.Rotation{Yaw: 45, Pitch: 22.5, Roll: 180})
+		ctx.SetOffset(actors.Transform{Position: ctx.Offset().Position, Rotation: actors.Rotation{Yaw: 45, Pitch: 22.5, Roll: 180}})
 	})
 	s.means("%s has (yaw):45", name(s.others[1]))
 

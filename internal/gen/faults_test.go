@@ -152,7 +152,7 @@ func TestR7_EachSchemaFaultNamesFileLineAndFix(t *testing.T) {
 		"name of the state":     {service("", "!"+rpc("State", "to: LOCAL")), "rename one of them"},
 		"name of a handler":     {service("", "!"+rpc("Fire", "to: LOCAL")+rpc("OnFire", "to: LOCAL")), "rename one of them"},
 		"name in other case":    {service("", rpc("do_it", "to: LOCAL")+"!"+rpc("DoIt", "to: LOCAL")), "rename one of them"},
-		"call like a message":   {strings.Replace(service("receives: 'M'", rpc("m", "to: LOCAL")), "message A", "!message A", 1), "rename one of them"},
+		"call like a message":   {strings.Replace(service("receives: 'M'", rpc("ReceiveM", "to: LOCAL")), "message A", "!message A", 1), "rename one of them"},
 		"name of a oneof's type": {
 			"message O { oneof o { int32 in_actor = 1; }\n!message In { option (troupe.actor) = {}; } }", "rename one of them",
 		},

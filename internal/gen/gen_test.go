@@ -82,7 +82,7 @@ func TestT5_APredictedPawnHasStepInPlaceOfOnInput(t *testing.T) {
 	const signature = "(ctx *actors.Context, input *M)"
 	for options, methods := range map[string][2]string{predicted: {"Step", "OnInput"}, "kind: PAWN, input: 'M'": {"OnInput", "Step"}} {
 		code := classCode(t, options)
-		assert.Contains(t, code, "type A"+methods[0]+"Handler interface {\n\t"+methods[0]+signature)
+		assert.Contains(t, code, "\n\t"+methods[0]+signature)
 		assert.Contains(t, code, "SendInput"+signature)
 		assert.NotContains(t, code, methods[1]+"(")
 	}

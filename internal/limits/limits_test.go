@@ -26,7 +26,7 @@ func TestEveryLimitHasADefaultKeepsAValueAndRefusesANegativeOne(t *testing.T) {
 		kept, err := with(standard + 1)
 		assert.NoError(t, err)
 		assert.Equal(t, standard+1, kept, field.Name)
-		if kept, err = with(-1); field.Name == "Grace" || field.Name == "Empty" {
+		if kept, err = with(-1); field.Name == "ReconnectGrace" || field.Name == "EmptyTimeout" {
 			assert.NoError(t, err)
 			assert.Negative(t, kept, "it switches the timer off")
 		} else {

@@ -179,13 +179,11 @@ func (s *simulation) run(u *unit) {
 func (s *simulation) place(u *unit, teleport bool) {
 	s.did(moved, u, u.position, u.yaw)
 	s.on(u, func(ctx *actors.Context, _ *unitActor) error {
-		ctx.SetRotation(actors.Rotation{Yaw: u.yaw})
 		if ctx.SetVelocity(u.velocity); teleport {
 			u.teleports++
-			ctx.Teleport(u.position)
-		} else {
-			ctx.SetPosition(u.position)
+			ctx.Teleport(ctx.Position())
 		}
+		ctx.SetOffset(actors.Transform{Position: u.position, Rotation: actors.Rotation{Yaw: u.yaw}})
 		return nil
 	})
 	u.note(u.parts[0])

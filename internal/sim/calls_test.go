@@ -140,7 +140,7 @@ func (s *simulation) callFromClient(st *stay) {
 	}))
 	switch {
 	case r.gear != nil && c.serial == 0:
-		c.refusal = reasons.NoActor
+		c.refusal = reasons.NoComponent
 	case r.to == toPlayers:
 		c.refusal = reasons.NotAuthority
 	case r.to != toServer:

@@ -44,7 +44,7 @@ func standingOf(ctx *actors.Context) standing {
 }
 
 func (h *held) read(ctx *actors.Context) []string {
-	return h.shape.values(h.state, movement{ctx.Position(), ctx.Velocity(), ctx.Rotation().Yaw, ctx.Parent(), ctx.Teleports()})
+	return h.shape.values(h.state, movement{ctx.Offset().Position, ctx.Velocity(), ctx.Offset().Rotation.Yaw, ctx.Parent(), ctx.Teleports()})
 }
 
 // arrive finds the stay of a new copy, which must hold all of one frame and no more (A2).

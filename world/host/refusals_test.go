@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
@@ -160,7 +162,8 @@ func TestD3_T2_AClientThatBreaksTheProtocolIsClosedAloneWithItsReason(t *testing
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			h := listen(t, host.Config{})
+			core, logs := observer.New(zap.WarnLevel)
+			h := listen(t, host.Config{Logger: zap.New(core)})
 			m := start(t, h, world.Config{Limits: world.Limits{UpPacketsPerSecond: 100}})
 			g := m.join("ann")
 			conn, err := netcode.Dial(t.Context(), m.token("eve"), netcode.DialConfig{})
@@ -179,8 +182,10 @@ func TestD3_T2_AClientThatBreaksTheProtocolIsClosedAloneWithItsReason(t *testing
 				return told != ""
 			})
 			assert.Equal(t, c.reason, told)
-			assert.ErrorIs(t, m.whyLeft("eve"), c.reason)
-			assert.ErrorContains(t, m.whyLeft("eve"), c.text)
+			ofEve := func() []observer.LoggedEntry { return logs.FilterField(zap.String("name", "eve")).All() }
+			eventually(t, "the log line", func() bool { return len(ofEve()) > 0 })
+			assert.EqualValues(t, c.reason, ofEve()[0].ContextMap()["reason"])
+			assert.Contains(t, ofEve()[0].ContextMap()["detail"], c.text)
 			g.exchange("undisturbed")
 			assert.Equal(t, 1, h.Stats().Connections)
 		})

@@ -68,6 +68,10 @@ func TestR7_AHookOfAnotherKindIsRefusedWithWhereItBelongs(t *testing.T) {
 			"PreLogin": "GAME_MODE", "PostLogin": "GAME_MODE", "Logout": "GAME_MODE", "ConnectionChanged": "GAME_MODE, CONTROLLER or PLAYER_STATE",
 			"SpectatorChanged": "GAME_MODE, CONTROLLER or PLAYER_STATE", "PawnChanged": "CONTROLLER", "LoadLevel": "GAME_INSTANCE", "PlacedDestroyed": "GAME_INSTANCE",
 		} {
+			if strings.Contains(kind, "PLAYER_STATE") && strings.Contains(err.Error(), "hookedLid") {
+				assert.NotContains(t, err.Error(), hook, "a player's component may have it")
+				continue
+			}
 			assert.Regexp(t, `startup_test.go:\d+: the method `+hook+` of .* is a hook of a `+kind+`, .*move it there`, err.Error())
 		}
 	}

@@ -126,8 +126,9 @@ func (r *runner) Step(ctx *actors.Context, input *pb.Stick) {
 	velocity := actors.Vec3{X: input.X, Y: input.Y}.Scale(runSpeed)
 	ctx.SetVelocity(velocity)
 	if velocity != (actors.Vec3{}) {
-		ctx.SetPosition(ctx.Position().Add(velocity.Scale(ctx.DeltaTime())))
-		ctx.SetRotation(actors.Rotation{Yaw: math.Atan2(input.Y, input.X) * 180 / math.Pi})
+		ctx.SetOffset(actors.Transform{
+			Position: ctx.Offset().Position.Add(velocity.Scale(ctx.DeltaTime())), Rotation: actors.Rotation{Yaw: math.Atan2(input.Y, input.X) * 180 / math.Pi},
+		})
 		r.exert(ctx, velocity.Length()*ctx.DeltaTime())
 	}
 	if input.Fire != 0 && r.State.Ammo > 0 {
@@ -155,7 +156,7 @@ func (r *runner) exert(ctx *actors.Context, metres float64) {
 	s.Odometer += metres
 	s.Stamina = math.Mod(s.Stamina+99.63-metres, 100)
 	s.Spin += 47.3
-	s.Trail = append(s.Trail[max(len(s.Trail)-3, 0):], ctx.Position().X+s.Stamina)
+	s.Trail = append(s.Trail[max(len(s.Trail)-3, 0):], ctx.Offset().Position.X+s.Stamina)
 	if s.Charge == nil {
 		s.Charge, s.Wear = &pb.Charge{Cells: []float64{0, 0}}, map[uint32]float32{}
 	}

@@ -128,7 +128,9 @@ func TestT5_AnAttachedPawnIsPredictedRelativeToItsParent(t *testing.T) {
 	m.run(time.Second)
 	m.On(ann.pawn, func(ctx *actors.Context) { assert.NoError(t, ctx.Attach(ctx.Self(), raft, actors.Transform{})) })
 	m.run(2 * time.Second)
-	assert.InDelta(t, 0, ann.display(t, raft).Add(ann.position(ann.pawn)).Sub(ann.display(t, ann.pawn)).Length(), 0.25)
+	var offset actors.Transform
+	ann.on(ann.pawn, func(ctx *actors.Context) { offset = ctx.Offset() })
+	assert.InDelta(t, 0, ann.display(t, raft).Add(offset.Position).Sub(ann.display(t, ann.pawn)).Length(), 0.25)
 	m.destroy(raft)
 	m.run(time.Second)
 	m.rest()

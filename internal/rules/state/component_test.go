@@ -129,7 +129,7 @@ func TestA7_MisuseOfComponentsIsRefused(t *testing.T) {
 	m.quiesce()
 	add := func(ctx *actors.Context) error { _, err := pb.AddGear(ctx, 1, nil); return err }
 	assert.ErrorIs(t, m.server.try(r.Ref, add), reasons.Duplicate)
-	assert.ErrorIs(t, m.server.try(r.Ref, func(ctx *actors.Context) error { return pb.GearRef{Ref: r.Ref, Key: 2}.Local(ctx, nil) }), reasons.NoActor)
+	assert.ErrorIs(t, m.server.try(r.Ref, func(ctx *actors.Context) error { return pb.GearRef{Ref: r.Ref, Key: 2}.Local(ctx, nil) }), reasons.NoComponent)
 	ann.on(r.Ref, func(ctx *actors.Context) {
 		for _, err := range []error{add(ctx), pb.GearOf(ctx, 1).Remove(ctx), pb.GearOf(ctx, 1).SetReplicates(ctx, false)} {
 			assert.ErrorIs(t, err, reasons.NotAuthority)

@@ -94,7 +94,7 @@ func TestA13_AChildMovesWithItsParentInTheSameTickAtNoCost(t *testing.T) {
 				view, _ := grandchild.Read(ctx)
 				assert.InDelta(t, 0, view.Position.Sub(actors.Vec3{X: float64(x), Y: 3}).Length(), 1e-9)
 			})
-			assert.Equal(t, actors.Vec3{X: 2}, ask(s, child.Ref, (*actors.Context).Position))
+			assert.Equal(t, actors.Vec3{X: 2}, ask(s, child.Ref, (*actors.Context).Offset).Position)
 		}
 	}
 	assert.Zero(t, *sent)

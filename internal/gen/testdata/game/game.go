@@ -28,7 +28,7 @@ func (h *hero) OnOpen(ctx *actors.Context, order *play.Hero_Order, reply actors.
 
 type crate struct{ play.Level_CrateActor }
 
-func (c *crate) OnHero_Order(ctx *actors.Context, _ *play.Hero_Order, reply actors.Reply[*loot.Item]) {
+func (c *crate) AnswerHero_Order(ctx *actors.Context, _ *play.Hero_Order, reply actors.Reply[*loot.Item]) {
 	_ = reply.Send(ctx, c.Args) // The asker gets its error.
 	c.State.Open = true
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/proto/troupepb"
 	"github.com/troupe-net/troupe/world"
@@ -42,7 +43,7 @@ func TestEveryKindPlaysItsPart(t *testing.T) {
 		view, _ = pawn.Read(ctx)
 		standings, _ = play.StandingsRef{Ref: ctx.GameState()}.Read(ctx)
 		_, season = play.AsSeason(ctx, ctx.GameInstance())
-		_, entrant = play.AsEntrant(ctx, ann.Player().State)
+		_, entrant = play.AsEntrant(ctx, ann.Player().PlayerState)
 	}
 	require.NoError(t, ann.Do(func(ctx *actors.Context) { err = pawn.SendInput(ctx, &troupepb.CharacterInput{X: 0.6}) }))
 	require.NoError(t, err)

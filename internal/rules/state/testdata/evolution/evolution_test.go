@@ -133,7 +133,7 @@ func TestP12_ANewClientKeepsItsDefaultsAndCannotCallWhatIsNew(t *testing.T) {
 func TestP12_AChangedTypeStepOrKindOfCallIsRefusedWithWhatDiffers(t *testing.T) {
 	first, _, third := games(t)
 	_, c, _ := connect(t, first, third)
-	for _, err := range []error{c.Err(), c.Closed()} {
+	for _, err := range []error{c.Err(), c.ServerErr()} {
 		assert.ErrorIs(t, err, reasons.Incompatible)
 		for _, difference := range []string{
 			"Hero.health is int32 on the server and string on the client",
