@@ -59,3 +59,22 @@ func TestComposeFacingStraightUpOrDown(t *testing.T) {
 		requireNear(t, parent.Apply(child.Apply(v)), both.Apply(v))
 	}
 }
+
+func TestOffsetReversesCompose(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		parent := geom.Transform{Position: drawVec(t), Rotation: drawRotation(t)}
+		child := geom.Transform{Position: drawVec(t), Rotation: drawRotation(t)}
+		again, v := parent.Compose(parent.Offset(child)), drawVec(t)
+		requireNear(t, child.Position, again.Position)
+		requireNear(t, child.Rotation.Apply(v), again.Rotation.Apply(v))
+	})
+}
+
+func TestTowardsStopsAtItsGoalAndZeroHasNoDirection(t *testing.T) {
+	from, goal := geom.Vec3{X: 1}, geom.Vec3{X: 4, Y: 4}
+	requireNear(t, geom.Vec3{X: 1.6, Y: 0.8}, from.Towards(goal, 1))
+	require.Equal(t, goal, from.Towards(goal, 6))
+	require.Equal(t, goal, goal.Towards(goal, 0))
+	requireNear(t, geom.Vec3{X: 0.6, Y: 0.8}, goal.Sub(from).Normalized())
+	require.Zero(t, geom.Vec3{}.Normalized())
+}

@@ -1,0 +1,82 @@
+package building_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
+	pb "github.com/troupe-net/troupe/internal/rules/building/buildingpb"
+	"github.com/troupe-net/troupe/world"
+	"github.com/troupe-net/troupe/world/worldtest"
+)
+
+// holders runs two ticks, and returns the names of the clients that then have an actor.
+func (m *match) holders(actor actors.Ref, clients ...*worldtest.Client) (names []string) {
+	m.Tick(2)
+	for _, c := range clients {
+		if slices.Contains(c.Actors(), actor) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+func TestV1_AnAudienceIsNobodyUntilTheServerNamesItAndChangesAtOnce(t *testing.T) {
+	m := start(t)
+	ann, bob := m.Join("ann"), m.Join("bob")
+	var secret actors.Ref
+	m.Do(func(ctx *actors.Context) { secret = pb.SpawnSecret(ctx, nil, actors.At(actors.Vec3{X: 5000})).Ref })
+	assert.Empty(t, m.holders(secret, ann, bob))
+	for _, c := range []*worldtest.Client{ann, bob} {
+		m.On(secret, func(ctx *actors.Context) { assert.NoError(t, ctx.SetAudience(actors.ToPlayers(c.ID))) })
+		assert.Equal(t, []string{c.Name}, m.holders(secret, ann, bob), "distance plays no part, and nothing lingers")
+	}
+	x, err := m.World.Explain(ann.ID, secret)
+	require.NoError(t, err)
+	assert.Equal(t, "the player is not in its audience", x.Why)
+
+	m.On(secret, func(ctx *actors.Context) { assert.NoError(t, ctx.SetOwner(ann.Player().Controller)) })
+	assert.Equal(t, []string{"ann", "bob"}, m.holders(secret, ann, bob))
+}
+
+func TestV1_AnAudienceFollowsItsGroups(t *testing.T) {
+	m := start(t)
+	ann, bob := m.Join("ann"), m.Join("bob")
+	const red, blue = 1, 2
+	join := func(id actors.PlayerID, team actors.Group) {
+		m.Do(func(ctx *actors.Context) { assert.NoError(t, ctx.SetGroups(id, team)) })
+		m.Do(func(ctx *actors.Context) { assert.Equal(t, []actors.Group{team}, ctx.Groups(id)) })
+	}
+	join(ann.ID, red)
+	var bobSaw bool
+	bob.Link.Observe(func(p worldtest.Packet) {
+		bobSaw = bobSaw || slices.ContainsFunc(p.Items, func(i worldtest.Item) bool { return i.Kind == worldtest.KindSpawn })
+	})
+	b := m.box(actors.WithAudience(actors.ToGroups(red)))
+	rider := m.box(actors.AttachedTo(b.Ref))
+	assert.Equal(t, []string{"ann"}, m.holders(b.Ref, ann, bob), "a class that goes by distance takes an audience too")
+	assert.False(t, bobSaw)
+
+	join(bob.ID, red)
+	join(ann.ID, blue)
+	assert.Equal(t, []string{"bob"}, m.holders(b.Ref, ann, bob))
+	assert.Equal(t, []string{"bob"}, m.holders(rider.Ref, ann, bob))
+
+	bob.Redial()
+	bob.Await()
+	couple := m.Join("cy", world.WithGuests("dee"))
+	join(couple.Players()[1].ID, red)
+	assert.Equal(t, []string{"bob", "cy"}, m.holders(b.Ref, ann, bob, couple))
+	m.Converge()
+}
+
+func TestV1_WhatEverybodyHasTakesNoAudience(t *testing.T) {
+	m := start(t)
+	ann := m.Join("ann")
+	m.On(ann.Player().PlayerState, func(ctx *actors.Context) { assert.ErrorIs(t, ctx.SetAudience(actors.Audience{}), reasons.WrongClass) })
+	m.on(ann, func(ctx *actors.Context) { assert.ErrorIs(t, ctx.SetAudience(actors.Audience{}), reasons.NotAuthority) })
+}
