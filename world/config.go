@@ -45,6 +45,15 @@ type Config struct {
 	Params actors.Message
 	// Level names the level in which the match starts. The default is the game's first.
 	Level string
+	// MaxPlayers is how many people may play, spectators and bots apart. Those who
+	// are loading or away count, and so do logins that the game mode has deferred.
+	// A login for which there is no room is refused as reasons.MatchFull before
+	// PreLogin, with all of its guests. Those who reconnect always have room. A
+	// host gives tokens for no more. Zero means no limit.
+	MaxPlayers int
+	// MaxSpectators is the same for the logins of spectators, but a host does not
+	// count their tokens. limits.None admits none.
+	MaxSpectators int
 	// Services holds what the match's actors share.
 	Services []actors.Service
 	// TickRate is in ticks per second, from 1 to 240. The default is 30.
@@ -86,6 +95,9 @@ func (c *Config) resolve() (err error) {
 	}
 	if c.TickRate < 1 || c.TickRate > link.MaxTickRate {
 		err = errors.Join(err, fmt.Errorf("TickRate is %d; make it 1 to %d, or 0 for 30", c.TickRate, link.MaxTickRate))
+	}
+	if c.MaxPlayers < 0 {
+		err = errors.Join(err, fmt.Errorf("MaxPlayers is %d; make it positive, or 0 for no limit", c.MaxPlayers))
 	}
 	if c.Scheduler != Batched && c.Scheduler != Parallel {
 		err = errors.Join(err, fmt.Errorf("Scheduler is %d; make it Batched or Parallel", c.Scheduler))

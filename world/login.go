@@ -1,6 +1,7 @@
 package world
 
 import (
+	"fmt"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -39,10 +40,7 @@ func (w *World) usher() {
 		switch {
 		case i < 0 || w.connected[i].stage != asked: // It has gone meanwhile.
 		case d.Refusal != nil:
-			if d.Refusal.Reason == reasons.MatchFull {
-				w.env.Report.Count(reasons.MatchFull)
-			}
-			w.hangUp(w.connected[i], d.Refusal)
+			w.refuse(w.connected[i], d.Refusal)
 		default:
 			w.admit(w.connected[i])
 		}
@@ -55,8 +53,12 @@ func (w *World) usher() {
 	w.decided, w.bots = empty(w.decided), empty(w.bots)
 	for len(w.queue) > 0 && !w.asking {
 		p, mode := w.queue[0], w.level.mode
-		switch w.queue[0], w.queue = nil, w.queue[1:]; {
-		case p.stage != queued:
+		if w.queue[0], w.queue = nil, w.queue[1:]; p.stage != queued {
+			continue
+		}
+		switch full := w.room(p); {
+		case full != nil:
+			w.refuse(p, full)
 		case mode == nil || mode.code().PreLogin == nil:
 			w.admit(p)
 		default:
@@ -67,34 +69,73 @@ func (w *World) usher() {
 	}
 }
 
+func (w *World) refuse(p *peer, why *report.Error) {
+	if why.Reason == reasons.MatchFull {
+		w.env.Report.Count(reasons.MatchFull)
+	}
+	w.hangUp(p, why)
+}
+
+// seated returns, by the id of everybody who has a seat, whether it is a
+// spectator's. A deferred login holds its seats.
+func (w *World) seated() map[uint64]bool {
+	seats := map[uint64]bool{}
+	for _, p := range w.connected {
+		if p.stage == asked {
+			for _, id := range p.ids {
+				seats[id] = p.spectator
+			}
+		}
+	}
+	for _, p := range w.players {
+		if !p.gone {
+			seats[p.id] = p.spectator
+		}
+	}
+	return seats
+}
+
+// room returns why a connection's players do not all fit, or nil. Those who are
+// in the match keep the seats that they have.
+func (w *World) room(p *peer) *report.Error {
+	most, who := w.config.MaxPlayers, "players"
+	if p.spectator {
+		most, who = w.config.MaxSpectators, "spectators"
+	}
+	newcomers := slices.DeleteFunc(slices.Clone(p.ids), func(id uint64) bool { return w.player(id) != nil })
+	if most == 0 || len(newcomers) == 0 {
+		return nil
+	}
+	needed := len(newcomers)
+	for id, spectator := range w.seated() {
+		if spectator == p.spectator && !cell.IsBot(id) && !slices.Contains(newcomers, id) {
+			needed++
+		}
+	}
+	if needed <= most {
+		return nil
+	}
+	return report.Because(reasons.MatchFull, fmt.Sprintf("the match takes %d %s", max(most, 0), who))
+}
+
 func (w *World) login(p *peer) cell.Login {
-	l := cell.Login{Link: p.id, Player: cell.Player{ID: p.ids[0], Name: p.names[0], Spectator: p.spectator}, Guests: slices.Clone(p.names[1:]), Newcomers: len(p.ids)}
+	l := cell.Login{Link: p.id, Player: cell.Player{ID: p.ids[0], Name: p.names[0], Spectator: p.spectator}, Guests: slices.Clone(p.names[1:])}
 	if p.data != nil {
 		l.Data = cell.Clone(p.data)
 	}
-	count := func(spectator bool) {
-		if spectator {
-			l.Spectators++
-		} else {
-			l.Players++
+	l.Reconnecting = w.player(p.ids[0]) != nil
+	for _, id := range p.ids {
+		if w.player(id) == nil {
+			l.Newcomers++
 		}
 	}
-	for _, other := range w.players {
+	for id, spectator := range w.seated() {
 		switch {
-		case other.gone:
-		case slices.Contains(p.ids, other.id):
-			l.Reconnecting, l.Newcomers = l.Reconnecting || other.id == p.ids[0], l.Newcomers-1
+		case slices.Contains(p.ids, id):
+		case spectator:
+			l.Spectators++
 		default:
-			count(other.spectator)
-		}
-	}
-	counted := slices.Clone(p.ids)
-	for _, other := range w.connected {
-		for _, id := range other.ids { // A deferred login holds its seats.
-			if other.stage == asked && w.player(id) == nil && !slices.Contains(counted, id) {
-				counted = append(counted, id)
-				count(other.spectator)
-			}
+			l.Players++
 		}
 	}
 	return l

@@ -11,16 +11,13 @@ import (
 	"github.com/troupe-net/troupe/world/host/serve"
 )
 
-// arenaSeats is how many people an arena takes unless its Params say otherwise.
-const arenaSeats = 16
-
 func runServe(ctx context.Context, args []string, stdout, stderr io.Writer) error {
-	match, err := arena.Server(&arenapb.Params{MaxPlayers: arenaSeats}, arena.Unobserved{})
+	match, err := arena.Server(nil, arena.Unobserved{})
 	if err != nil {
 		return err
 	}
 	game := host.GameType{
-		Name: "arena", World: match, MaxPlayers: arenaSeats,
+		Name: "arena", World: match,
 		CheckParams: func(params actors.Message) error { return arena.CheckParams(params.(*arenapb.Params)) },
 	}
 	return serve.Run(ctx, host.Config{Games: []host.GameType{game}}, serve.Command{Name: "troupe serve", Args: args, Stdout: stdout, Stderr: stderr})

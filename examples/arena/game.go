@@ -18,6 +18,9 @@ const (
 	roundLevel = "round"
 )
 
+// seats is how many people may play, unless the host says otherwise. Bots make way for them.
+const seats = 16
+
 // Server returns the configuration of a match, or what is wrong with params, which
 // may be nil. Any number of matches can share it, and so its observer.
 func Server(params *pb.Params, observer Observer) (world.Config, error) {
@@ -32,7 +35,7 @@ func Server(params *pb.Params, observer Observer) (world.Config, error) {
 		actors.Level{Name: lobbyLevel, Classes: []actors.Class{pb.LobbyClass(actors.New[lobby])}},
 		actors.Level{Name: roundLevel, Classes: []actors.Class{pb.RefereeClass(actors.New[referee])}, Place: placePickups},
 	)
-	return world.Config{Game: game, Params: proto.CloneOf(cmp.Or(params, &pb.Params{})), Services: services}, err
+	return world.Config{Game: game, MaxPlayers: seats, Params: proto.CloneOf(cmp.Or(params, &pb.Params{})), Services: services}, err
 }
 
 // Client returns the configuration of one client. A spectator's pilot may be nil.

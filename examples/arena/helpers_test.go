@@ -69,12 +69,15 @@ type player struct {
 	pilot    Pilot
 }
 
-func newMatch(t *testing.T, seed uint64, params *pb.Params) *match {
+func newMatch(t *testing.T, seed uint64, params *pb.Params, options ...func(*world.Config)) *match {
 	core, warnings := observer.New(zap.WarnLevel)
 	m := &match{t: t, warnings: warnings}
 	config, err := Server(params, &m.diary)
 	require.NoError(t, err)
 	config.TickRate, config.Limits.Handler = tickRate, time.Minute // A busy machine is not the game's fault.
+	for _, apply := range options {
+		apply(&config)
+	}
 	m.Match = worldtest.New(t, worldtest.Config{World: config, Seed: seed, Logger: zap.New(core)})
 	t.Cleanup(func() {
 		for _, w := range warnings.All() {
@@ -83,6 +86,8 @@ func newMatch(t *testing.T, seed uint64, params *pb.Params) *match {
 	})
 	return m
 }
+
+func maxPlayers(n int) func(*world.Config) { return func(c *world.Config) { c.MaxPlayers = n } }
 
 // lagging is half of a round trip of 150 ms.
 func lagging(loss float64) emulate.Conditions {

@@ -15,15 +15,15 @@ import (
 )
 
 func TestJoinOrCreatePassesOverAnArenaWhileItIsFull(t *testing.T) {
-	server, err := Server(&pb.Params{TeamSize: 1, MaxPlayers: 1}, Unobserved{})
+	server, err := Server(&pb.Params{TeamSize: 1}, Unobserved{})
 	require.NoError(t, err)
-	h, err := host.New(host.Config{Logger: zap.NewNop(), MaxLoad: -1, Games: []host.GameType{{Name: "arena", World: server, MaxPlayers: 16}}})
+	h, err := host.New(host.Config{Logger: zap.NewNop(), MaxLoad: -1, Games: []host.GameType{{Name: "arena", World: server}}})
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, h.Close()) }()
 	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	defer cancel()
 	enter := func(name string) (*host.Match, *client.Client) {
-		m, token, err := h.JoinOrCreate("arena", host.MatchOptions{}, name)
+		m, token, err := h.JoinOrCreate("arena", host.MatchOptions{MaxPlayers: 1}, name)
 		require.NoError(t, err)
 		config, err := Client(nil, Unobserved{})
 		require.NoError(t, err)

@@ -117,7 +117,7 @@ func TestABadNicknameIsNotSentAndDisconnectsIfItIs(t *testing.T) {
 }
 
 func TestBotsFillTheTeamsAndMakeWay(t *testing.T) {
-	m := newMatch(t, 1, &pb.Params{TeamSize: 2, MaxPlayers: 3})
+	m := newMatch(t, 1, &pb.Params{TeamSize: 2}, maxPlayers(3))
 	join := func(name string) *player {
 		p := m.join(name)
 		p.controls.Nickname = name
@@ -142,7 +142,6 @@ func TestBotsFillTheTeamsAndMakeWay(t *testing.T) {
 func TestBadParamsAreRefused(t *testing.T) {
 	for want, params := range map[string]*pb.Params{
 		"team_size is 33; give a number up to 32": {TeamSize: 33},
-		"max_players is 65":                       {MaxPlayers: 65},
 		"round_seconds is -1":                     {RoundSeconds: -1},
 		"countdown_seconds is NaN":                {CountdownSeconds: math.NaN()},
 		"patience_seconds is +Inf":                {PatienceSeconds: math.Inf(1)},

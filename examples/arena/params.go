@@ -25,7 +25,6 @@ func CheckParams(p *pb.Params) error {
 	}
 	return errors.Join(
 		within("team_size", float64(p.GetTeamSize()), mostPerTeam),
-		within("max_players", float64(p.GetMaxPlayers()), 2*mostPerTeam),
 		within("round_seconds", p.GetRoundSeconds(), mostSeconds),
 		within("countdown_seconds", p.GetCountdownSeconds(), mostSeconds),
 		within("patience_seconds", p.GetPatienceSeconds(), mostSeconds),
@@ -35,7 +34,6 @@ func CheckParams(p *pb.Params) error {
 func withDefaults(p *pb.Params) *pb.Params {
 	return &pb.Params{
 		TeamSize:         p.GetTeamSize(),
-		MaxPlayers:       cmp.Or(p.GetMaxPlayers(), 16),
 		RoundSeconds:     cmp.Or(p.GetRoundSeconds(), 180),
 		ScoreLimit:       cmp.Or(p.GetScoreLimit(), 20),
 		Rounds:           p.GetRounds(),

@@ -134,7 +134,7 @@ func TestOnlyItsTeamIsSentAMark(t *testing.T) {
 }
 
 func TestASpectatorSeesAllAndChangesNothing(t *testing.T) {
-	m := newMatch(t, 1, &pb.Params{MaxPlayers: 2, ScoreLimit: 1})
+	m := newMatch(t, 1, &pb.Params{ScoreLimit: 1}, maxPlayers(2))
 	ann, bob := m.join("ann"), m.join("bob")
 	watcher := m.join("watcher", world.AsSpectator())
 	watcher.controls = Controls{Nickname: "Wat", Move: at(1, 0), Shoot: true, Mark: &actors.Vec3{}}

@@ -21,7 +21,6 @@ type series struct {
 // resume takes over from the last level.
 func (s *series) resume(ctx *actors.Context, from *pb.Series, phase pb.Phase) {
 	s.params, s.standing = withDefaults(from.Params), cmp.Or(from.Standing, &pb.Standing{})
-	s.MaxPlayers = int(s.params.MaxPlayers)
 	s.teams = teams{size: int(s.params.TeamSize), members: from.Members}
 	s.teams.fill(ctx)
 	s.enter(ctx, phase, 0)
@@ -33,17 +32,10 @@ func (s *series) enter(ctx *actors.Context, phase pb.Phase, until uint64) {
 	ctx.Send(ctx.GameState(), s.standing)
 }
 
-// PreLogin does not count the bots, as they make way.
-func (s *series) PreLogin(ctx *actors.Context, login actors.Login) error {
-	login.Players -= s.teams.bots()
-	return s.Mode.PreLogin(ctx, login)
-}
-
 // PostLogin runs in every level, so the player may have a team already.
 func (s *series) PostLogin(ctx *actors.Context, player actors.Player) {
 	if !player.Spectator && !player.Bot {
 		s.teams.add(ctx, player.ID)
-		s.advertise(ctx)
 	}
 	if member := s.teams.member(player.ID); member != nil {
 		ctx.Send(player.PlayerState, member)
@@ -54,12 +46,6 @@ func (s *series) PostLogin(ctx *actors.Context, player actors.Player) {
 func (s *series) Logout(ctx *actors.Context, player actors.Player, why actors.Reason) {
 	s.Mode.Logout(ctx, player, why)
 	s.teams.remove(ctx, player.ID)
-	s.advertise(ctx)
-}
-
-// advertise keeps join-or-create from sending people to a match that would refuse them.
-func (s *series) advertise(ctx *actors.Context) {
-	_ = ctx.SetJoinable(len(s.teams.members)-s.teams.bots() < s.MaxPlayers)
 }
 
 func (s *series) ReceiveHalt(ctx *actors.Context, _ *pb.Halt) { s.enter(ctx, pb.Phase_HALTED, 0) }

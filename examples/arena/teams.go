@@ -40,12 +40,6 @@ func (t *teams) split(team pb.Team) (people, bots []*pb.Member) {
 	return people, bots
 }
 
-func (t *teams) bots() int {
-	_, red := t.split(pb.Team_RED)
-	_, blue := t.split(pb.Team_BLUE)
-	return len(red) + len(blue)
-}
-
 // add puts a person who has no team on the one with fewer people, in place of a bot.
 func (t *teams) add(ctx *actors.Context, id actors.PlayerID) {
 	if t.member(id) != nil {

@@ -49,7 +49,7 @@ func newService(config host.Config, db *database) (*service, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Games = []host.GameType{{Name: "race", MaxPlayers: 2, World: world.Config{Game: game, Params: &racepb.Rules{Strides: 3, Track: "oval"}}}}
+	config.Games = []host.GameType{{Name: "race", World: world.Config{Game: game, MaxPlayers: 2, Params: &racepb.Rules{Strides: 3, Track: "oval"}}}}
 	config.OnJoin = func(_ context.Context, m *host.Match, p actors.Player) {
 		config.Logger.Info("joined", zap.String("account", p.Name), zap.String("match", m.ID()))
 	}

@@ -24,16 +24,15 @@ func must[T any](value T, err error) T {
 }
 
 // A game of defaults, with two seats and a start of its own.
-func ExampleNewGame() {
+func ExampleDefaults() {
 	game := must(actors.NewGame(gameplay.Defaults(), gameplaypb.GameModeClass(func() *gameplay.DefaultMode {
 		return &gameplay.DefaultMode{Mode: gameplay.Mode{
-			MaxPlayers:   2,
 			Starts:       []actors.Transform{{Position: actors.Vec3{X: 10}}},
 			RespawnDelay: 3 * time.Second,
 		}}
 	})))
 	h := must(host.New(host.Config{Logger: zap.NewNop()}))
-	match := must(h.Start(world.Config{Game: game}))
+	match := must(h.Start(world.Config{Game: game, MaxPlayers: 2}))
 
 	alice := must(client.Dial(context.Background(), must(match.Token("alice")), client.Config{Game: game}))
 	for alice.Update() == nil && alice.Player().Pawn == 0 {
@@ -42,7 +41,7 @@ func ExampleNewGame() {
 	at, _ := alice.Display(alice.Player().Pawn)
 	fmt.Println("alice starts at x =", at.Position.X)
 
-	_, err := client.Dial(context.Background(), must(match.Token("bob", world.WithGuests("ben"))), client.Config{Game: game})
+	_, err := match.Token("bob", world.WithGuests("ben"))
 	fmt.Println("bob and ben:", err)
 
 	alice.Close()
@@ -51,7 +50,7 @@ func ExampleNewGame() {
 	}
 	// Output:
 	// alice starts at x = 10
-	// bob and ben: match_full: the match takes 2 players
+	// bob and ben: match_full: 1 of its 2 seats are taken, or held for a token
 }
 
 // duel is a game mode that adds to the usual rules: in the lobby, the first player
@@ -71,8 +70,7 @@ func (d *duel) PostLogin(ctx *actors.Context, player actors.Player) {
 
 // A game mode embeds Mode, and calls it from its own hook.
 func ExampleMode() {
-	game := must(actors.NewGame(gameplay.Defaults(), gameplaypb.GameModeClass(actors.New[duel])))
-	game = must(game.With(actors.Level{Name: "lobby"}, actors.Level{Name: "arena"}))
+	game := must(actors.NewGame(gameplay.Defaults(), gameplaypb.GameModeClass(actors.New[duel]), actors.Level{Name: "lobby"}, actors.Level{Name: "arena"}))
 	h := must(host.New(host.Config{Logger: zap.NewNop()}))
 	match := must(h.Start(world.Config{Game: game}))
 

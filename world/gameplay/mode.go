@@ -2,23 +2,18 @@ package gameplay
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/world/gameplay/gameplaypb"
 )
 
-// Mode is the usual rules of a game mode: it admits players up to a number, gives
-// each a pawn, respawns it, and removes it when the player leaves. A game mode's
-// behaviour embeds it, and so gets the hooks PreLogin, PostLogin, SpectatorChanged
-// and Logout. Its own hook of the same name can call Mode's. The zero value works.
+// Mode is the usual rules of a game mode: it gives each player a pawn, respawns
+// it, and removes it when the player leaves. A game mode's behaviour embeds it, and
+// so gets the hooks PostLogin, SpectatorChanged and Logout. Its own hook of the
+// same name can call Mode's. The zero value works.
 type Mode struct {
-	// MaxPlayers and MaxSpectators refuse further logins as reasons.MatchFull. Zero
-	// means no limit, and a negative number none at all. Bots count as players.
-	MaxPlayers, MaxSpectators int
 	// Starts holds where pawns are spawned, in turn. The default is the origin.
 	Starts []actors.Transform
 	// ChooseStart, if not nil, replaces Starts.
@@ -33,19 +28,6 @@ type Mode struct {
 	// pawns holds the last that each player was given, even if it has ended.
 	pawns   map[actors.PlayerID]actors.Ref
 	started int
-}
-
-// PreLogin refuses a login for which there is no room. A reconnect always has
-// room for the players who come back.
-func (m *Mode) PreLogin(_ *actors.Context, login actors.Login) error {
-	others, most, who := login.Players, m.MaxPlayers, "players"
-	if login.Spectator {
-		others, most, who = login.Spectators, m.MaxSpectators, "spectators"
-	}
-	if most != 0 && login.Newcomers > 0 && others+1+len(login.Guests) > most {
-		return fmt.Errorf("%w: the match takes %d %s", reasons.MatchFull, max(most, 0), who)
-	}
-	return nil
 }
 
 // PostLogin gives a player who is no spectator a pawn.

@@ -8,9 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/world"
-	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/gameplay"
 	pb "github.com/troupe-net/troupe/world/gameplay/gameplaypb"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -77,39 +75,6 @@ func (m ruled) board(c *worldtest.Client, pawn actors.Ref) actors.Ref {
 		assert.NoError(m.t, ctx.Possess(c.Player().Controller, pawn))
 	})
 	return pawn
-}
-
-func TestG1_ModeCountsPlayersAndSpectatorsApart(t *testing.T) {
-	for _, c := range []struct {
-		name  string
-		mode  gameplay.Mode
-		login actors.Login
-		full  bool
-	}{
-		{"no limit", gameplay.Mode{}, actors.Login{Newcomers: 1, Players: 1000}, false},
-		{"the last seat", gameplay.Mode{MaxPlayers: 2}, actors.Login{Newcomers: 1, Players: 1, Spectators: 9}, false},
-		{"no seat", gameplay.Mode{MaxPlayers: 2}, actors.Login{Newcomers: 1, Players: 2}, true},
-		{"a party for one seat", gameplay.Mode{MaxPlayers: 2}, actors.Login{Newcomers: 2, Guests: []string{"amy"}, Players: 1}, true},
-		{"a reconnect among too many bots", gameplay.Mode{MaxPlayers: 2}, actors.Login{Reconnecting: true, Players: 5}, false},
-		{"a spectator of a full match", gameplay.Mode{MaxPlayers: 2}, actors.Login{Spectator: true, Newcomers: 1, Players: 2}, false},
-		{"a spectator too many", gameplay.Mode{MaxSpectators: 1}, actors.Login{Spectator: true, Newcomers: 1, Spectators: 1}, true},
-		{"no spectators at all", gameplay.Mode{MaxSpectators: -1}, actors.Login{Spectator: true, Newcomers: 1}, true},
-	} {
-		if err := c.mode.PreLogin(nil, c.login); c.full {
-			assert.ErrorIs(t, err, reasons.MatchFull, c.name)
-		} else {
-			assert.NoError(t, err, c.name)
-		}
-	}
-}
-
-func TestG1_ModeTellsAClientHowManyTheMatchTakes(t *testing.T) {
-	m := ruledBy(t, gameplay.Mode{MaxPlayers: 2})
-	m.Join("ann", world.WithGuests("amy"))
-	bob := m.Connect("bob", client.Config{})
-	m.Tick(10)
-	assert.ErrorIs(t, bob.Err(), reasons.MatchFull)
-	assert.EqualError(t, bob.Err(), "match_full: the match takes 2 players")
 }
 
 func TestG1_ModeUsesItsStartsInTurn(t *testing.T) {
@@ -226,7 +191,7 @@ func (m ruled) setSpectator(c *worldtest.Client, on ...bool) {
 }
 
 func TestG2_APlayerCanGoToTheStandsAndComeBack(t *testing.T) {
-	m := ruledBy(t, gameplay.Mode{MaxPlayers: 1, RespawnDelay: time.Second})
+	m := ruledBy(t, gameplay.Mode{RespawnDelay: time.Second})
 	ann := m.Join("ann")
 	shown := func() (spectator bool) {
 		require.NoError(t, ann.Do(func(ctx *actors.Context) {
@@ -243,7 +208,7 @@ func TestG2_APlayerCanGoToTheStandsAndComeBack(t *testing.T) {
 	bob := m.Join("bob")
 	m.Do(func(ctx *actors.Context) { assert.NoError(t, ctx.Travel("", nil)) })
 	m.Converge()
-	assert.Equal(t, []actors.Ref{m.pawn(bob)}, m.pawns(), "her seat was free, and she still watches")
+	assert.Equal(t, []actors.Ref{m.pawn(bob)}, m.pawns(), "she still watches")
 
 	m.setSpectator(ann, false)
 	pawn := ann.Player().Pawn

@@ -20,13 +20,10 @@ import (
 type GameType struct {
 	// Name has up to 64 letters, digits and any of "-_.".
 	Name string
-	// Match is what each match starts from. Its Params are the defaults.
+	// World is what each match starts from. Its Params and MaxPlayers are the defaults.
 	World world.Config
 	// CheckParams, if not nil, refuses a match for its Params, which may be nil.
 	CheckParams func(params actors.Message) error
-	// MaxPlayers is for how many people, spectators apart, a match gives tokens at
-	// a time. Zero means no limit.
-	MaxPlayers int
 	// JoinData, if not nil, has the type of the "data" that the admin routes take
 	// with a token. The default is the spawn_args of the first level's controller
 	// or player state.
@@ -40,16 +37,16 @@ type MatchOptions struct {
 	Level  string
 	// Pool is any text of up to 128 bytes, such as a region or a party's code.
 	// JoinOrCreate brings together only those who name the same.
-	Pool       string
+	Pool string
+	// MaxPlayers replaces the type's, both for the tokens and at login.
 	MaxPlayers int
-	// Grace and Empty replace the limits of those names.
+	// ReconnectGrace and EmptyTimeout replace the limits of those names. Either may be limits.None.
 	ReconnectGrace, EmptyTimeout time.Duration
 }
 
 // terms is what the host knows of a match beyond its world.
 type terms struct {
 	game, pool string
-	maxPlayers int
 }
 
 var gameName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,64}$`)
@@ -62,9 +59,6 @@ func (c *Config) resolveGames() error {
 		g := &c.Games[i]
 		if !gameName.MatchString(g.Name) || slices.ContainsFunc(c.Games[:i], func(other GameType) bool { return other.Name == g.Name }) {
 			faults = append(faults, fmt.Errorf(`a game type is named %.100q; give each its own name, of up to 64 letters, digits and any of "-_."`, g.Name))
-		}
-		if g.MaxPlayers < 0 {
-			faults = append(faults, fmt.Errorf("the game type %s has MaxPlayers %d; make it positive, or 0 for no limit", g.Name, g.MaxPlayers))
 		}
 		if err := g.World.Validate(); err != nil {
 			faults = append(faults, fmt.Errorf("the game type %s: %w", g.Name, err))
@@ -106,6 +100,7 @@ func (h *Host) Create(game string, options MatchOptions) (*Match, error) {
 func (g *GameType) configure(o MatchOptions) (world.Config, terms, error) {
 	c := g.World
 	c.Params, c.Level = cmp.Or(o.Params, c.Params), cmp.Or(o.Level, c.Level)
+	c.MaxPlayers = cmp.Or(o.MaxPlayers, c.MaxPlayers)
 	c.Limits.ReconnectGrace, c.Limits.EmptyTimeout = cmp.Or(o.ReconnectGrace, c.Limits.ReconnectGrace), cmp.Or(o.EmptyTimeout, c.Limits.EmptyTimeout)
 	err := c.Validate()
 	if err == nil && g.CheckParams != nil {
@@ -114,10 +109,7 @@ func (g *GameType) configure(o MatchOptions) (world.Config, terms, error) {
 	if len(o.Pool) > maxName {
 		err = errors.Join(err, fmt.Errorf("the pool's name has %d bytes; make it at most %d", len(o.Pool), maxName))
 	}
-	if o.MaxPlayers < 0 {
-		err = errors.Join(err, fmt.Errorf("MaxPlayers is %d; make it positive, or 0 for that of the game type", o.MaxPlayers))
-	}
-	return c, terms{g.Name, o.Pool, cmp.Or(o.MaxPlayers, g.MaxPlayers)}, err
+	return c, terms{g.Name, o.Pool}, err
 }
 
 // JoinOrCreate returns a token for a player, and its match. That is the match of
@@ -154,8 +146,8 @@ func (h *Host) JoinOrCreate(game string, options MatchOptions, name string, join
 	if m, token := first(slices.Concat(h.candidates(t, name))); m != nil {
 		return m, token, nil
 	}
-	if t.maxPlayers > 0 && len(party) > t.maxPlayers {
-		return nil, nil, report.Because(reasons.MatchFull, fmt.Sprintf("the party has %d players, and a match takes %d", len(party), t.maxPlayers))
+	if config.MaxPlayers > 0 && len(party) > config.MaxPlayers {
+		return nil, nil, report.Because(reasons.MatchFull, fmt.Sprintf("the party has %d players, and a match takes %d", len(party), config.MaxPlayers))
 	}
 	m, err := h.start(config, t)
 	if err != nil {

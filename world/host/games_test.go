@@ -15,9 +15,11 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/examples/embed/racepb"
 	"github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
+	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/host"
 )
 
@@ -75,13 +77,33 @@ func TestCreateRefusesBadOptionsWithTheirFix(t *testing.T) {
 	assert.ErrorContains(t, err, "list them in its Games")
 }
 
+func TestTheOptionsMaxPlayersAlsoHoldsAtLogin(t *testing.T) {
+	t.Parallel()
+	race := raceType(t, script{})
+	race.World.MaxPlayers = 1
+	m := openVenue(t, host.Config{Games: []host.GameType{race}}).create(host.MatchOptions{MaxPlayers: 2})
+	connect := func(name string) transport.Conn {
+		server, conn := transport.Pipe() // No token, so the host holds no seat.
+		_, err := m.Connect(server, name)
+		require.NoError(t, err)
+		return conn
+	}
+	for _, name := range []string{"ann", "bob", "cat"} {
+		c, err := client.New(connect(name), client.Config{Game: race.World.Game})
+		require.NoError(t, err)
+		t.Cleanup(c.Close)
+		eventually(t, "an answer", func() bool { return c.Update() != nil || c.Player().Controller != 0 })
+		assert.Equal(t, name == "cat", errors.Is(c.Err(), reasons.MatchFull), "%s: %v", name, c.Err())
+	}
+}
+
 func TestNewSaysAllThatIsWrongAtOnce(t *testing.T) {
 	t.Parallel()
 	race := raceType(t, script{})
 	_, err := host.New(host.Config{MaxMatches: -1, MaxLoad: math.NaN(), Games: []host.GameType{
-		race, race, {Name: "a b", World: race.World}, {Name: "empty", MaxPlayers: -2},
+		race, race, {Name: "a b", World: race.World}, {Name: "empty"}, {Name: "few", World: world.Config{Game: race.World.Game, MaxPlayers: -2}},
 	}})
-	for _, want := range []string{"MaxMatches is -1", "MaxLoad is NaN", `named "race"`, `named "a b"`, "MaxPlayers -2", "empty: the match has no game"} {
+	for _, want := range []string{"MaxMatches is -1", "MaxLoad is NaN", `named "race"`, `named "a b"`, "few: MaxPlayers is -2", "empty: the match has no game"} {
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -114,7 +114,7 @@ func (h *Host) Addr() netip.AddrPort { return h.server.Addr() }
 func (h *Host) Start(config world.Config) (*Match, error) { return h.start(config, terms{}) }
 
 func (h *Host) start(config world.Config, t terms) (*Match, error) {
-	m := &Match{host: h, id: newMatchID(), terms: t, started: time.Now()}
+	m := &Match{host: h, id: newMatchID(), terms: t, maxPlayers: config.MaxPlayers, started: time.Now()}
 	if err := h.Ready(); err != nil {
 		return nil, h.refuse(err)
 	}

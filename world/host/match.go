@@ -32,6 +32,8 @@ type Match struct {
 	id      matchID
 	number  uint64
 	started time.Time
+	// maxPlayers is the world's, and so the number of seats.
+	maxPlayers int
 	// watched says that the clock is watching its tick.
 	watched  bool
 	vouchers vouchers
@@ -41,7 +43,7 @@ type Match struct {
 // ID returns the match's id, which is random and never reused.
 func (m *Match) ID() string { return hex.EncodeToString(m.id[:]) }
 
-// Type returns the name of the match's game type, or nothing if [Host.Start] started it.
+// Game returns the name of the match's game type, or nothing if [Host.Start] started it.
 func (m *Match) Game() string { return m.game }
 
 // Pool returns the pool that the match was created in.

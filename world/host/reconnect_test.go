@@ -29,11 +29,11 @@ type bouncer struct {
 	shut *atomic.Bool
 }
 
-func (b *bouncer) PreLogin(ctx *actors.Context, login actors.Login) error {
+func (b *bouncer) PreLogin(_ *actors.Context, login actors.Login) error {
 	if l, _ := login.JoinData.(*pb.Loadout); l.GetWeapon() == "knife" || b.shut.Load() {
 		return errors.New("not tonight")
 	}
-	return b.Mode.PreLogin(ctx, login)
+	return nil
 }
 
 // club is a match of two seats. It may be behind a router that can cut a client off.
@@ -65,10 +65,10 @@ func openRoutedClub(t *testing.T, grace time.Duration) *club {
 
 func (c *club) start(h *host.Host, limits world.Limits) {
 	var err error
-	c.game, err = actors.NewGame(gameplay.Defaults(), pb.ModeClass(func() *bouncer { return &bouncer{Mode: gameplay.Mode{MaxPlayers: 2}, shut: &c.shut} }))
+	c.game, err = actors.NewGame(gameplay.Defaults(), pb.ModeClass(func() *bouncer { return &bouncer{shut: &c.shut} }))
 	require.NoError(c.t, err)
 	limits.Handler = patience // A busy machine must not look like a blocked actor.
-	c.Match, err = h.Start(world.Config{Game: c.game, Limits: limits})
+	c.Match, err = h.Start(world.Config{Game: c.game, MaxPlayers: 2, MaxSpectators: 1, Limits: limits})
 	require.NoError(c.t, err)
 }
 
@@ -155,9 +155,11 @@ func TestG1_DialReturnsARefusedLogin(t *testing.T) {
 	_, err := c.dial(nil, "ann", world.WithJoinData(&pb.Loadout{Weapon: "knife"}))
 	assert.ErrorIs(t, err, reasons.Refused)
 	assert.ErrorContains(t, err, "not tonight")
-	_, err = c.dial(nil, "ann", world.WithGuests("amy", "abe"))
+	_, err = c.dial(nil, "ann", world.AsSpectator(), world.WithGuests("amy"))
 	assert.ErrorIs(t, err, reasons.MatchFull)
-	assert.ErrorContains(t, err, "2 players")
+	assert.ErrorContains(t, err, "1 spectators")
+	_, err = c.Token("ann", world.WithGuests("amy", "abe"))
+	assert.ErrorContains(t, err, "of its 2 seats", "a match of no game type has seats too")
 	assert.Empty(t, c.players())
 }
 

@@ -236,7 +236,7 @@ func TestHostileTextStaysText(t *testing.T) {
 func TestAHundredGuestsAtOnceFillMatchesExactly(t *testing.T) {
 	t.Parallel()
 	race := raceType(t, script{})
-	race.MaxPlayers = 5
+	race.World.MaxPlayers = 5
 	c := openConsole(t, host.Config{Games: []host.GameType{race}})
 	var wg sync.WaitGroup
 	answers := make([]answer, 100)

@@ -188,18 +188,16 @@ type Params struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Bots fill each team up to this many, and make way for people. Default: no bots.
 	TeamSize uint32 `protobuf:"varint,1,opt,name=team_size,json=teamSize,proto3" json:"team_size,omitempty"`
-	// The most people who may play. Default 16.
-	MaxPlayers uint32 `protobuf:"varint,2,opt,name=max_players,json=maxPlayers,proto3" json:"max_players,omitempty"`
 	// A round ends after this long, or when a team has this many kills. Defaults 180 and 20.
-	RoundSeconds float64 `protobuf:"fixed64,3,opt,name=round_seconds,json=roundSeconds,proto3" json:"round_seconds,omitempty"`
-	ScoreLimit   uint32  `protobuf:"varint,4,opt,name=score_limit,json=scoreLimit,proto3" json:"score_limit,omitempty"`
+	RoundSeconds float64 `protobuf:"fixed64,2,opt,name=round_seconds,json=roundSeconds,proto3" json:"round_seconds,omitempty"`
+	ScoreLimit   uint32  `protobuf:"varint,3,opt,name=score_limit,json=scoreLimit,proto3" json:"score_limit,omitempty"`
 	// The match ends after this many rounds. Default: it goes on.
-	Rounds uint32 `protobuf:"varint,5,opt,name=rounds,proto3" json:"rounds,omitempty"`
+	Rounds uint32 `protobuf:"varint,4,opt,name=rounds,proto3" json:"rounds,omitempty"`
 	// How long after everybody is ready the next round is loaded. Default 3.
-	CountdownSeconds float64 `protobuf:"fixed64,6,opt,name=countdown_seconds,json=countdownSeconds,proto3" json:"countdown_seconds,omitempty"`
+	CountdownSeconds float64 `protobuf:"fixed64,5,opt,name=countdown_seconds,json=countdownSeconds,proto3" json:"countdown_seconds,omitempty"`
 	// How long the others wait for a player who is slow to load a round, or to
 	// get ready after one. Default 30.
-	PatienceSeconds float64 `protobuf:"fixed64,7,opt,name=patience_seconds,json=patienceSeconds,proto3" json:"patience_seconds,omitempty"`
+	PatienceSeconds float64 `protobuf:"fixed64,6,opt,name=patience_seconds,json=patienceSeconds,proto3" json:"patience_seconds,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
@@ -237,13 +235,6 @@ func (*Params) Descriptor() ([]byte, []int) {
 func (x *Params) GetTeamSize() uint32 {
 	if x != nil {
 		return x.TeamSize
-	}
-	return 0
-}
-
-func (x *Params) GetMaxPlayers() uint32 {
-	if x != nil {
-		return x.MaxPlayers
 	}
 	return 0
 }
@@ -1805,17 +1796,15 @@ var File_arena_proto protoreflect.FileDescriptor
 
 const file_arena_proto_rawDesc = "" +
 	"\n" +
-	"\varena.proto\x12\x05arena\x1a\x13troupe/troupe.proto\"\xfc\x01\n" +
+	"\varena.proto\x12\x05arena\x1a\x13troupe/troupe.proto\"\xdb\x01\n" +
 	"\x06Params\x12\x1b\n" +
-	"\tteam_size\x18\x01 \x01(\rR\bteamSize\x12\x1f\n" +
-	"\vmax_players\x18\x02 \x01(\rR\n" +
-	"maxPlayers\x12#\n" +
-	"\rround_seconds\x18\x03 \x01(\x01R\froundSeconds\x12\x1f\n" +
-	"\vscore_limit\x18\x04 \x01(\rR\n" +
+	"\tteam_size\x18\x01 \x01(\rR\bteamSize\x12#\n" +
+	"\rround_seconds\x18\x02 \x01(\x01R\froundSeconds\x12\x1f\n" +
+	"\vscore_limit\x18\x03 \x01(\rR\n" +
 	"scoreLimit\x12\x16\n" +
-	"\x06rounds\x18\x05 \x01(\rR\x06rounds\x12+\n" +
-	"\x11countdown_seconds\x18\x06 \x01(\x01R\x10countdownSeconds\x12)\n" +
-	"\x10patience_seconds\x18\a \x01(\x01R\x0fpatienceSeconds\"S\n" +
+	"\x06rounds\x18\x04 \x01(\rR\x06rounds\x12+\n" +
+	"\x11countdown_seconds\x18\x05 \x01(\x01R\x10countdownSeconds\x12)\n" +
+	"\x10patience_seconds\x18\x06 \x01(\x01R\x0fpatienceSeconds\"S\n" +
 	"\n" +
 	"Scoreboard\x123\n" +
 	"\bstanding\x18\x01 \x01(\v2\x0f.arena.StandingB\x06\xaa\x9f\x19\x02\x10\x02R\bstanding:\x10\xaa\x9f\x19\f\b\x04r\bStanding\"\xab\x02\n" +

@@ -107,9 +107,9 @@ var troupe_arena_proto_Scoreboard = impl.Binding{
 		(*Kill)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*troupe_arena_proto_Scoreboard_OnAnnounce)(nil), Source: "arena.proto:41", Required: false},
-		{Interface: (*troupe_arena_proto_Scoreboard_OnRepStanding)(nil), Source: "arena.proto:35", Required: false},
-		{Interface: (*troupe_arena_proto_Scoreboard_ReceiveStanding)(nil), Source: "arena.proto:30", Required: true},
+		{Interface: (*troupe_arena_proto_Scoreboard_OnAnnounce)(nil), Source: "arena.proto:39", Required: false},
+		{Interface: (*troupe_arena_proto_Scoreboard_OnRepStanding)(nil), Source: "arena.proto:33", Required: false},
+		{Interface: (*troupe_arena_proto_Scoreboard_ReceiveStanding)(nil), Source: "arena.proto:28", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -362,12 +362,12 @@ var troupe_arena_proto_Profile = impl.Binding{
 		(*Record)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*troupe_arena_proto_Profile_ValidateRename)(nil), Source: "arena.proto:72", Required: true},
-		{Interface: (*troupe_arena_proto_Profile_OnRename)(nil), Source: "arena.proto:72", Required: true},
-		{Interface: (*troupe_arena_proto_Profile_OnSetReady)(nil), Source: "arena.proto:75", Required: true},
-		{Interface: (*troupe_arena_proto_Profile_OnPoint)(nil), Source: "arena.proto:78", Required: true},
-		{Interface: (*troupe_arena_proto_Profile_ReceiveMember)(nil), Source: "arena.proto:47", Required: true},
-		{Interface: (*troupe_arena_proto_Profile_ReceiveTally)(nil), Source: "arena.proto:47", Required: true},
+		{Interface: (*troupe_arena_proto_Profile_ValidateRename)(nil), Source: "arena.proto:70", Required: true},
+		{Interface: (*troupe_arena_proto_Profile_OnRename)(nil), Source: "arena.proto:70", Required: true},
+		{Interface: (*troupe_arena_proto_Profile_OnSetReady)(nil), Source: "arena.proto:73", Required: true},
+		{Interface: (*troupe_arena_proto_Profile_OnPoint)(nil), Source: "arena.proto:76", Required: true},
+		{Interface: (*troupe_arena_proto_Profile_ReceiveMember)(nil), Source: "arena.proto:45", Required: true},
+		{Interface: (*troupe_arena_proto_Profile_ReceiveTally)(nil), Source: "arena.proto:45", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Profile)
@@ -734,10 +734,10 @@ var troupe_arena_proto_Hero = impl.Binding{
 		(*Input)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*troupe_arena_proto_Hero_OnTracer)(nil), Source: "arena.proto:126", Required: false},
-		{Interface: (*troupe_arena_proto_Hero_OnHurt)(nil), Source: "arena.proto:130", Required: false},
-		{Interface: (*troupe_arena_proto_Hero_ReceiveDamage)(nil), Source: "arena.proto:89", Required: true},
-		{Interface: (*troupe_arena_proto_Hero_Step)(nil), Source: "arena.proto:89", Required: true},
+		{Interface: (*troupe_arena_proto_Hero_OnTracer)(nil), Source: "arena.proto:124", Required: false},
+		{Interface: (*troupe_arena_proto_Hero_OnHurt)(nil), Source: "arena.proto:128", Required: false},
+		{Interface: (*troupe_arena_proto_Hero_ReceiveDamage)(nil), Source: "arena.proto:87", Required: true},
+		{Interface: (*troupe_arena_proto_Hero_Step)(nil), Source: "arena.proto:87", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Hero)
@@ -926,7 +926,7 @@ var troupe_arena_proto_Rocket = impl.Binding{
 		(*Vec2)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*troupe_arena_proto_Rocket_OnExplode)(nil), Source: "arena.proto:151", Required: false},
+		{Interface: (*troupe_arena_proto_Rocket_OnExplode)(nil), Source: "arena.proto:149", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Rocket)
@@ -1065,7 +1065,7 @@ var troupe_arena_proto_Pickup = impl.Binding{
 		(*Pickup)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*troupe_arena_proto_Pickup_AnswerClaim)(nil), Source: "arena.proto:158", Required: true},
+		{Interface: (*troupe_arena_proto_Pickup_AnswerClaim)(nil), Source: "arena.proto:156", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Pickup)
@@ -1180,7 +1180,7 @@ var troupe_arena_proto_Lobby = impl.Binding{
 		(*Params)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*troupe_arena_proto_Lobby_ReceiveHalt)(nil), Source: "arena.proto:269", Required: true},
+		{Interface: (*troupe_arena_proto_Lobby_ReceiveHalt)(nil), Source: "arena.proto:267", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
@@ -1271,8 +1271,8 @@ var troupe_arena_proto_Referee = impl.Binding{
 		(*Series)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*troupe_arena_proto_Referee_ReceiveKill)(nil), Source: "arena.proto:278", Required: true},
-		{Interface: (*troupe_arena_proto_Referee_ReceiveHalt)(nil), Source: "arena.proto:278", Required: true},
+		{Interface: (*troupe_arena_proto_Referee_ReceiveKill)(nil), Source: "arena.proto:276", Required: true},
+		{Interface: (*troupe_arena_proto_Referee_ReceiveHalt)(nil), Source: "arena.proto:276", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
@@ -1303,7 +1303,7 @@ func troupe_arena_proto_encode0Standing(m *Standing, e *impl.Encoder) {
 		e.Varint(2, uint64(m.Round))
 	}
 	if int64(m.Until) != 0 {
-		e.Varint(3, m.Until)
+		e.Varint(3, uint64(m.Until))
 	}
 	if int64(m.RedKills) != 0 {
 		e.Varint(4, uint64(m.RedKills))
@@ -1474,7 +1474,7 @@ func troupe_arena_proto_encode11Fighter(m *Fighter, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Player) != 0 {
-		e.Varint(1, m.Player)
+		e.Varint(1, uint64(m.Player))
 	}
 	if len(m.Nickname) != 0 {
 		e.String(2, m.Nickname)

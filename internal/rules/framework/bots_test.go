@@ -10,7 +10,6 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
-	"github.com/troupe-net/troupe/world/gameplay"
 )
 
 // think runs fn in a timer of an actor, and returns its tick.
@@ -185,8 +184,8 @@ func TestG5_BotsTravelAtOnceWithWhatTheyCarry(t *testing.T) {
 	assert.Equal(t, []string{"join sal"}, m.stays)
 }
 
-func TestG5_ABotTakesASeatButNoName(t *testing.T) {
-	m := start(t, rules(gameplay.Mode{MaxPlayers: 2}))
+func TestG5_ABotTakesNeitherASeatNorAName(t *testing.T) {
+	m := start(t, seats(1, 0))
 	bot, hal := m.addBot("hal", nil), m.join("hal")
 	assert.NotEqual(t, bot.Controller, hal.controller())
 	assert.ErrorIs(t, m.connect("bob").whyEnded(), reasons.MatchFull)

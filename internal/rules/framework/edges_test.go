@@ -10,7 +10,6 @@ import (
 	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
-	"github.com/troupe-net/troupe/world/gameplay"
 )
 
 func TestG1_AMatchsEndReachesPlayersAtEveryStage(t *testing.T) {
@@ -63,7 +62,7 @@ func TestG3_AGameModeCanTravelFromPostLoginAndFromLogout(t *testing.T) {
 }
 
 func TestG3_LoginTravelAndReconnectWorkWithOneRoundATick(t *testing.T) {
-	m := start(t, limits(world.Limits{Rounds: 1}), rules(gameplay.Mode{MaxPlayers: 2}))
+	m := start(t, limits(world.Limits{Rounds: 1}), seats(2, 0))
 	ann, _, _ := m.connect("ann"), m.connect("bob"), m.connect("cat")
 	m.Tick(second)
 	in, full := m.outcomes()
@@ -103,7 +102,7 @@ func TestG4_AReconnectAtAnyMomentOfATravelEndsInTheNewLevel(t *testing.T) {
 }
 
 func TestG4_AReconnectThatIsAcceptedAfterTheGraceTimeStartsAnew(t *testing.T) {
-	m := start(t, limits(world.Limits{ReconnectGrace: time.Second}), rules(gameplay.Mode{MaxPlayers: 1}))
+	m := start(t, limits(world.Limits{ReconnectGrace: time.Second}), seats(1, 0))
 	ann := m.join("ann")
 	before := ann.Player()
 	ann.vanish()

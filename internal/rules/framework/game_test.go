@@ -19,7 +19,7 @@ type journal struct {
 	hooks   map[string]func(*actors.Context)
 	// rules is what each game mode starts with.
 	rules gameplay.Mode
-	// admit, if not nil, follows the usual PreLogin, and load is LoadLevel.
+	// admit, if not nil, is PreLogin, and load is LoadLevel.
 	admit func(*actors.Context, actors.Login) error
 	load  func(*actors.Context, string) error
 }
@@ -170,8 +170,8 @@ func (j *journal) referee(class string) referee {
 
 func (r *referee) PreLogin(ctx *actors.Context, l actors.Login) error {
 	r.log(ctx, "PreLogin", l.Name)
-	if err := r.usual.PreLogin(ctx, l); err != nil || r.admit == nil {
-		return err
+	if r.admit == nil {
+		return nil
 	}
 	return r.admit(ctx, l)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
-	"github.com/troupe-net/troupe/world/gameplay"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
 
@@ -161,11 +160,11 @@ func TestG1_SimultaneousLoginsNeverPassMaxPlayers(t *testing.T) {
 		assert.Equal(t, 3, in)
 		assert.Len(t, m.server.find("PostLogin"), 3)
 		assert.EqualValues(t, 17, m.World.Drops()[reasons.MatchFull])
-	}, rules(gameplay.Mode{MaxPlayers: 3}))
+	}, seats(3, 0))
 }
 
 func TestG1_DeferredLoginsNeverPassMaxPlayers(t *testing.T) {
-	m := start(t, rules(gameplay.Mode{MaxPlayers: 2}))
+	m := start(t, seats(2, 0))
 	m.server.admit = func(ctx *actors.Context, _ actors.Login) error {
 		done := ctx.Defer()
 		ctx.AfterTicks(10, func(ctx *actors.Context) { done(ctx, nil) })
@@ -179,8 +178,42 @@ func TestG1_DeferredLoginsNeverPassMaxPlayers(t *testing.T) {
 	assert.Equal(t, []int{2, 3}, []int{in, full})
 }
 
+func TestG1_AFullMatchRefusesBeforePreLoginAndSaysHowManyItTakes(t *testing.T) {
+	for want, c := range map[string]struct {
+		seats option
+		as    []world.JoinOption
+	}{
+		"1 players":    {seats(1, 0), nil},
+		"1 spectators": {seats(0, 1), []world.JoinOption{world.AsSpectator()}},
+	} {
+		m := start(t, c.seats)
+		m.join("ann", c.as...)
+		assert.EqualError(t, m.connect("bob", c.as...).whyEnded(), "match_full: the match takes "+want)
+		assert.Equal(t, []string{"Mode.PreLogin ann"}, m.server.texts("PreLogin"))
+	}
+}
+
+func TestG1_PlayersAndSpectatorsAreCountedApart(t *testing.T) {
+	m := start(t, seats(2, 1))
+	m.join("ann")
+	m.join("eye", world.AsSpectator())
+	m.join("bob")
+	assert.ErrorIs(t, m.connect("spy", world.AsSpectator()).whyEnded(), reasons.MatchFull)
+
+	m = start(t, seats(0, -1))
+	m.join("ann")
+	assert.EqualError(t, m.connect("eye", world.AsSpectator()).whyEnded(), "match_full: the match takes 0 spectators")
+}
+
+func TestG1_APlayerWhoGoesToTheStandsFreesItsSeat(t *testing.T) {
+	m := start(t, seats(1, 0))
+	ann := m.join("ann")
+	m.succeed(func(ctx *actors.Context) error { return ctx.SetSpectator(ann.ID, true) })
+	assert.NotZero(t, m.join("bob").pawn())
+}
+
 func TestG1_ASeatIsFreeAsSoonAsItsPlayerHasLeft(t *testing.T) {
-	m := start(t, rules(gameplay.Mode{MaxPlayers: 1}))
+	m := start(t, seats(1, 0))
 	ann := m.join("ann")
 	assert.ErrorIs(t, m.connect("bob").whyEnded(), reasons.MatchFull)
 	ann.Close()

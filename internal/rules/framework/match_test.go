@@ -54,6 +54,10 @@ func allowPanics(s *setup) { s.AllowPanics = true }
 func limits(l world.Limits) option     { return func(s *setup) { s.World.Limits = l } }
 func rules(rules gameplay.Mode) option { return func(s *setup) { s.rules = rules } }
 
+func seats(players, spectators int) option {
+	return func(s *setup) { s.World.MaxPlayers, s.World.MaxSpectators = players, spectators }
+}
+
 // side is the server or a client.
 type side struct {
 	*journal

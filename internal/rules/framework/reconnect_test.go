@@ -126,7 +126,7 @@ func TestG4_ARefusedReconnectChangesNothing(t *testing.T) {
 }
 
 func TestG4_AFullMatchKeepsASeatForAReconnect(t *testing.T) {
-	for name, full := range map[string]option{"MaxPlayers": rules(gameplay.Mode{MaxPlayers: 2}), "Connections": limits(world.Limits{Connections: 2})} {
+	for name, full := range map[string]option{"MaxPlayers": seats(2, 0), "Connections": limits(world.Limits{Connections: 2})} {
 		m := start(t, full)
 		ann, bob := m.join("ann"), m.join("bob")
 		assert.ErrorIs(t, m.connect("cat").whyEnded(), reasons.MatchFull, name)
@@ -141,7 +141,7 @@ func TestG4_AFullMatchKeepsASeatForAReconnect(t *testing.T) {
 }
 
 func TestG4_APlayerWhoIsAwayCountsTowardsMaxPlayers(t *testing.T) {
-	m := start(t, rules(gameplay.Mode{MaxPlayers: 1}))
+	m := start(t, seats(1, 0))
 	ann := m.join("ann")
 	ann.vanish()
 	assert.ErrorIs(t, m.connect("bob").whyEnded(), reasons.MatchFull)
@@ -312,7 +312,7 @@ func TestG4_AWholePartyReconnects(t *testing.T) {
 		m.Converge()
 		assert.Equal(t, []actors.Player{amy, ann}, turned.Players())
 		assert.Empty(t, m.stays)
-	}, rules(gameplay.Mode{MaxPlayers: 2}))
+	}, seats(2, 0))
 }
 
 func TestG4_PartOfAPartyReconnectsAndTheRestHasItsGrace(t *testing.T) {
@@ -336,7 +336,7 @@ func TestG4_PartOfAPartyReconnectsAndTheRestHasItsGrace(t *testing.T) {
 }
 
 func TestG4_AReconnectCannotBringGuestsIntoAFullMatch(t *testing.T) {
-	m := start(t, rules(gameplay.Mode{MaxPlayers: 2}))
+	m := start(t, seats(2, 0))
 	ann, _ := m.join("ann"), m.join("bob")
 	m.quiesce()
 	assert.ErrorIs(t, m.connect("ann", world.WithGuests("amy")).whyEnded(), reasons.MatchFull)
@@ -345,7 +345,7 @@ func TestG4_AReconnectCannotBringGuestsIntoAFullMatch(t *testing.T) {
 }
 
 func TestG4_AReconnectKeepsAPlayerOrASpectatorWhatItWas(t *testing.T) {
-	m := start(t, rules(gameplay.Mode{MaxPlayers: 1, MaxSpectators: 1}))
+	m := start(t, seats(1, 1))
 	ann, eye := m.join("ann"), m.join("eye", world.AsSpectator())
 	m.join("ann", world.AsSpectator())
 	m.join("eye")

@@ -11,7 +11,6 @@ import (
 	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
-	"github.com/troupe-net/troupe/world/gameplay"
 )
 
 // party joins ann with her guest amy.
@@ -190,7 +189,7 @@ func TestG2_KickingBothPlayersInOneTickClosesTheConnection(t *testing.T) {
 }
 
 func TestG2_APartyIsAdmittedOrRefusedWhole(t *testing.T) {
-	m := start(t, rules(gameplay.Mode{MaxPlayers: 2}))
+	m := start(t, seats(2, 0))
 	m.join("bob")
 	m.quiesce()
 	assert.ErrorIs(t, m.connect("ann", world.WithGuests("amy")).whyEnded(), reasons.MatchFull)
@@ -221,7 +220,7 @@ func TestG2_ASpectatorHasAControllerAndAStateButNoPawn(t *testing.T) {
 		m.Converge()
 		p = m.player(eye.ID)
 		assert.True(t, p.Spectator && p.Controller != 0 && p.Pawn == 0, "it stays one in the next level")
-	}, rules(gameplay.Mode{MaxPlayers: 1}))
+	}, seats(1, 0))
 }
 
 func TestG2_ASpectatorsViewFollowsItsTarget(t *testing.T) {

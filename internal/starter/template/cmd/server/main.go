@@ -15,5 +15,5 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	serve.Main(host.Config{Games: []host.GameType{{Name: "mygame", World: world.Config{Game: g}, MaxPlayers: 8}}})
+	serve.Main(host.Config{Games: []host.GameType{{Name: "mygame", World: world.Config{Game: g, MaxPlayers: 8}}}})
 }
