@@ -27,8 +27,10 @@
 //   - a predicted pawn: [CorrectedHook]
 //   - a client's game instance: [LoadLevelHook], [PlacedDestroyedHook]
 //
-// Package gameplay has a default for each of those kinds.
+// Package gameplay has a default for each of those kinds. Method names that start
+// with On, Receive, Answer or Validate are reserved for handlers and for the hooks of
+// later releases, and [NewGame] refuses one that would never run.
 //
 // Whatever fails is counted and logged with a [Reason], so an error that a
-// method returns may be ignored without being lost.
+// method returns may be ignored without being lost. docs/actors.md is the guide.
 package actors

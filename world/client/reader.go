@@ -32,9 +32,12 @@ func Behaviour[B any](c *Client, actor actors.Ref) (b B, ok bool) {
 	return b, false
 }
 
+// Snapshot is the replicated actors as one side holds them, as is world.Snapshot.
+type Snapshot = frame.Snapshot
+
 // Snapshot returns the client's copies of the server's actors, as game code
 // finds them, for comparison with world.World.Snapshot.
-func (c *Client) Snapshot() (s frame.Snapshot) {
+func (c *Client) Snapshot() (s Snapshot) {
 	for id, a := range c.actors {
 		if standing, replica := a.Standing(); replica {
 			a.Capture()
