@@ -108,18 +108,3 @@ func (v *driver) Drain(left time.Duration) {
 }
 
 func (v *driver) Stop(reason actors.Reason, text string) { v.desk.end(report.Because(reason, text)) }
-
-func (v *driver) Settled() bool {
-	w, settled := (*World)(v), true
-	_ = w.desk.await(request{inspect: func() error { // A match that has ended is settled.
-		settled = len(w.woken)+len(w.touched)+len(w.emits)+len(w.deferred) == 0 && w.ending.why == nil && !w.travelling() && !w.ushering()
-		for _, p := range w.connected {
-			settled = settled && p.stage == present && p.leaving == nil && p.link.Settled()
-		}
-		w.desk.mu.Lock()
-		defer w.desk.mu.Unlock()
-		settled = settled && len(w.desk.arrivals) == 0 && w.desk.stop == nil
-		return nil
-	}})
-	return settled || w.Err() != nil
-}

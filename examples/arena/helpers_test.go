@@ -194,7 +194,7 @@ func (m *match) truth(p *player) (view pb.HeroView) {
 	return view
 }
 
-func (p *player) do(fn func(ctx *actors.Context)) { require.NoError(p.t, p.Do(fn)) }
+func (p *player) do(fn func(ctx *actors.Context)) { p.Do(fn) }
 
 func (p *player) hero() actors.Ref { return p.Player().Pawn }
 

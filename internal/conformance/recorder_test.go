@@ -111,10 +111,10 @@ func (m moment) String() string {
 func (r *recorder) asClient(fn func(ctx *actors.Context)) (m moment) {
 	whole, part := math.Modf(r.client.Stats().ViewTick)
 	shown := whole + min(math.Round(8*part), 7)/8
-	r.must(r.client.Do(func(ctx *actors.Context) {
+	r.client.Do(func(ctx *actors.Context) {
 		m = moment{ctx.Tick(), float64(ctx.Tick()) - shown}
 		fn(ctx)
-	}))
+	})
 	r.Tick(1)
 	return m
 }

@@ -49,9 +49,14 @@ type Driver interface {
 	Watch(now time.Time) (busy bool)
 	// Wait returns once the world is idle or has ended, with the number of the last tick.
 	Wait() uint64
-	// Settled reports whether no mail waits, and every client is in the level and
-	// has acknowledged all that it was sent.
-	Settled() bool
+	// Unsettled says what is under way. It is empty if no mail waits, and every client
+	// is in the level and has acknowledged all that it was sent, or if the match has ended.
+	Unsettled() []string
+	// Changes describes what happened during a function to the actors that clients have.
+	Changes(during func()) []string
+	// Paused keeps a tick that the function runs from waking actors for their Tick, PostTick
+	// and timers, and from stepping services. It spares the pawns that clients predict.
+	Paused(during func())
 	// Attendance and Gauges do not wait for the match.
 	Attendance() Attendance
 	Gauges() Gauges

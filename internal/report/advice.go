@@ -2,7 +2,18 @@ package report
 
 import "github.com/troupe-net/troupe/actors/reasons"
 
-// fix says what a game's author can do about a reason.
+// advice says what a game's author can do about a case.
+func (e *Error) advice() string {
+	switch {
+	case e.skipped():
+		return "nothing is broken: the sides have different versions of the schema; update the older one to use this"
+	case e.Reason == reasons.Unknown && e.Member != "":
+		return "the server's schema is older than the client's, or has dropped the call; update the older side"
+	}
+	return fix(e.Reason)
+}
+
+// fix says what a game's author can do about most cases of a reason.
 func fix(r reasons.Reason) string {
 	switch r {
 	case reasons.NotOwner:
@@ -24,7 +35,7 @@ func fix(r reasons.Reason) string {
 	case reasons.BadValue:
 		return "keep numbers finite and within their range, and strings in UTF-8"
 	case reasons.Unknown:
-		return "register the class on both sides, and generate both from the same schema"
+		return "give the class to NewGame on both sides"
 	case reasons.NoHandler:
 		return "list the message in the class's receives or answers, and give its behaviour the handler"
 	case reasons.WrongClass:
@@ -65,12 +76,6 @@ func fix(r reasons.Reason) string {
 		return "update the client"
 	}
 	return ""
-}
-
-// routine reports whether a reason comes from the network and not from a
-// mistake, so that it is logged as information and not as a warning.
-func routine(r reasons.Reason) bool {
-	return r == reasons.Stale || r == reasons.Duplicate || r == reasons.InputLate || r == reasons.Emulated || r == reasons.ViewTooOld || r == reasons.OutOfReach
 }
 
 // Accidental reports whether a connection that ended for the reason may have

@@ -45,7 +45,7 @@ func (e *Error) Error() string {
 	if e.Detail != "" {
 		text += ": " + e.Detail
 	}
-	if advice := fix(e.Reason); advice != "" {
+	if advice := e.advice(); advice != "" {
 		text += "; " + advice
 	}
 	return text
@@ -106,17 +106,13 @@ func (r *Reporter) Report(e Error) {
 	if !r.count(key{e.Reason, e.Class, e.Member}) {
 		return
 	}
-	level := zap.WarnLevel
-	if e.Routine || routine(e.Reason) {
-		level = zap.InfoLevel
-	}
 	fields := []zap.Field{zap.String("reason", string(e.Reason))}
-	for _, f := range [][2]string{{"class", e.Class}, {"member", e.Member}, {"detail", e.Detail}, {"fix", fix(e.Reason)}} {
+	for _, f := range [][2]string{{"class", e.Class}, {"member", e.Member}, {"detail", e.Detail}, {"fix", e.advice()}} {
 		if f[1] != "" {
 			fields = append(fields, zap.String(f[0], f[1]))
 		}
 	}
-	r.log.Log(level, "dropped or refused; further cases are only counted", fields...)
+	r.log.Log(e.level(), e.event()+" (logged once)", fields...)
 }
 
 func (r *Reporter) count(k key) (first bool) {

@@ -10,15 +10,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 	"go.uber.org/zap/zaptest/observer"
 	"pgregory.net/rapid"
 
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/limits"
+	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
 func observed() (*Reporter, *observer.ObservedLogs) {
-	core, logs := observer.New(zap.InfoLevel)
+	core, logs := observer.New(zap.DebugLevel)
 	return New(zap.New(core)), logs
 }
 
@@ -40,13 +42,42 @@ func TestACaseIsLoggedOnceAmongAllChildrenAndCountedInEach(t *testing.T) {
 	assert.Equal(t, map[string]any{"reason": "not_owner", "class": "Hero", "member": "Fire", "fix": fix(reasons.NotOwner)}, logs.All()[0].ContextMap())
 }
 
-func TestMistakesAreWarningsAndTheNetworksDoingIsInformation(t *testing.T) {
+func TestTheLevelAndTheAdviceFitTheCase(t *testing.T) {
+	const harmless, forgotten = "nothing is broken", "give the class to NewGame"
+	known := string((&wirepb.Call{}).ProtoReflect().Descriptor().FullName())
+	for name, c := range map[string]struct {
+		Error
+		level  zapcore.Level
+		advice string
+	}{
+		"a mistake":                  {Error{Reason: reasons.NoActor, Class: "Hero", Member: "Fire"}, zap.WarnLevel, "has ended"},
+		"ordinary play":              {Error{Reason: reasons.NoActor, Class: "Hero", Routine: true}, zap.InfoLevel, "has ended"},
+		"an overtaken call":          {Error{Reason: reasons.Stale, Class: "Hero", Member: "Tracer"}, zap.DebugLevel, "reliable"},
+		"an emulated loss":           {Error{Reason: reasons.Emulated, Class: "Hero", Member: "Tracer"}, zap.DebugLevel, ""},
+		"a duplicate packet":         {Error{Reason: reasons.Duplicate, Member: "packet"}, zap.DebugLevel, ""},
+		"a second Travel":            {Error{Reason: reasons.Duplicate, Class: "Mode", Member: "Travel"}, zap.InfoLevel, ""},
+		"a newer server's field":     {Error{Reason: reasons.Unknown, Class: known, Member: "looter"}, zap.InfoLevel, harmless},
+		"a newer server's class":     {Error{Reason: reasons.Unknown, Class: known + "V2"}, zap.InfoLevel, harmless},
+		"a class not in the game":    {Error{Reason: reasons.Unknown, Class: known}, zap.WarnLevel, forgotten},
+		"a package not in the game":  {Error{Reason: reasons.Unknown, Class: "other.Chest"}, zap.WarnLevel, forgotten},
+		"a spawn of a missing class": {Error{Reason: reasons.Unknown, Class: known + "V2", Detail: "missing"}, zap.WarnLevel, forgotten},
+		"a call to an older server":  {Error{Reason: reasons.Unknown, Class: known, Member: "Loot", Detail: "none"}, zap.WarnLevel, "is older"},
+	} {
+		r, logs := observed()
+		r.Report(c.Error)
+		require.Equal(t, 1, logs.Len(), name)
+		assert.Equal(t, c.level, logs.All()[0].Level, name)
+		advice, _ := logs.All()[0].ContextMap()["fix"].(string)
+		assert.Contains(t, advice, c.advice, name)
+	}
+}
+
+func TestTheMessageNamesTheEvent(t *testing.T) {
 	r, logs := observed()
-	r.Drop(reasons.NoActor, "Hero", "Fire")
-	r.Miss(reasons.NoActor, "Hero", "Tracer")
-	r.Drop(reasons.Stale, "Hero", "Tracer")
-	assert.Equal(t, 1, logs.FilterLevelExact(zap.WarnLevel).Len())
-	assert.Equal(t, 2, logs.FilterLevelExact(zap.InfoLevel).Len())
+	r.Drop(reasons.MailboxFull, "Hero", "")
+	r.Drop(reasons.MatchFull, "", "")
+	assert.Equal(t, "a mailbox is full (logged once)", logs.All()[0].Message)
+	assert.Equal(t, "dropped or refused as match_full (logged once)", logs.All()[1].Message)
 }
 
 func TestEndlessDistinctCasesAreCountedButFillNeitherLogNorMemory(t *testing.T) {

@@ -68,7 +68,7 @@ func (s *side) do(fn func(*actors.Context)) error {
 	if s.client == nil {
 		return s.run.match.World.Do(fn)
 	}
-	return s.client.Do(fn)
+	return s.client.Client.Do(fn)
 }
 
 // has reports whether this side has an actor. A client that has ended has none.
@@ -85,7 +85,7 @@ func (s *side) on(name string, fn func(*actors.Context)) error {
 	case s.client == nil:
 		return s.run.match.World.On(s.ref(name), fn)
 	}
-	return s.client.On(s.ref(name), fn)
+	return s.client.Client.On(s.ref(name), fn)
 }
 
 // withState runs fn on the state of the probe or component that a path names.

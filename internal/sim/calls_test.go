@@ -133,11 +133,11 @@ func (s *simulation) callFromClient(st *stay) {
 	}
 	c := s.newCall(r, st.unit)
 	c.from, c.key = st, s.Uint32N(gearKeys)
-	s.must(p.On(st.unit.id, func(ctx *actors.Context) {
+	p.On(st.unit.id, func(ctx *actors.Context) {
 		if g := arena.GearOf(ctx, c.key); g != nil && r.gear != nil {
 			c.serial = g.State.Serial
 		}
-	}))
+	})
 	switch {
 	case r.gear != nil && c.serial == 0:
 		c.refusal = reasons.NoComponent
@@ -149,11 +149,11 @@ func (s *simulation) callFromClient(st *stay) {
 		c.refusal = reasons.NotOwner
 	}
 	s.tell("%s makes %v", p.Name, c)
-	s.must(p.Do(func(ctx *actors.Context) {
+	p.Do(func(ctx *actors.Context) {
 		if err := s.send(ctx, c); r.ask == nil && !errors.Is(err, c.refusal) {
 			s.failf("R1: %v on %s returned %v, and not %v", c, p.Name, err, c.refusal)
 		}
-	}))
+	})
 	if c.here != 0 {
 		s.failf("R1: %v did not run on %s, which made it", c, p.Name)
 	}

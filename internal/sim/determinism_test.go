@@ -271,7 +271,7 @@ func playScramble(t *testing.T, seed byte, scheduler world.Scheduler) (frames []
 	for range 120 {
 		for _, c := range clients {
 			word, steer := whim.Uint64(), &scramble.Steer{X: whim.Int32N(3) - 1, Y: whim.Int32N(3) - 1}
-			require.NoError(t, c.Do(func(ctx *actors.Context) { play(ctx, c.Player().Pawn, word, steer) }))
+			c.Do(func(ctx *actors.Context) { play(ctx, c.Player().Pawn, word, steer) })
 		}
 		m.Tick(1)
 		frames = append(frames, hashFrame(m))

@@ -169,11 +169,11 @@ func (s *simulation) lackOf(p *player) string {
 		case st.closed != 0 && !r.gone:
 			return fmt.Sprintf("V2: %v has not ended", st)
 		case st.closed == 0:
-			if s.must(p.On(st.unit.id, r.observe)); r.behind() != "" {
+			if p.On(st.unit.id, r.observe); r.behind() != "" {
 				return fmt.Sprintf("P2: %v is behind: %s", st, r.behind())
 			}
 			a, _ := client.Behaviour[*unitActor](p.Client.Client, st.unit.id)
-			s.must(p.On(st.unit.id, a.checkTies))
+			p.On(st.unit.id, a.checkTies)
 		}
 		if st.closed == 0 || r != nil && r.kept {
 			want = append(want, st.unit.id)

@@ -146,7 +146,7 @@ func (v *visitor) lackOf(l *life) string {
 		return ""
 	}
 	original, owned := l.original.behaviour.(*runner), false
-	v.sim.must(v.On(l.id, func(ctx *actors.Context) { owned = ctx.IsLocallyControlled() }))
+	v.On(l.id, func(ctx *actors.Context) { owned = ctx.IsLocallyControlled() })
 	if owned && !proto.Equal(&copied.State, &original.State) {
 		return fmt.Sprintf("T5: %v has {%v}, and the server's {%v}", l, &copied.State, &original.State)
 	}
@@ -160,7 +160,7 @@ func (v *visitor) lackOf(l *life) string {
 
 func (v *visitor) lackOfKeys() (lack string) {
 	s := v.sim
-	s.must(v.Do(func(ctx *actors.Context) {
+	v.Do(func(ctx *actors.Context) {
 		for _, key := range v.leg.keys {
 			placed, gone := placedAt(ctx, key)
 			want := v.leg.crates[key]
@@ -171,7 +171,7 @@ func (v *visitor) lackOfKeys() (lack string) {
 				lack = fmt.Sprintf("G6: under %q, %s finds %d and destroyed: %t, and was told of %q", key, v.label, placed, gone, v.load.told)
 			}
 		}
-	}))
+	})
 	return lack
 }
 

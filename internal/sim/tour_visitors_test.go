@@ -222,7 +222,7 @@ func (v *visitor) update() {
 	}
 	v.chores = slices.DeleteFunc(v.chores, func(c chore) bool {
 		if c.step <= s.step {
-			s.must(v.Do(c.do))
+			v.Do(c.do)
 		}
 		return c.step <= s.step
 	})
@@ -248,9 +248,9 @@ func (v *visitor) enquire() {
 	switch {
 	case target == nil:
 	case s.chance(0.5):
-		s.must(v.On(target.id, func(ctx *actors.Context) { s.enquire(ctx, target, v.leg, target.behaviour.(enquirable)) }))
+		v.On(target.id, func(ctx *actors.Context) { s.enquire(ctx, target, v.leg, target.behaviour.(enquirable)) })
 	default:
-		s.must(v.Do(func(ctx *actors.Context) { s.enquire(ctx, nil, v.leg, refTo(ctx, target.id)) }))
+		v.Do(func(ctx *actors.Context) { s.enquire(ctx, nil, v.leg, refTo(ctx, target.id)) })
 	}
 }
 

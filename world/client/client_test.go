@@ -60,7 +60,7 @@ func TestACallbackMayCloseItsClientButNotReenterIt(t *testing.T) {
 	side.React(func(ctx *actors.Context, _ delivery.Event) {
 		controller = ctx.Self()
 		assert.ErrorContains(t, c.Update(), "use the Context")
-		assert.Error(t, c.Do(func(*actors.Context) {}))
+		assert.Error(t, c.Client.Do(func(*actors.Context) {}))
 		c.Close()
 	})
 	m.Tick(10)

@@ -43,7 +43,7 @@ func TestG1_EachClassHasADefault(t *testing.T) {
 	check := func(ctx *actors.Context) {
 		assert.Equal(t, want, classesOf(ctx, ctx.GameInstance(), ctx.GameState(), p.Controller, p.PlayerState, p.Pawn))
 	}
-	require.NoError(t, ann.Do(check))
+	ann.Do(check)
 	m.Do(check)
 	m.Do(func(ctx *actors.Context) {
 		assert.Equal(t, []string{"troupe.gameplay.GameMode"}, classesOf(ctx, ctx.GameMode()))
@@ -58,10 +58,10 @@ func TestG1_AGamesOwnClassReplacesTheDefaultOfItsKindAlone(t *testing.T) {
 	m := matchOf(t, frameworkpb.BoardClass(actors.New[frameworkpb.BoardActor]), frameworkpb.LobbyControllerClass(actors.New[frameworkpb.LobbyControllerActor]))
 	ann := m.Join("ann")
 	m.Converge()
-	require.NoError(t, ann.Do(func(ctx *actors.Context) {
+	ann.Do(func(ctx *actors.Context) {
 		want := []string{"troupe.rules.framework.Board", "troupe.rules.framework.LobbyController", "troupe.gameplay.PlayerState"}
 		assert.Equal(t, want, classesOf(ctx, ctx.GameState(), ann.Player().Controller, ann.Player().PlayerState))
-	}))
+	})
 }
 
 func TestG1_AClientWithOnlyDefaultsJoinsAServerWithItsOwnGameMode(t *testing.T) {
@@ -86,12 +86,12 @@ func TestG1_TheDefaultPlayerStateShowsWhoIsInTheMatch(t *testing.T) {
 	var bot actors.PlayerID
 	m.Do(func(ctx *actors.Context) { bot, _ = ctx.AddBot("hal", nil) })
 	rows := func() (rows []row) {
-		require.NoError(t, eye.Do(func(ctx *actors.Context) {
+		eye.Do(func(ctx *actors.Context) {
 			for _, state := range ctx.PlayerStates() {
 				v, _ := pb.IdentityRef{Ref: state}.Read(ctx)
 				rows = append(rows, row{v.GetPlayer(), v.GetName(), v.GetBot(), v.GetSpectator(), v.GetAway()})
 			}
-		}))
+		})
 		return rows
 	}
 	m.Converge()
@@ -114,8 +114,8 @@ func TestG1_TheDefaultGameStateSaysWhenTheLevelBegan(t *testing.T) {
 	m.Do(func(ctx *actors.Context) { assert.NoError(t, ctx.Travel("", nil)) })
 	asked := m.LastTick()
 	m.Converge()
-	require.NoError(t, ann.Do(func(ctx *actors.Context) {
+	ann.Do(func(ctx *actors.Context) {
 		v, _ := pb.GameStateRef{Ref: ctx.GameState()}.Read(ctx)
 		assert.InDelta(t, asked+1, v.GetStartTick(), 1)
-	}))
+	})
 }

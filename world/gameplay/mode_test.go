@@ -194,10 +194,10 @@ func TestG2_APlayerCanGoToTheStandsAndComeBack(t *testing.T) {
 	m := ruledBy(t, gameplay.Mode{RespawnDelay: time.Second})
 	ann := m.Join("ann")
 	shown := func() (spectator bool) {
-		require.NoError(t, ann.Do(func(ctx *actors.Context) {
+		ann.Do(func(ctx *actors.Context) {
 			v, _ := pb.IdentityRef{Ref: ann.Player().PlayerState}.Read(ctx)
 			spectator = v.GetSpectator()
-		}))
+		})
 		return spectator
 	}
 	m.setSpectator(ann, true)

@@ -2,11 +2,13 @@ package worldtest
 
 import (
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
 )
 
-// Client is a client of a match under test. The match calls its Update.
+// Client is a client of a match under test. The match calls its Update. Its Do and
+// On fail the test, where those of the embedded client return an error.
 type Client struct {
 	*client.Client
 	Name string
@@ -28,6 +30,9 @@ type Client struct {
 func (m *Match) Connect(name string, config client.Config, options ...world.JoinOption) *Client {
 	m.t.Helper()
 	c := &Client{Name: name, match: m, options: options, Link: m.newLink()}
+	if config.Network.Up == (emulate.Conditions{}) && config.Network.Down == (emulate.Conditions{}) {
+		config.Network = m.network
+	}
 	c.Link.SetConditions(config.Network.Up, config.Network.Down)
 	if config.Game == nil {
 		config.Game = m.config.World.Game
@@ -68,14 +73,15 @@ func (m *Match) Join(name string, options ...world.JoinOption) *Client {
 // Await runs ticks until the client is in the level, and fails the test if it does not get there.
 func (c *Client) Await() {
 	c.match.t.Helper()
-	if !c.match.Until(patience, func() bool { return c.Player().Controller != 0 || c.Err() != nil }) || c.Err() != nil {
+	c.match.Await(patience, c.Name+" to join", func() bool { return c.Player().Controller != 0 || c.Err() != nil })
+	if c.Err() != nil {
 		c.match.t.Fatalf("%s has not joined: %v", c.Name, c.Err())
 	}
 }
 
 // Redial makes a client that has not ended reconnect, without running a tick. Its
 // new Link has the conditions of the old, and no filters. To let the server find
-// the old one dead first, make that lose everything, and stall the client meanwhile.
+// the old one dead first, use [Link.Cut] and then Settle.
 func (c *Client) Redial() {
 	c.match.t.Helper()
 	old := c.Link
@@ -87,7 +93,7 @@ func (c *Client) Redial() {
 	c.dial()
 }
 
-// Closed returns why the server has ended the client's present connection, or nil.
+// ServerErr returns why the server has ended the client's present connection, or nil.
 func (c *Client) ServerErr() error {
 	c.Link.mu.Lock()
 	defer c.Link.mu.Unlock()

@@ -18,6 +18,9 @@ type Packet struct {
 	// Data is the packet as a transport gets it.
 	Data  []byte
 	Items []Item
+
+	// names is nil in a packet that a test has made up.
+	names *names
 }
 
 // Kind says what an item is.
@@ -77,7 +80,8 @@ func describe(c link.Cargo) Item {
 	return it
 }
 
-// Filter selects packets. A test can write its own.
+// Filter selects packets. A test can write its own. In each tick it is also shown
+// a keep-alive of each direction, which has no Data and no Items.
 type Filter func(p Packet) bool
 
 // Up selects every packet from the client.
@@ -91,15 +95,25 @@ func Carrying(match func(Item) bool) Filter {
 	return func(p Packet) bool { return slices.ContainsFunc(p.Items, match) }
 }
 
-// Call selects the packets that carry a call, by its name in the schema.
-func Call(name string) Filter {
-	return Carrying(func(it Item) bool { return it.Kind == KindCall && it.Name == name })
-}
+// Call selects the packets that carry a call. The name is as in the schema: "Open"
+// for that of any class, or "Door.Open", or "game.Door.Open". One that the match's
+// game lacks fails the test, in the first tick in which a link uses the filter.
+func Call(name string) Filter { return named(KindCall, name, func(Item) bool { return true }) }
 
 // Property selects the packets that carry a new value of a property of an actor
-// or of its components, by its name in the schema.
+// or of its components. It is named and checked as for [Call].
 func Property(actor actors.Ref, name string) Filter {
-	return Carrying(func(it Item) bool { return it.Kind == KindProperty && it.Actor == actor && it.Name == name })
+	return named(KindProperty, name, func(it Item) bool { return it.Actor == actor })
+}
+
+func named(kind Kind, name string, also func(Item) bool) Filter {
+	carrying := Carrying(func(it Item) bool { return it.Kind == kind && means(name, it.Class, it.Name) && also(it) })
+	return func(p Packet) bool {
+		if p.names != nil {
+			p.names.check(kind, name)
+		}
+		return carrying(p)
+	}
 }
 
 // Spawn selects the packets that carry an actor's arrival.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -27,7 +28,7 @@ type Link struct {
 	lose, delay    []Filter
 	observers      []func(Packet)
 	held           []Packet
-	split          bool
+	split, cut     bool
 }
 
 // endpoint is one end of a link, and the line that leads to it. It is a
@@ -81,6 +82,11 @@ func (l *Link) Lose(filters ...Filter) { l.change(func() { l.lose = append(l.los
 // Delay holds, until Heal, every packet that one of the filters selects.
 func (l *Link) Delay(filters ...Filter) { l.change(func() { l.delay = append(l.delay, filters...) }) }
 
+// Cut loses for good all that is on the link or is sent on it. The server finds it
+// dead after the limit Timeout. The client does not, and so can Redial at any
+// time; to let both find out, use Lose(Up, Down).
+func (l *Link) Cut() { l.change(func() { l.cut = true }) }
+
 // Split says whether each call, spawn, close and block travels in a packet of
 // its own, so that losing one loses nothing else.
 func (l *Link) Split(on bool) { l.change(func() { l.split = on }) }
@@ -116,7 +122,7 @@ func (l *Link) heal() {
 // reset makes the link perfect and unobserved, so that the match can end.
 func (l *Link) reset() {
 	l.change(func() {
-		l.lose, l.delay, l.held, l.observers = nil, nil, nil, nil
+		l.lose, l.delay, l.held, l.observers, l.cut = nil, nil, nil, nil, false
 		l.server.line.Set(emulate.Conditions{})
 		l.client.line.Set(emulate.Conditions{})
 	})
@@ -145,15 +151,15 @@ func (l *Link) carry(now time.Time) {
 	for _, e := range [...]*endpoint{&l.server, &l.client} {
 		news := false
 		for data, at, ok := e.line.Pop(now); ok; data, at, ok = e.line.Pop(now) {
-			if e.err == nil {
+			if e.err == nil && !l.cut {
 				e.inbox, news = append(e.inbox, datagram{data, at}), true
 			}
 		}
-		keepAlive := Packet{Up: e.peer.up}
-		open := !selects(l.lose, keepAlive) && !selects(l.delay, keepAlive) && e.conditions.Loss < 1
+		keepAlive := Packet{Up: e.peer.up, names: &l.match.names}
+		open := !l.cut && !selects(l.lose, keepAlive) && !selects(l.delay, keepAlive) && e.conditions.Loss < 1
 		_, flying := e.line.Next()
 		switch {
-		case e.err != nil:
+		case e.err != nil, l.cut && e.up:
 		case open && e.peer.err == nil:
 			e.heard = now
 		case open && !flying && errors.Is(e.peer.err, transport.ErrClosed):
@@ -178,6 +184,28 @@ func (l *Link) carriesCalls() bool {
 	})
 }
 
+func (l *Link) isCut() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.cut
+}
+
+// troubles lists what the test has done to the link that can keep it from settling.
+func (l *Link) troubles() (all []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.lose) > 0 {
+		all = append(all, "loses packets until Heal")
+	}
+	if len(l.held) > 0 {
+		all = append(all, "holds packets until Heal")
+	}
+	if up, down := l.server.conditions.Loss, l.client.conditions.Loss; up+down > 0 {
+		all = append(all, fmt.Sprintf("has a loss of %g up and %g down", up, down))
+	}
+	return all
+}
+
 func (e *endpoint) Carrying(cargo []link.Cargo) { e.cargo = cargo }
 
 func (e *endpoint) FirstPacket() uint64 { return e.link.match.config.FirstPacket }
@@ -192,7 +220,7 @@ func (e *endpoint) Send(data []byte) {
 	l := e.link
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	p := Packet{Up: e.up, Data: bytes.Clone(data)}
+	p := Packet{Up: e.up, Data: bytes.Clone(data), names: &l.match.names}
 	for _, c := range e.cargo {
 		p.Items = append(p.Items, describe(c))
 	}

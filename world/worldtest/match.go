@@ -1,21 +1,9 @@
-// Package worldtest runs a match and its clients inside a test, in virtual time
-// and with no sockets. It runs the same actors and wire format as a host does.
-//
-//	m := worldtest.New(t, worldtest.Config{World: world.Config{Game: game}})
-//	alice := m.Join("alice")
-//	alice.Link.Lose(worldtest.Call("Explode"))
-//	m.Do(func(ctx *actors.Context) { /* spawn, call, destroy */ })
-//	m.Tick(10)
-//	alice.Link.Heal()
-//	m.Converge()
-//
-// Nothing happens between calls, so a test may read its behaviours directly.
-// The same seed and the same calls give the same match.
 package worldtest
 
 import (
 	"cmp"
 	"encoding/binary"
+	"io"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -25,14 +13,16 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/sched"
 	"github.com/troupe-net/troupe/world"
 )
 
-// patience is how much virtual time Join and Settle allow.
+// patience is how much virtual time Join, Settle and Outcome allow.
 const patience = 60 * time.Second
 
 // T is the part of *testing.T that a match uses. Fatalf must not return.
@@ -51,7 +41,7 @@ type Config struct {
 	// Seed decides the fate of packets, and the actors' random streams unless
 	// World has its own.
 	Seed uint64
-	// Logger gets the logs of the server and the clients. By default they go to the test's.
+	// Logger gets the logs of the server and the clients. By default all but the debug level go to the test's.
 	Logger *zap.Logger
 	// OnJoin and OnLeave are told what a host's are, but at once and within the tick,
 	// so they must not use the match. OnLeave also hears of logins that came to nothing.
@@ -65,7 +55,8 @@ type Config struct {
 
 // Match is a server and its clients. Use it from one goroutine.
 type Match struct {
-	// World is the server, for Explain, Drops, End and the like.
+	// World is the server, for Explain, Kick and the like. Its methods run no ticks,
+	// so Wait blocks until the match has ended: use [Match.Outcome].
 	World *world.World
 
 	t       T
@@ -75,6 +66,8 @@ type Match struct {
 	elapsed atomic.Int64
 	tick    uint64
 	clients []*Client
+	network emulate.Config
+	names   names
 
 	// pace is the share of its ticks that the server manages, and credit how much of the next it has.
 	pace, credit float64
@@ -84,6 +77,9 @@ type Match struct {
 type testLog struct{ t T }
 
 func (l testLog) Write(line []byte) (int, error) {
+	if t, ok := l.t.(interface{ Output() io.Writer }); ok { // That names no line of this file.
+		return t.Output().Write(line)
+	}
 	l.t.Logf("%s", strings.TrimSuffix(string(line), "\n"))
 	return len(line), nil
 }
@@ -115,7 +111,7 @@ func New(t T, config Config) *Match {
 	if err != nil {
 		t.Fatalf("the match cannot start: %v", err)
 	}
-	m.World, m.driver = w, driver
+	m.World, m.driver, m.names.table = w, driver, (*cell.Game)(wc.Game).Table()
 	m.period = time.Second / time.Duration(m.driver.TickRate())
 	// A finished test can keep its cleanups, so this one lets go of the match.
 	finish := func() {
@@ -139,6 +135,9 @@ func (m *Match) close() {
 		m.step()
 	}
 	m.World.Wait()
+	if fault := m.names.takeFault(); fault != "" {
+		m.t.Errorf("%s", fault)
+	}
 	if n := m.Drops()[reasons.ActorPanicked]; n > 0 && !m.config.AllowPanics {
 		m.t.Errorf("game code panicked; the log has the stack")
 	}
@@ -150,19 +149,16 @@ func (m *Match) Now() time.Time { return time.Unix(1_700_000_000, m.elapsed.Load
 // LastTick returns the number of the server's last tick.
 func (m *Match) LastTick() uint64 { return m.tick }
 
-// Do runs fn on the server, as World.Do does, and fails the test if it cannot.
-func (m *Match) Do(fn func(ctx *actors.Context)) {
+// SetConditions sets those of every client's link, as [Link.SetConditions] does,
+// and of the links of later clients that have no Network of their own.
+func (m *Match) SetConditions(up, down emulate.Conditions) {
 	m.t.Helper()
-	if err := m.World.Do(fn); err != nil {
-		m.t.Fatalf("Do: %v", err)
+	m.network = emulate.Config{Up: up, Down: down}
+	if err := m.network.Validate(); err != nil {
+		m.t.Fatalf("SetConditions: %v", err)
 	}
-}
-
-// On runs fn in one of the server's actors, as World.On does, and fails the test if it cannot.
-func (m *Match) On(actor actors.Ref, fn func(ctx *actors.Context)) {
-	m.t.Helper()
-	if err := m.World.On(actor, fn); err != nil {
-		m.t.Fatalf("On actor %d: %v", actor, err)
+	for _, c := range m.clients {
+		c.Link.SetConditions(up, down)
 	}
 }
 
@@ -174,8 +170,17 @@ func (m *Match) Slow(ticksPerSecond int) {
 
 // Tick lets the time of n ticks pass. In each the server runs, and then every client.
 func (m *Match) Tick(n int) {
+	m.t.Helper()
 	for range n {
 		m.step()
+	}
+	m.checkFilters()
+}
+
+func (m *Match) checkFilters() {
+	if fault := m.names.takeFault(); fault != "" {
+		m.t.Helper()
+		m.t.Fatalf("%s", fault)
 	}
 }
 
@@ -198,67 +203,6 @@ func (m *Match) step() {
 		if c.Link.carry(now); !c.Stalled {
 			_ = c.Update() // The test reads it from Err.
 		}
-	}
-}
-
-// Until runs at least one tick, and on until done is true or the virtual time
-// is up. It returns what done last did.
-func (m *Match) Until(limit time.Duration, done func() bool) bool {
-	for deadline := m.Now().Add(limit); ; {
-		if m.step(); done() {
-			return true
-		}
-		if !m.Now().Before(deadline) {
-			return false
-		}
-	}
-}
-
-// Settled reports whether no message or call waits, and all arrivals, ends,
-// reliable calls and state have been acknowledged.
-func (m *Match) Settled() bool {
-	for _, c := range m.clients {
-		if c.Err() == nil && (!c.Stats().Settled || c.Link.carriesCalls()) {
-			return false
-		}
-	}
-	return m.driver.Settled()
-}
-
-// Settle runs at least one tick, and on until the match is settled. It fails
-// the test after a virtual minute, as it does while actors go on changing.
-func (m *Match) Settle() {
-	m.t.Helper()
-	if !m.Until(patience, m.Settled) {
-		m.t.Fatalf("the match has not settled after %v; a link still loses packets, or actors go on changing", patience)
-	}
-}
-
-// Differences lists how each connected client's copies differ from the server's actors.
-func (m *Match) Differences() []string {
-	var all []string
-	for _, c := range m.clients {
-		if c.Err() != nil || c.ServerErr() != nil {
-			continue
-		}
-		want, err := m.World.Snapshot(cmp.Or(c.Player().ID, c.ID))
-		if err != nil {
-			all = append(all, c.Name+": "+err.Error())
-		}
-		for _, d := range want.Diff(c.Snapshot()) {
-			all = append(all, c.Name+": "+d)
-		}
-	}
-	return all
-}
-
-// Converge settles the match, and fails the test unless every connected client
-// then holds what the server does for it.
-func (m *Match) Converge() {
-	m.t.Helper()
-	m.Settle()
-	if differences := m.Differences(); len(differences) > 0 {
-		m.t.Fatalf("the clients differ from the server:\n%s", strings.Join(differences, "\n"))
 	}
 }
 

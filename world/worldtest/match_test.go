@@ -59,7 +59,7 @@ func TestTheKitFailsATestForWhatAGameGetsWrong(t *testing.T) {
 	change := func(ctx *actors.Context) { delivery.Self(ctx).State.N++ }
 	for want, test := range map[string]func(m *worldtest.Match, c *worldtest.Client, thing actors.Ref){
 		"the clients differ from the server:\nann:": func(m *worldtest.Match, c *worldtest.Client, thing actors.Ref) {
-			assert.NoError(t, c.On(thing, change))
+			c.On(thing, change)
 			m.Converge()
 		},
 		"has not settled": func(m *worldtest.Match, c *worldtest.Client, thing actors.Ref) {

@@ -64,10 +64,10 @@ func TestV1_TheViewPointIsThePawnUnlessTheServerSetsIt(t *testing.T) {
 	}
 	assert.Equal(t, [2]bool{true, false}, sees())
 
-	require.NoError(t, g.On(g.pawn, func(ctx *actors.Context) {
+	g.On(g.pawn, func(ctx *actors.Context) {
 		ctx.SetPosition(far())
 		assert.ErrorIs(t, ctx.SetViewPoint(g.ID, far()), reasons.NotAuthority)
-	}))
+	})
 	assert.Equal(t, [2]bool{true, false}, sees(), "a client cannot choose it")
 
 	r.must(here, func(ctx *actors.Context) error { return ctx.SetViewPoint(g.ID, far()) })

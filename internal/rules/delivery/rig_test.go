@@ -52,7 +52,7 @@ type guest struct {
 }
 
 func start(t tester, config worldtest.Config) *rig {
-	core, logs := observer.New(zap.InfoLevel)
+	core, logs := observer.New(zap.DebugLevel)
 	r := &rig{t: t, server: &Side{}, logs: logs}
 	config.World.Game, config.Logger = r.server.Game(), zap.New(core)
 	r.Match = worldtest.New(t, config)
@@ -169,7 +169,7 @@ func (g *guest) call(call stub, labels ...string) {
 
 func (g *guest) try(thing actors.Ref, call stub, n *Note) (err error) {
 	g.t.Helper()
-	require.NoError(g.t, g.On(thing, func(ctx *actors.Context) { err = call(Self(ctx), ctx, n) }))
+	g.On(thing, func(ctx *actors.Context) { err = call(Self(ctx), ctx, n) })
 	return err
 }
 

@@ -22,7 +22,7 @@ func (g *guest) everyTick(fn func(ctx *actors.Context, p *Puppet)) {
 			fn(ctx, Self(ctx))
 		}
 	})
-	require.NoError(g.t, g.On(g.pawn, func(ctx *actors.Context) { ctx.SetTicking(true) }))
+	g.On(g.pawn, func(ctx *actors.Context) { ctx.SetTicking(true) })
 }
 
 // steer makes the client send input in every tick.
@@ -37,7 +37,7 @@ func TestT1_ReceivedCallsRunAtTheStartOfATickBeforeTick(t *testing.T) {
 	bothWays(t, worldtest.Config{}, func(t *testing.T, r *rig, g *guest, d direction) {
 		tick := func(ctx *actors.Context) { ctx.SetTicking(true) }
 		r.On(g.pawn, tick)
-		require.NoError(t, g.On(g.pawn, tick))
+		g.On(g.pawn, tick)
 		for range 20 {
 			d.call(t, d.reliable, "call")
 			d.call(t, d.reliableQueued, "call")
@@ -80,7 +80,7 @@ func TestT1_CallsFromEveryKindOfCallbackAreStampedWithItsTick(t *testing.T) {
 	r.Tick(8)
 	r.call(g.pawn, (*Puppet).Down, "handler")
 	r.Tick(8)
-	require.NoError(t, g.Do(call))
+	g.Do(call)
 	r.Settle()
 	g.React(nil)
 	require.Len(t, made, 5)
@@ -237,7 +237,7 @@ func TestT4_TheFirstInputAfterAQuietSpellIsApplied(t *testing.T) {
 	r := start(t, worldtest.Config{})
 	g := r.join("ann")
 	r.Tick(5 * second)
-	require.NoError(t, g.On(g.pawn, func(ctx *actors.Context) { assert.NoError(t, Self(ctx).SendInput(ctx, &Stick{Tick: ctx.Tick()})) }))
+	g.On(g.pawn, func(ctx *actors.Context) { assert.NoError(t, Self(ctx).SendInput(ctx, &Stick{Tick: ctx.Tick()})) })
 	r.Tick(second)
 	events := r.server.Events(g.pawn)
 	require.Len(t, events, 1, "dropped: %v", r.Drops())
@@ -248,10 +248,10 @@ func TestT4_OnlyThePawnsClientSendsInputAndOnlyALittle(t *testing.T) {
 	r := start(t, worldtest.Config{})
 	ann, bob := r.join("ann"), r.join("bob")
 	r.Settle()
-	require.NoError(t, bob.Do(func(ctx *actors.Context) {
+	bob.Do(func(ctx *actors.Context) {
 		assert.ErrorIs(t, ThingRef{ann.pawn}.SendInput(ctx, &Stick{}), reasons.NotOwner)
 		assert.ErrorIs(t, ThingRef{bob.pawn}.SendInput(ctx, &Stick{Padding: filled(300, 1)}), reasons.TooLarge)
-	}))
+	})
 	ann.everyTick(func(ctx *actors.Context, p *Puppet) { _ = p.SendInput(ctx, &Stick{}) })
 	r.Tick(10)
 	r.must(ann.pawn, func(ctx *actors.Context) error { return ctx.Possess(bob.Player().Controller, ann.pawn) })

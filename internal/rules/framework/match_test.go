@@ -118,8 +118,8 @@ func onAnyNetwork(t *testing.T, test func(t *testing.T, m *match), options ...op
 func (m *match) connect(name string, options ...world.JoinOption) *player {
 	s, game := m.newSide()
 	c := m.Connect(name, client.Config{Game: game, Network: emulate.Config{Up: m.setup.network, Down: m.setup.network}}, options...)
-	s.do = func(fn func(*actors.Context)) { require.NoError(m.t, c.Do(fn)) }
-	s.on = func(actor actors.Ref, fn func(*actors.Context)) { require.NoError(m.t, c.On(actor, fn)) }
+	s.do = func(fn func(*actors.Context)) { c.Do(fn) }
+	s.on = func(actor actors.Ref, fn func(*actors.Context)) { c.On(actor, fn) }
 	m.players = append(m.players, &player{c, s, m})
 	return m.players[len(m.players)-1]
 }

@@ -174,7 +174,7 @@ func TestT6_AReplayDestroysNothingAgain(t *testing.T) {
 	m := start(t, clean(150*ms))
 	ann := m.join("ann")
 	var local actors.Ref
-	require.NoError(t, ann.Do(func(ctx *actors.Context) { local = aTarget(ctx) }))
+	ann.Do(func(ctx *actors.Context) { local = aTarget(ctx) })
 	ann.afterStep = func(ctx *actors.Context, _ *runner, _ *pb.Stick) {
 		if ctx.IsReplaying() {
 			assert.NoError(t, ctx.Destroy(local))

@@ -113,7 +113,7 @@ func (m *match) watch(name string, config client.Config, options ...world.JoinOp
 	p.side, config.Game = m.newSide()
 	config.Network = emulate.Config{Up: m.network, Down: m.network}
 	p.Client = m.Connect(name, config, options...)
-	p.on = func(actor actors.Ref, fn func(*actors.Context)) { require.NoError(m.t, p.On(actor, fn)) }
+	p.on = func(actor actors.Ref, fn func(*actors.Context)) { p.On(actor, fn) }
 	p.Await()
 	m.players = append(m.players, p)
 	return p

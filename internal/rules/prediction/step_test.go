@@ -91,9 +91,9 @@ func TestT4_InputCanComeFromTheFrameLoop(t *testing.T) {
 	m := start(t, clean(150*ms))
 	ann := m.join("ann")
 	m.frames(time.Second, func() {
-		assert.NoError(t, ann.Do(func(ctx *actors.Context) {
+		ann.Do(func(ctx *actors.Context) {
 			assert.NoError(t, pb.RunnerRef{Ref: ann.pawn}.SendInput(ctx, forward(ctx)))
-		}))
+		})
 	})
 	m.rest()
 	assert.InDelta(t, runSpeed, m.server.position(ann.pawn).X, 1e-9)

@@ -83,8 +83,8 @@ func (m *match) join(name string) *player {
 	s, game := newSide(t, name)
 	c := m.Connect(name, client.Config{Game: game, Network: emulate.Config{Up: m.network, Down: m.network}})
 	require.True(t, m.Until(time.Minute, func() bool { return c.Player().Controller != 0 }), "%s has not joined: %v", name, c.Err())
-	s.do = func(fn func(*actors.Context)) { require.NoError(t, c.Do(fn)) }
-	s.on = func(actor actors.Ref, fn func(*actors.Context)) { require.NoError(t, c.On(actor, fn)) }
+	s.do = func(fn func(*actors.Context)) { c.Do(fn) }
+	s.on = func(actor actors.Ref, fn func(*actors.Context)) { c.On(actor, fn) }
 	m.players = append(m.players, &player{c, s})
 	return m.players[len(m.players)-1]
 }

@@ -242,7 +242,7 @@ func TestR5_AFailedValidationDisconnectsAndStopsLaterCalls(t *testing.T) {
 			if closedAt == 0 && m.World.Drops()[reasons.ValidationFailed] > 0 {
 				closedAt = m.LastTick()
 			}
-			_ = ann.Do(func(ctx *actors.Context) { _ = other.Server(ctx, note("more")) }) // Both fail once she is closed.
+			_ = ann.Client.Client.Do(func(ctx *actors.Context) { _ = other.Server(ctx, note("more")) }) // Both fail once she is closed.
 			return ann.Err() != nil
 		}))
 		m.Converge()

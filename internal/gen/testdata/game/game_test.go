@@ -26,16 +26,16 @@ func TestAHeroOpensACrate(t *testing.T) {
 	m.Converge()
 
 	var found *loot.Item
-	require.NoError(t, ann.Do(func(ctx *actors.Context) {
+	ann.Do(func(ctx *actors.Context) {
 		pawn.Open(ctx, &play.Hero_Order{Crate: box.Proto()}, func(_ *actors.Context, item *loot.Item, _ error) { found = item })
-	}))
+	})
 	m.Converge()
 	var heroView play.HeroView
 	var crateView play.Level_CrateView
-	require.NoError(t, ann.Do(func(ctx *actors.Context) {
+	ann.Do(func(ctx *actors.Context) {
 		heroView, _ = pawn.Read(ctx)
 		crateView, _ = box.Read(ctx)
-	}))
+	})
 	require.Equal(t, "épée", found.GetName())
 	require.Equal(t, float32(1.5), heroView.GetBag()[0].Weight)
 	require.Equal(t, loot.Rarity_RARE, heroView.GetBest())

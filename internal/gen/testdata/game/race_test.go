@@ -45,10 +45,10 @@ func TestEveryKindPlaysItsPart(t *testing.T) {
 		_, season = play.AsSeason(ctx, ctx.GameInstance())
 		_, entrant = play.AsEntrant(ctx, ann.Player().PlayerState)
 	}
-	require.NoError(t, ann.Do(func(ctx *actors.Context) { err = pawn.SendInput(ctx, &troupepb.CharacterInput{X: 0.6}) }))
+	ann.Do(func(ctx *actors.Context) { err = pawn.SendInput(ctx, &troupepb.CharacterInput{X: 0.6}) })
 	require.NoError(t, err)
 	m.Tick(1)
-	require.NoError(t, ann.Do(look))
+	ann.Do(look)
 	require.Equal(t, float32(9.5), view.GetFuel(), "the client has stepped, and snapped")
 	require.EqualValues(t, 3, standings.GetLaps())
 	require.True(t, season && entrant)

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/internal/starter/template/gamepb"
 	"github.com/troupe-net/troupe/world"
@@ -34,10 +35,10 @@ func find[B any](t *testing.T, c *worldtest.Client, actor actors.Ref) B {
 
 // ring makes a client call the bell, and returns that.
 func ring(t *testing.T, c *worldtest.Client) (bell gamepb.BellRef) {
-	require.NoError(t, c.Do(func(ctx *actors.Context) {
-		bell = gamepb.NearbyBell(ctx, actors.Vec3{}, 1)[0]
+	c.Do(func(ctx *actors.Context) {
+		bell = gamepb.AllBell(ctx)[0]
 		assert.NoError(t, bell.Ring(ctx))
-	}))
+	})
 	return bell
 }
 
@@ -50,7 +51,7 @@ func TestAHeroWalksToTheBellAndRingsIt(t *testing.T) {
 	hero.Wish = actors.Vec3{X: 1}
 	require.True(t, m.Until(5*time.Second, func() bool {
 		at, _ := ann.Display(ann.Player().Pawn)
-		return at.Position.Length() < Reach/2
+		return at.Position.Length() < 1
 	}))
 	hero.Wish = actors.Vec3{}
 	bell := ring(t, ann)
@@ -66,4 +67,5 @@ func TestNobodyRingsTheBellFromAfar(t *testing.T) {
 	bell := ring(t, ann)
 	m.Converge()
 	assert.Zero(t, find[*Bell](t, ann, bell.Ref).State.Rings)
+	assert.EqualValues(t, 1, m.Drops()[reasons.OutOfReach])
 }

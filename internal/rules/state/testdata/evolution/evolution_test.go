@@ -89,14 +89,14 @@ func TestP12_AnOldClientSkipsAndReportsWhatIsNew(t *testing.T) {
 	})
 	m.Settle()
 	var bought *v1.Item
-	require.NoError(t, c.On(hero.Ref, func(ctx *actors.Context) {
+	c.On(hero.Ref, func(ctx *actors.Context) {
 		h, _ := actors.Behaviour[*oldHero](ctx)
 		assert.True(t, proto.Equal(&v1.Hero{Health: 70, Name: "Ann", Retired: 9, Item: &v1.Item{Count: 3}, Speed: 2.5}, &h.State), "%v", &h.State)
 		assert.Equal(t, []int32{2}, h.waves)
 		assert.EqualValues(t, 6, v1.SwordOf(ctx, 0).State.Edge)
 		assert.False(t, ctx.Exists(dragon.Ref))
 		h.Buy(ctx, &v1.Item{Count: 10}, func(_ *actors.Context, item *v1.Item, _ error) { bought = item })
-	}))
+	})
 	m.Settle()
 	assert.EqualValues(t, 12, bought.GetCount())
 	unknown := fmt.Sprint(logs.FilterField(zap.String("reason", "unknown")).All())
@@ -116,13 +116,13 @@ func TestP12_ANewClientKeepsItsDefaultsAndCannotCallWhatIsNew(t *testing.T) {
 	m.Settle()
 	var bought *v2.Item
 	var unsold error
-	require.NoError(t, c.On(hero.Ref, func(ctx *actors.Context) {
+	c.On(hero.Ref, func(ctx *actors.Context) {
 		h, _ := actors.Behaviour[*newHero](ctx)
 		assert.True(t, proto.Equal(&v2.Hero{Mana: 30, HitPoints: 80, Item: &v2.Item{Count: 3}}, &h.State), "%v", &h.State)
 		assert.Equal(t, []int32{2}, h.waves)
 		h.Sell(ctx, &v2.Item{}, func(_ *actors.Context, _ *v2.Item, err error) { unsold = err })
 		h.Buy(ctx, &v2.Item{Count: 10, Rune: "fire"}, func(_ *actors.Context, item *v2.Item, _ error) { bought = item })
-	}))
+	})
 	m.Settle()
 	assert.ErrorIs(t, unsold, reasons.Unknown)
 	assert.EqualValues(t, 11, bought.GetCount())
