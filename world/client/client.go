@@ -36,9 +36,10 @@ type Config struct {
 	Game *actors.Game
 	// Build is the game's build number, which the match compares with its MinBuild.
 	Build uint64
-	// TokenSource, if not nil, fetches a new token under the same name. When the
-	// connection is lost, the client then reconnects by itself, from a new port, for
-	// as long as the match's limit ReconnectGrace. It runs on a goroutine of its own.
+	// TokenSource, if not nil, fetches a token, always under the same name. [Dial]
+	// asks it if it is given none. When the connection is lost, the client reconnects
+	// by itself, from a new port, for as long as the match's limit ReconnectGrace,
+	// and then asks it on a goroutine of its own. [JoinOrCreate] is one for development.
 	TokenSource func(ctx context.Context) ([]byte, error)
 	// Services holds what the client's actors share, such as the map to predict with.
 	Services []actors.Service
@@ -93,11 +94,21 @@ type Client struct {
 	requests
 }
 
-// Dial connects over UDP with a token from the match's host, and returns once
-// the server has accepted the login. The context bounds only that.
+// Dial connects over UDP with a token from the match's host, or with none from the
+// TokenSource, and returns once the server has accepted the login. The context
+// bounds only that.
 func Dial(ctx context.Context, token []byte, config Config) (*Client, error) {
 	if err := config.check(); err != nil {
 		return nil, err
+	}
+	if len(token) == 0 {
+		if config.TokenSource == nil {
+			return nil, errors.New("the client has no token; give Dial one from the match's host, or set TokenSource")
+		}
+		var err error
+		if token, err = config.TokenSource(ctx); err != nil {
+			return nil, err
+		}
 	}
 	conn, err := netcode.Dial(ctx, token, netcode.DialConfig{Polled: config.Manual})
 	if err != nil {
