@@ -14,7 +14,7 @@ import (
 )
 
 func runGen(_ context.Context, args []string, stdout, stderr io.Writer) error {
-	flags := newFlags("gen [-I FOLDER]... [--check OLD] FILE.proto...", stderr)
+	flags := newFlags("gen [-I FOLDER]... [--check OLD [--allow-losses]] FILE.proto...", stderr)
 	var importPaths []string
 	flags.Func("I", "a `folder` in which to look for imports (default: beside the files)", func(dir string) error {
 		importPaths = append(importPaths, dir)
@@ -22,22 +22,25 @@ func runGen(_ context.Context, args []string, stdout, stderr io.Writer) error {
 	})
 	plugin := flags.Bool("plugin", false, "answer a request from protoc or buf on standard input")
 	var old *string
-	flags.Func("check", "write nothing, and list the changes from an `old` schema (a .proto file, or a folder of them)\nthat would lock its clients out", func(path string) error {
+	flags.Func("check", "write nothing, and fail for the changes from an `old` schema that would lock its clients out,\nor that they would silently do without. It is a .proto file, a folder of them,\nor in bash <(git show v1:game.proto)", func(path string) error {
 		old = &path
 		return nil
 	})
+	allowLosses := flags.Bool("allow-losses", false, "with --check, pass classes, calls and fields that are removed, renamed or renumbered")
 	files, err := parse(flags, args)
 	switch {
 	case err != nil:
 		return err
 	case *plugin && old != nil:
 		return misuse(flags, "a plugin cannot check; give either --plugin or --check")
+	case *allowLosses && old == nil:
+		return misuse(flags, "--allow-losses goes with --check; give that too")
 	case *plugin:
 		return gen.Plugin(os.Stdin, stdout)
 	case len(files) == 0:
 		return misuse(flags, "name one or more .proto files")
 	case old != nil:
-		return checkSchema(*old, importPaths, files, stdout)
+		return checkSchema(*old, importPaths, files, *allowLosses, stdout)
 	}
 	generated, err := gen.Generate(importPaths, files)
 	if err != nil {
@@ -57,16 +60,20 @@ func runGen(_ context.Context, args []string, stdout, stderr io.Writer) error {
 	return nil
 }
 
-func checkSchema(old string, importPaths, files []string, stdout io.Writer) error {
+func checkSchema(old string, importPaths, files []string, allowLosses bool, stdout io.Writer) error {
 	report, err := compat.Check(old, importPaths, files)
 	if err != nil {
 		return err
 	}
-	for _, line := range slices.Concat(report.LockOuts, report.Notes) {
+	for _, line := range slices.Concat(report.LockOuts, report.Losses, report.Notes) {
 		fmt.Fprintln(stdout, line)
 	}
 	if len(report.LockOuts) > 0 {
 		fmt.Fprintf(stdout, "Clients built with %s would be refused as incompatible.\n", old)
+		return errFailed
+	}
+	if len(report.Losses) > 0 && !allowLosses {
+		fmt.Fprintf(stdout, "Clients built with %s would connect, and silently do without that. Change it back, or give --allow-losses and, to refuse them, raise MinBuild.\n", old)
 		return errFailed
 	}
 	fmt.Fprintf(stdout, "Clients built with %s can still connect.\n", old)

@@ -58,14 +58,14 @@ func TestGenExplainsItsUse(t *testing.T) {
 	for _, c := range []struct {
 		args []string
 		code int
-	}{{nil, 2}, {[]string{"-x"}, 2}, {[]string{"--help"}, 0}} {
+	}{{nil, 2}, {[]string{"-x"}, 2}, {[]string{"--allow-losses", "x.proto"}, 2}, {[]string{"--help"}, 0}} {
 		code, out := runGenCommand(t, c.args...)
 		assert.Equal(t, c.code, code, c.args)
 		assert.Contains(t, out, "Usage: troupe gen")
 	}
 }
 
-func TestGenCheckFailsOnlyForALockOutAndWritesNothing(t *testing.T) {
+func TestGenCheckFailsForALockOutAndWritesNothing(t *testing.T) {
 	schema := enterGameModule(t, "")
 	old, err := os.ReadFile(schema)
 	require.NoError(t, err)
@@ -86,4 +86,21 @@ func TestGenCheckFailsOnlyForALockOutAndWritesNothing(t *testing.T) {
 	code, out := runGenCommand(t, "--check=", schema)
 	assert.Equal(t, 1, code, out)
 	assert.NoDirExists(t, "pb")
+}
+
+func TestGenCheckFailsForALossUnlessThatIsAllowed(t *testing.T) {
+	schema := enterGameModule(t, "")
+	now, err := os.ReadFile(schema)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile("old.proto", bytes.Replace(now, []byte("};"), []byte("}; int32 ammo = 1;"), 1), 0o666))
+	code, out := runGenCommand(t, "--check", "old.proto", schema)
+	assert.Equal(t, 1, code, out)
+	assert.Contains(t, out, "give --allow-losses")
+	code, out = runGenCommand(t, "--check", "old.proto", "--allow-losses", schema)
+	assert.Zero(t, code, out)
+	assert.Contains(t, out, "old clients lose the field Hero.ammo = 1")
+
+	require.NoError(t, os.WriteFile(schema, bytes.Replace(now, []byte("};"), []byte("}; bool ammo = 1;"), 1), 0o666))
+	code, out = runGenCommand(t, "--check", "old.proto", "--allow-losses", schema)
+	assert.Equal(t, 1, code, "a lock-out is never allowed: %s", out)
 }

@@ -1,12 +1,13 @@
 // Package compat tells what a change of schema means for the clients that were
-// built before it. The verdict is the handshake's own: it matches the two class
-// tables as an old client would, and only adds places and advice.
+// built before it. Who is locked out is the handshake's own verdict: it matches
+// the two class tables as an old client would. The rest is what that lets pass.
 package compat
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,7 +22,10 @@ import (
 type Report struct {
 	// LockOuts are the changes for which old clients are refused.
 	LockOuts []string
-	// Notes are what only one of the two schemas has, which the other side skips.
+	// Losses are what old clients would connect, and then silently do without.
+	Losses []string
+	// Notes are what old clients skip, and the changes in who is sent a thing or
+	// may call it. Those that widen that are warnings.
 	Notes []string
 }
 
@@ -44,17 +48,47 @@ func Check(old string, importPaths, files []string) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	var lockOuts, additions, removals []finding
+	var lockOuts, unmissed []finding
 	for _, d := range differences {
 		lockOuts = append(lockOuts, lockOut(d, now.declarations[d.Remote]))
 	}
+	c, renamed := compare(was, now), renamedPackages(was, now)
 	for _, d := range added {
-		additions = append(additions, finding{d, "note: old clients do not know the " + describe(d) + ", and skip it"})
+		if old, ok := renamed[d.ParentFile().Package()]; !ok {
+			c.notes = append(c.notes, finding{d, "note: old clients do not know the " + describe(d) + ", and skip it"})
+		} else if !slices.ContainsFunc(c.lost, func(f finding) bool { return f.at.ParentFile() == d.ParentFile() }) {
+			c.lost = append(c.lost, loss(d, "every class of the package %q, which is now %q", old, d.ParentFile().Package()))
+		}
 	}
+	oldNames := slices.Collect(maps.Values(renamed))
 	for _, d := range removed {
-		removals = append(removals, finding{d, "note: the " + describe(d) + " of the old schema is gone, and " + withoutIt(d)})
+		switch {
+		case slices.Contains(oldNames, d.ParentFile().Package()):
+		case was.staysLocal(d):
+			unmissed = append(unmissed, finding{d, "note: the " + describe(d) + " is gone, but never crossed the network"})
+		default:
+			c.gone = append(c.gone, removal(d))
+		}
 	}
-	return Report{now.lines(lockOuts), append(now.lines(additions), was.lines(removals)...)}, nil
+	return Report{
+		LockOuts: now.lines(lockOuts),
+		Losses:   append(now.lines(c.lost), was.lines(c.gone)...),
+		Notes:    append(now.lines(c.notes), was.lines(unmissed)...),
+	}, nil
+}
+
+// renamedPackages returns, by its new name, each package that is gone and has a class in one that is new.
+func renamedPackages(was, now *version) map[protoreflect.FullName]protoreflect.FullName {
+	renamed := map[protoreflect.FullName]protoreflect.FullName{}
+	for _, old := range was.sent() {
+		for _, class := range now.sent() {
+			from, to := old.Desc.ParentFile().Package(), class.Desc.ParentFile().Package()
+			if old.Desc.Name() == class.Desc.Name() && !now.hasPackage(from) && !was.hasPackage(to) {
+				renamed[to] = from
+			}
+		}
+	}
+	return renamed
 }
 
 // meet returns what the server declares that the client does not know, and why the client would give up.
@@ -135,15 +169,16 @@ func describe(d protoreflect.Descriptor) string {
 	return fmt.Sprintf("class %s", d.FullName())
 }
 
-// withoutIt says how old clients fare when the server no longer has something.
-func withoutIt(d protoreflect.Descriptor) string {
-	switch d.(type) {
-	case protoreflect.FieldDescriptor:
-		return "old clients never get a value for it"
-	case protoreflect.MethodDescriptor:
-		return "is dropped when old clients make it"
+func loss(at protoreflect.Descriptor, format string, args ...any) finding {
+	return finding{at, "old clients lose " + fmt.Sprintf(format, args...)}
+}
+
+// removal is the loss of a declaration of the old schema.
+func removal(d protoreflect.Descriptor) finding {
+	if _, ok := d.(protoreflect.FieldDescriptor); ok {
+		return loss(d, "the %s, which is gone or has another number", describe(d))
 	}
-	return "old clients never get one"
+	return loss(d, "the %s, which is gone or has another name", describe(d))
 }
 
 // finding is something to say about a declaration.

@@ -41,9 +41,12 @@ func enter(t *testing.T, files map[string]string) {
 
 // change checks base against itself with pairs of texts replaced.
 func change(t *testing.T, pairs ...string) Report {
-	changed := strings.NewReplacer(pairs...).Replace(base)
-	require.NotEqual(t, base, changed)
-	enter(t, map[string]string{"old.proto": base, "game.proto": changed})
+	return check(t, base, strings.NewReplacer(pairs...).Replace(base))
+}
+
+func check(t *testing.T, old, changed string) Report {
+	require.NotEqual(t, old, changed)
+	enter(t, map[string]string{"old.proto": old, "game.proto": changed})
 	report, err := Check("old.proto", nil, []string{"game.proto"})
 	require.NoError(t, err)
 	return report
@@ -56,7 +59,7 @@ func TestEachLockOutHasItsLineAndFix(t *testing.T) {
 		"presence":  {"int32 health", "optional int32 health", "3:1", "game.Hero.health was int32 and is now optional int32", number},
 		"step":      {"0.5", "0.25", "4:1", "game.Hero.aim was float with step 0.5 and is now float with step 0.25", number},
 		"map key":   {"<string", "<bool", "5:1", "game.Hero.items was map<string, message> and is now map<bool, message>", number},
-		"nested":    {"uint32 weight", "bool heavy", "8:1", "game.Hero.items.heavy was uint32 and is now bool", number},
+		"nested":    {"uint32 weight", "bool weight", "8:1", "game.Hero.items.weight was uint32 and is now bool", number},
 		"input":     {"bool jump", "int32 jump", "9:16", "game.Hero.input.jump was bool and is now int32", number},
 		"argument":  {"double yaw", "float yaw", "10:16", "game.Hero.Fire.yaw was double and is now float", number},
 		"reply":     {"string text", "bytes text", "11:19", "game.Hero.Buy.reply.text was string and is now bytes", number},
@@ -74,22 +77,22 @@ func TestEachLockOutHasItsLineAndFix(t *testing.T) {
 	}
 }
 
-func TestWhatNeverReachesTheHandshakeIsNotMentioned(t *testing.T) {
+func TestWhatOldClientsCannotTellIsNotMentioned(t *testing.T) {
 	assert.Zero(t, change(t,
-		"health = 1", "life = 1 [(troupe.prop).condition = OWNER_ONLY]", "PAWN", "PAWN, cull_distance: 9",
-		"bool secret", "string secret", "Item", "Thing", "HeroCalls", "Calls", "{to: SERVER}", "{to: SERVER, rate: 2}"))
+		"PAWN", "PAWN, priority: 9, lifespan: 3", "bool secret", "string hidden", "Item", "Thing", "HeroCalls", "Calls", "{to: SERVER}", "{to: SERVER, rate: 2}"))
 }
 
-func TestWhatOneSideLacksIsOnlyANote(t *testing.T) {
+func TestWhatOnlyTheNewSchemaHasIsANoteAndWhatOnlyTheOldALoss(t *testing.T) {
 	assert.Equal(t, Report{Notes: []string{
 		"game.proto:3:1: note: old clients do not know the field game.Hero.health = 4, and skip it",
 		"game.proto:8:1: note: old clients do not know the field game.Item.weight = 3, and skip it",
 		"game.proto:12:1: note: old clients do not know the class game.Sack, and skip it",
 		"game.proto:15:1: note: old clients do not know the call game.HeroCalls.Shoot, and skip it",
-		"old.proto:3:1: note: the field game.Hero.health = 1 of the old schema is gone, and old clients never get a value for it",
-		"old.proto:8:1: note: the field game.Item.weight = 2 of the old schema is gone, and old clients never get a value for it",
-		"old.proto:12:1: note: the class game.Bag of the old schema is gone, and old clients never get one",
-		"old.proto:15:1: note: the call game.HeroCalls.Fire of the old schema is gone, and is dropped when old clients make it",
+	}, Losses: []string{
+		"old.proto:3:1: old clients lose the field game.Hero.health = 1, which is gone or has another number",
+		"old.proto:8:1: old clients lose the field game.Item.weight = 2, which is gone or has another number",
+		"old.proto:12:1: old clients lose the class game.Bag, which is gone or has another name",
+		"old.proto:15:1: old clients lose the call game.HeroCalls.Fire, which is gone or has another name",
 	}}, change(t, "int32 health = 1", "string health = 4", "weight = 2", "weight = 3", "Bag", "Sack", "Fire", "Shoot"))
 }
 
@@ -99,7 +102,8 @@ func TestOneRunListsEverythingInOrderOfLine(t *testing.T) {
 	for i, at := range []string{":3:", ":10:", ":12:"} {
 		assert.Contains(t, report.LockOuts[i], at)
 	}
-	assert.Len(t, report.Notes, 2)
+	assert.Len(t, report.Losses, 1)
+	assert.Len(t, report.Notes, 1)
 }
 
 func TestAnOldFolderHasItsOwnImports(t *testing.T) {

@@ -37,8 +37,8 @@ func FuzzCheck(f *testing.F) {
 		backwards, err := Check(changed, nil, []string{old})
 		require.NoError(t, err)
 		require.Equal(t, len(forwards.LockOuts) == 0, len(backwards.LockOuts) == 0)
-		for _, line := range slices.Concat(forwards.LockOuts, forwards.Notes, backwards.LockOuts, backwards.Notes) {
-			require.Regexp(t, `\.proto:\d+:\d+: (note|locks old clients out): `, line)
+		for _, line := range slices.Concat(forwards.LockOuts, forwards.Losses, forwards.Notes, backwards.LockOuts, backwards.Losses, backwards.Notes) {
+			require.Regexp(t, `\.proto:\d+:\d+: (note:|warning:|locks old clients out:|old clients lose) `, line)
 		}
 	})
 }

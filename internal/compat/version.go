@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -15,6 +16,7 @@ import (
 	"github.com/troupe-net/troupe/internal/gen"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/internal/wirepb"
+	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
 // version is a game's schema at one time.
@@ -30,6 +32,29 @@ type version struct {
 
 func newVersion() *version {
 	return &version{declarations: map[proto.Message]protoreflect.Descriptor{}, paths: map[protoreflect.FileDescriptor]string{}}
+}
+
+// sent returns the classes that can cross the network.
+func (v *version) sent() []*schema.Class { return v.table.Classes[:len(v.table.Wire.Classes)] }
+
+// class returns one of those, or nil.
+func (v *version) class(name string) *schema.Class {
+	if i := slices.IndexFunc(v.sent(), func(c *schema.Class) bool { return c.Name == name }); i >= 0 {
+		return v.sent()[i]
+	}
+	return nil
+}
+
+func (v *version) hasPackage(name protoreflect.FullName) bool {
+	return slices.ContainsFunc(v.sent(), func(c *schema.Class) bool { return c.Desc.ParentFile().Package() == name })
+}
+
+// staysLocal reports whether a declaration is a property that is never sent, or a LOCAL call.
+func (v *version) staysLocal(d protoreflect.Descriptor) bool {
+	return slices.ContainsFunc(v.sent(), func(c *schema.Class) bool {
+		return slices.ContainsFunc(c.Fields, func(f schema.Field) bool { return f.Desc == d && f.Condition == troupepb.PropOptions_NEVER }) ||
+			slices.ContainsFunc(c.Calls, func(call *schema.Call) bool { return call.Desc == d && call.To == troupepb.CallOptions_LOCAL })
+	})
 }
 
 func loadNew(importPaths, files []string) (*version, error) {
