@@ -14,6 +14,7 @@ import (
 	"github.com/troupe-net/troupe/bench/internal/workload"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/limits"
 )
 
 // server is the child that hosts the matches, and is measured.
@@ -77,7 +78,7 @@ func (s *server) begin(config Config) (err error) {
 	if s.game, err = workload.NewServer(w); err != nil {
 		return err
 	}
-	s.host, err = host.New(host.Config{UDP: "127.0.0.1:0", TokenLifetime: joinLimit, MaxLoad: -1})
+	s.host, err = host.New(host.Config{UDP: "127.0.0.1:0", TokenLifetime: joinLimit, MaxLoad: limits.None})
 	return err
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/troupe-net/troupe/internal/usage"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/limits"
 )
 
 const (
@@ -97,7 +98,7 @@ func (s *soak) open() (err error) {
 		return err
 	}
 	s.host, err = host.New(host.Config{
-		UDP: "127.0.0.1:0", TokenLifetime: tokenLifetime, MaxLoad: -1, Logger: s.logger,
+		UDP: "127.0.0.1:0", TokenLifetime: tokenLifetime, MaxLoad: limits.None, Logger: s.logger,
 		Games: []host.GameType{
 			{Name: batchedGame, World: s.matchConfig(world.Batched)},
 			{Name: parallelGame, World: s.matchConfig(world.Parallel)},
@@ -190,7 +191,7 @@ func (s *soak) startLong() ([]*longMatch, error) {
 	for i, script := range []*pb.Script{{}, {TravelAfter: travelTicks}} {
 		var err error
 		long[i].Match, err = s.ledger.enter(reasons.MatchEnded, func() (*host.Match, error) {
-			return s.host.Create(batchedGame, host.MatchOptions{Params: script, EmptyTimeout: -1})
+			return s.host.Create(batchedGame, host.MatchOptions{Params: script, EmptyTimeout: limits.None})
 		})
 		if err != nil {
 			return nil, err

@@ -25,7 +25,7 @@ func TestServeHostsTheArenaAndExitsWith0AfterItsDrain(t *testing.T) {
 	stdout, writer := io.Pipe()
 	code := make(chan int, 1)
 	go func() {
-		code <- run(ctx, strings.Fields("serve --http 127.0.0.1:0 --udp 127.0.0.1:0 --admin-token secret --drain 100ms --max-load -1"), writer, io.Discard)
+		code <- run(ctx, strings.Fields("serve --http 127.0.0.1:0 --udp 127.0.0.1:0 --admin-token secret --drain 100ms --max-load none"), writer, io.Discard)
 		_ = writer.Close()
 	}()
 	line, err := bufio.NewReader(stdout).ReadString('\n')

@@ -12,12 +12,13 @@ import (
 	pb "github.com/troupe-net/troupe/examples/arena/arenapb"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/limits"
 )
 
 func TestJoinOrCreatePassesOverAnArenaWhileItIsFull(t *testing.T) {
 	server, err := Server(&pb.Params{TeamSize: 1}, Unobserved{})
 	require.NoError(t, err)
-	h, err := host.New(host.Config{Logger: zap.NewNop(), MaxLoad: -1, Games: []host.GameType{{Name: "arena", World: server}}})
+	h, err := host.New(host.Config{Logger: zap.NewNop(), MaxLoad: limits.None, Games: []host.GameType{{Name: "arena", World: server}}})
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, h.Close()) }()
 	ctx, cancel := context.WithTimeout(t.Context(), limit)

@@ -17,6 +17,7 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/limits"
 )
 
 // patience bounds a wait for something that takes milliseconds on an idle machine.
@@ -75,7 +76,7 @@ func TestTwoAccountsRaceAndTheWinIsStored(t *testing.T) {
 	defer stop()
 	core, logs := observer.New(zap.InfoLevel)
 	db := newDatabase()
-	service, err := newService(host.Config{Context: ctx, Logger: zap.New(core), MaxLoad: -1}, db)
+	service, err := newService(host.Config{Context: ctx, Logger: zap.New(core), MaxLoad: limits.None}, db)
 	require.NoError(t, err)
 	s := site{t, service.routes("secret")}
 	assert.Equal(t, http.StatusUnauthorized, s.call(http.MethodPost, "/play", "expired").Code)

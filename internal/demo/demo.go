@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/limits"
 )
 
 // The bounds of a Config. One process runs the server and every client, each
@@ -61,7 +62,7 @@ func Run(ctx context.Context, config Config, status io.Writer) (Result, error) {
 	}
 	screen := newScreen(status)
 	log := screen.logger()
-	h, err := host.New(host.Config{Logger: log, MaxLoad: -1})
+	h, err := host.New(host.Config{Logger: log, MaxLoad: limits.None})
 	if err != nil {
 		return Result{}, fmt.Errorf("cannot host on the loopback interface: %w", err)
 	}

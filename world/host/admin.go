@@ -19,12 +19,12 @@ import (
 // root of a mux, or under a prefix with http.StripPrefix.
 //
 // All but /healthz and /readyz need the header "Authorization: Bearer TOKEN". With
-// an empty token they are open to whoever reaches the handler, so put it behind the
+// an empty adminToken they are open to whoever reaches the handler, so put it behind the
 // service's own authentication.
-func (h *Host) Handler(token string) http.Handler {
+func (h *Host) Handler(adminToken string) http.Handler {
 	mux := http.NewServeMux()
 	open := func(pattern string, handler http.Handler) { mux.Handle(pattern, handler) }
-	guarded := func(pattern string, handler http.Handler) { mux.Handle(pattern, guard(token, handler)) }
+	guarded := func(pattern string, handler http.Handler) { mux.Handle(pattern, guard(adminToken, handler)) }
 	open("GET /healthz", route(h.health))
 	open("GET /readyz", route(h.readiness))
 	guarded("GET /metrics", promhttp.HandlerFor(h.metrics.registry, promhttp.HandlerOpts{}))

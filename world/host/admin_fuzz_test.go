@@ -18,6 +18,7 @@ import (
 	"github.com/troupe-net/troupe/examples/embed/racepb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/limits"
 )
 
 // lasting starts a host with some races that never end. All runs of a target share
@@ -25,8 +26,8 @@ import (
 func lasting(f *testing.F, matches int) (open func(*testing.T) *console) {
 	game, err := actors.NewGame(racepb.RefereeClass(actors.New[referee]), racepb.RunnerClass(actors.New[runner]))
 	require.NoError(f, err)
-	race := world.Config{Game: game, Params: &racepb.Rules{Strides: 10}, Limits: world.Limits{Handler: patience, Stall: patience, EmptyTimeout: -1}}
-	h, err := host.New(host.Config{Games: []host.GameType{{Name: "race", World: race}}, Logger: zap.NewNop(), MaxLoad: -1})
+	race := world.Config{Game: game, Params: &racepb.Rules{Strides: 10}, Limits: world.Limits{Handler: patience, Stall: patience, EmptyTimeout: limits.None}}
+	h, err := host.New(host.Config{Games: []host.GameType{{Name: "race", World: race}}, Logger: zap.NewNop(), MaxLoad: limits.None})
 	require.NoError(f, err)
 	f.Cleanup(func() { require.NoError(f, h.Close()) })
 	for range matches {
@@ -56,7 +57,7 @@ func FuzzAdminBody(f *testing.F) {
 			"", "\ufeff{}", "null", "[]", "{} {}", `{"player": "\ud800"}`, `{"player_id": 1, "text": "bye"}`,
 			`{"game": "race", "params": {"strides": 3, "track": ""}, "pool": "eu", "max_players": 2, "reconnect_grace": "none", "empty_timeout": "90s"}`,
 			`{"game": "", "level": "attic", "params": {"name": "x"}}`,
-			`{"player": "ann", "guests": ["bob", "cat"], "spectator": true, "data": {"wins": 3}}`,
+			`{"player": "ann", "guests": ["bob", "cat"], "spectator": true, "join_data": {"wins": 3}}`,
 		} {
 			f.Add(route, []byte(body))
 		}

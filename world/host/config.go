@@ -27,23 +27,23 @@ type Config struct {
 	// Games holds the kinds of match that Create, JoinOrCreate and the admin routes can start.
 	Games []GameType
 
-	// Addr is the UDP address to bind. The default is "127.0.0.1:0".
+	// UDP is the address to bind. The default is "127.0.0.1:0".
 	UDP string
 	// PublicAddrs holds the addresses that tokens send clients to. The default
-	// is the bound address, so a wildcard Addr needs them.
+	// is the bound address, so a wildcard in UDP needs them.
 	PublicAddrs []netip.AddrPort
 	// TokenLifetime is for how long a token can start a connection. The default is 30 s.
 	TokenLifetime time.Duration
-	// Key seals the tokens. The default is random.
+	// TokenKey seals the tokens. The default is random.
 	TokenKey netcode.Key
 
 	// MaxMatches refuses further matches as reasons.Overloaded. Zero means no limit.
 	MaxMatches int
 	// MaxLoad does so from this share of the process's cores on, or when ticks start
-	// late. The default is 0.8, and a negative value never refuses.
+	// late. The default is 0.8, and limits.None never refuses.
 	MaxLoad float64
 	// Drain is how long matches may go on once Context has ended. The default is
-	// 30 s, and a negative value closes them at once.
+	// 30 s, and limits.None closes them at once.
 	Drain time.Duration
 
 	// OnJoin, OnLeave and OnOutcome tell of a match in order, one at a time, and off
@@ -86,7 +86,7 @@ func (c *Config) resolve() error {
 		faults = append(faults, fmt.Errorf("MaxMatches is %d; make it positive, or 0 for no limit", c.MaxMatches))
 	}
 	if !(c.MaxLoad <= 1) {
-		faults = append(faults, fmt.Errorf("MaxLoad is %v; make it a share up to 1, 0 for 0.8, or negative never to refuse a match", c.MaxLoad))
+		faults = append(faults, fmt.Errorf("MaxLoad is %v; make it a share up to 1, 0 for 0.8, or limits.None never to refuse a match", c.MaxLoad))
 	}
 	if c.TokenKey == (netcode.Key{}) {
 		c.TokenKey = netcode.NewKey()

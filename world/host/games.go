@@ -24,7 +24,7 @@ type GameType struct {
 	World world.Config
 	// CheckParams, if not nil, refuses a match for its Params, which may be nil.
 	CheckParams func(params actors.Message) error
-	// JoinData, if not nil, has the type of the "data" that the admin routes take
+	// JoinData, if not nil, has the type of the "join_data" that the admin routes take
 	// with a token. The default is the spawn_args of the first level's controller
 	// or player state.
 	JoinData actors.Message
@@ -112,11 +112,11 @@ func (g *GameType) configure(o MatchOptions) (world.Config, terms, error) {
 	return c, terms{g.Name, o.Pool}, err
 }
 
-// JoinOrCreate returns a token for a player, and its match. That is the match of
+// JoinOrCreate returns a token for a player, as [Match.Token] does, and its match. That is the one of
 // the game type and pool which the player is in or has a token for, or else the
 // oldest that is joinable and has room, or else a new one with the options. Seats are
 // held while their tokens last, so no number of calls at once overfills a match.
-func (h *Host) JoinOrCreate(game string, options MatchOptions, name string, join ...world.JoinOption) (*Match, []byte, error) {
+func (h *Host) JoinOrCreate(game string, options MatchOptions, player string, join ...world.JoinOption) (*Match, []byte, error) {
 	g, err := h.gameType(game)
 	if err != nil {
 		return nil, nil, err
@@ -125,25 +125,25 @@ func (h *Host) JoinOrCreate(game string, options MatchOptions, name string, join
 	if err != nil {
 		return nil, nil, err
 	}
-	party, err := checkParty(name, join, true)
+	party, err := checkParty(player, join, true)
 	if err != nil {
 		return nil, nil, err
 	}
 	first := func(matches []*Match) (*Match, []byte) {
 		for _, m := range matches {
-			if token, err := m.token(name, party, join); err == nil {
+			if token, err := m.token(player, party, join); err == nil {
 				return m, token
 			}
 		}
 		return nil, nil
 	}
-	own, _ := h.candidates(t, name)
+	own, _ := h.candidates(t, player)
 	if m, token := first(own); m != nil { // A reconnect does not wait for another match to start.
 		return m, token, nil
 	}
 	h.matching[g.Name].Lock()
 	defer h.matching[g.Name].Unlock()
-	if m, token := first(slices.Concat(h.candidates(t, name))); m != nil {
+	if m, token := first(slices.Concat(h.candidates(t, player))); m != nil {
 		return m, token, nil
 	}
 	if config.MaxPlayers > 0 && len(party) > config.MaxPlayers {
@@ -153,7 +153,7 @@ func (h *Host) JoinOrCreate(game string, options MatchOptions, name string, join
 	if err != nil {
 		return nil, nil, err
 	}
-	token, err := m.token(name, party, join)
+	token, err := m.token(player, party, join)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,12 +1,26 @@
 // Package host runs many matches in one process, on one UDP port.
 //
-//	h, err := host.New(host.Config{Addr: "127.0.0.1:7777"})
-//	match, err := h.Start(world.Config{Game: game})
+//	h, err := host.New(host.Config{UDP: "127.0.0.1:7777"})
+//	match, err := h.Start(world.Config{Game: game, MaxPlayers: 4})
 //	token, err := match.Token("alice") // Hand it to the player's client.
 //
-// A service that embeds a host lists its [GameType]s, and can mount
-// [Host.Handler] for the admin routes. Package serve makes a whole server of one.
-// docs/hosting.md is the guide.
+// # Matches
+//
+// [Host.Start] starts any match. A host that lists its [GameType]s can also start
+// one by name, with [Host.Create], and find a player a seat, with [Host.JoinOrCreate].
+// It refuses new matches while it is overloaded, so that the running ones keep their pace.
+//
+// # Players
+//
+// A host knows no accounts. Your backend decides who may play, and hands that
+// player's client a [Match.Token], which connects once and holds a seat until then.
+// The hooks of [Config] tell of joins, leaves and outcomes, off the tick.
+//
+// # Running it
+//
+// [Host.Handler] has all this as HTTP routes, with metrics and profiles. [Host.Drain]
+// lets the matches finish, and [Host.Close] ends them. Package serve adds flags and
+// signals, for a server that does nothing else. docs/hosting.md is the guide.
 package host
 
 import (

@@ -19,6 +19,7 @@ import (
 	"github.com/troupe-net/troupe/examples/embed/racepb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/limits"
 )
 
 func TestTheHooksHearOfEveryJoinAndLeaveInOrder(t *testing.T) {
@@ -103,7 +104,7 @@ func TestEveryEndGivesExactlyOneOutcomeWithTheLastResult(t *testing.T) {
 func TestAnEmptyMatchEndsByItselfAfterItsOwnTimeout(t *testing.T) {
 	t.Parallel()
 	v := openVenue(t, host.Config{})
-	endless, brief := v.create(host.MatchOptions{EmptyTimeout: -1}), v.create(host.MatchOptions{EmptyTimeout: time.Millisecond})
+	endless, brief := v.create(host.MatchOptions{EmptyTimeout: limits.None}), v.create(host.MatchOptions{EmptyTimeout: time.Millisecond})
 	assert.Equal(t, reasons.MatchEmpty, v.outcome(brief).Reason)
 	assert.Equal(t, []*host.Match{endless}, v.Matches())
 	require.NoError(t, v.Close())

@@ -14,17 +14,18 @@ import (
 
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/world"
+	"github.com/troupe-net/troupe/world/limits"
 )
 
 // matchRequest is the JSON of [MatchOptions].
 type matchRequest struct {
-	Game       string          `json:"game"`
-	Params     json.RawMessage `json:"params"`
-	Level      string          `json:"level"`
-	Pool       string          `json:"pool"`
-	MaxPlayers int             `json:"max_players"`
-	Grace      string          `json:"reconnect_grace"`
-	Empty      string          `json:"empty_timeout"`
+	Game           string          `json:"game"`
+	Params         json.RawMessage `json:"params"`
+	Level          string          `json:"level"`
+	Pool           string          `json:"pool"`
+	MaxPlayers     int             `json:"max_players"`
+	ReconnectGrace string          `json:"reconnect_grace"`
+	EmptyTimeout   string          `json:"empty_timeout"`
 }
 
 func (q *matchRequest) resolve(h *Host) (g *GameType, o MatchOptions, err error) {
@@ -32,10 +33,10 @@ func (q *matchRequest) resolve(h *Host) (g *GameType, o MatchOptions, err error)
 		return nil, o, err
 	}
 	o = MatchOptions{Level: q.Level, Pool: q.Pool, MaxPlayers: q.MaxPlayers}
-	if o.ReconnectGrace, err = parseLimit("reconnect_grace", q.Grace, "none"); err != nil {
+	if o.ReconnectGrace, err = parseLimit("reconnect_grace", q.ReconnectGrace); err != nil {
 		return nil, o, err
 	}
-	if o.EmptyTimeout, err = parseLimit("empty_timeout", q.Empty, "never"); err != nil {
+	if o.EmptyTimeout, err = parseLimit("empty_timeout", q.EmptyTimeout); err != nil {
 		return nil, o, err
 	}
 	if given(q.Params) {
@@ -46,17 +47,18 @@ func (q *matchRequest) resolve(h *Host) (g *GameType, o MatchOptions, err error)
 
 func given(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
 
-// parseLimit reads a duration for which zero means the default, and a negative one off.
-func parseLimit(field, text, off string) (time.Duration, error) {
-	if text == "" {
+// parseLimit reads a limit, which is zero if it is not given. In Go that means the
+// default, so a duration of zero is refused.
+func parseLimit(field, text string) (time.Duration, error) {
+	switch text {
+	case "":
 		return 0, nil
+	case "none":
+		return limits.None, nil
 	}
 	d, err := time.ParseDuration(text)
-	switch {
-	case text == off || err == nil && d == 0 && off == "none":
-		return -1, nil
-	case err != nil || d <= 0:
-		return 0, badRequest(`%s is %.40q; make it a positive duration such as "30s", or %q`, field, text, off)
+	if err != nil || d <= 0 {
+		return 0, badRequest(`%s is %.40q; make it a positive duration such as "30s", or "none"`, field, text)
 	}
 	return d, nil
 }
@@ -70,7 +72,7 @@ func (g *GameType) params(level string) proto.Message {
 	return cmp.Or(cmp.Or(game.Level(cmp.Or(level, g.World.Level)), game.FirstLevel()).Mode.NewArgs(), game.Instance().NewArgs())
 }
 
-// joinData returns an empty message of the type of a token's data, or nil. The game type may be nil.
+// joinData returns an empty message of the type of a token's join data, or nil. The game type may be nil.
 func (g *GameType) joinData() proto.Message {
 	if g == nil {
 		return nil
@@ -119,7 +121,7 @@ type playerRequest struct {
 	Player    string          `json:"player"`
 	Guests    []string        `json:"guests"`
 	Spectator bool            `json:"spectator"`
-	Data      json.RawMessage `json:"data"`
+	JoinData  json.RawMessage `json:"join_data"`
 }
 
 // resolve makes up a name if there is none, which the answer gives, so that even a guest can reconnect.
@@ -131,8 +133,8 @@ func (q *playerRequest) resolve(g *GameType) (name string, options []world.JoinO
 	if q.Spectator {
 		options = append(options, world.AsSpectator())
 	}
-	if given(q.Data) {
-		data, err := parseMessage("data", q.Data, g.joinData())
+	if given(q.JoinData) {
+		data, err := parseMessage("join_data", q.JoinData, g.joinData())
 		if err != nil {
 			return "", nil, err
 		}

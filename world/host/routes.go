@@ -100,8 +100,8 @@ func (h *Host) onMatch(handle func(*Match, *http.Request) (any, error)) route {
 }
 
 type playerJSON struct {
-	ID         actors.PlayerID `json:"id"`
-	Name       string          `json:"name"`
+	ID         actors.PlayerID `json:"player_id"`
+	Name       string          `json:"player"`
 	Controller actors.Ref      `json:"controller"`
 	Pawn       actors.Ref      `json:"pawn"`
 	Bot        bool            `json:"bot"`

@@ -17,6 +17,7 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/limits"
 )
 
 // post creates a match, and returns it with its path.
@@ -37,7 +38,7 @@ func TestAMatchIsCreatedDescribedAndEndedOverHTTP(t *testing.T) {
 	t.Parallel()
 	c := openConsole(t, host.Config{})
 	m, path := c.post(`{"pool": "eu", "max_players": 3}`)
-	issued := c.expect(http.StatusCreated, "POST "+path+"/tokens", `{"player": "ann", "guests": ["bob"], "data": {"wins": 4}}`)
+	issued := c.expect(http.StatusCreated, "POST "+path+"/tokens", `{"player": "ann", "guests": ["bob"], "join_data": {"wins": 4}}`)
 	assert.Subset(t, issued.fields, map[string]any{"id": m.ID(), "player": "ann", "expires_in": 30.0})
 	assert.Equal(t, "no-store", issued.Header().Get("Cache-Control"))
 	ann := c.enter(issued)
@@ -54,9 +55,9 @@ func TestAMatchIsCreatedDescribedAndEndedOverHTTP(t *testing.T) {
 	players := got["players"].([]any)
 	require.Len(t, players, 3)
 	assert.Equal(t, map[string]any{
-		"id": 1.0, "name": "ann", "controller": float64(ann.Player().Controller), "pawn": 0.0, "bot": false, "spectator": false, "away": false,
+		"player_id": 1.0, "player": "ann", "controller": float64(ann.Player().Controller), "pawn": 0.0, "bot": false, "spectator": false, "away": false,
 	}, players[0])
-	assert.Subset(t, players[2], map[string]any{"name": "cy", "spectator": true})
+	assert.Subset(t, players[2], map[string]any{"player": "cy", "spectator": true})
 
 	assert.Empty(t, c.expect(http.StatusNoContent, "DELETE "+path+"?text=maintenance", "").Body.String())
 	assert.Empty(t, c.Matches())
@@ -88,7 +89,7 @@ func TestTheTimeoutsAndTheLevelAreSetForEachMatch(t *testing.T) {
 	c := openConsole(t, host.Config{Games: []host.GameType{raceType(t, script{}, actors.Level{Name: "heat"}, actors.Level{Name: "final"})}})
 	for body, want := range map[string][2]time.Duration{
 		`{}`: {30 * time.Second, time.Minute}, `{"reconnect_grace": "5s", "empty_timeout": "2h"}`: {5 * time.Second, 2 * time.Hour},
-		`{"reconnect_grace": "none", "empty_timeout": "never"}`: {-1, -1}, `{"reconnect_grace": "0s"}`: {-1, time.Minute},
+		`{"reconnect_grace": "none", "empty_timeout": "none"}`: {limits.None, limits.None},
 	} {
 		m, _ := c.post(body)
 		limits := m.Driver().Limits()
@@ -108,7 +109,7 @@ func TestABadFieldIsRefusedWithItsFix(t *testing.T) {
 		`{"level": "moon"}`: "the game has no level", `{"level": "` + long + `"}`: "the game has no level", `{"pool": "` + long + `"}`: "at most 128",
 		`{"max_players": -1}`: "positive", `{"max_players": 1.5}`: `"max_players"`, `{"max_players": "4"}`: `"max_players"`,
 		`{"max_players": 1` + strings.Repeat("0", 1e5) + `}`: `"max_players"`,
-		`{"empty_timeout": "30"}`:                            `"30s", or "never"`, `{"empty_timeout": "0s"}`: "positive", `{"empty_timeout": 30}`: `"empty_timeout"`,
+		`{"empty_timeout": "30"}`:                            `"30s", or "none"`, `{"reconnect_grace": "0s"}`: "positive", `{"empty_timeout": 30}`: `"empty_timeout"`,
 		`{"reconnect_grace": "-1s"}`: `or "none"`, `{"params": []}`: "no JSON object", `{"params": {"laps": 1}}`: "its fields are strides, track",
 		`{"params": {"strides": 1e12}}`: "strides", `{"params": {"` + long + `": 1}}`: "its fields are",
 	} {
@@ -119,14 +120,14 @@ func TestABadFieldIsRefusedWithItsFix(t *testing.T) {
 	for _, request := range []string{"POST " + path + "/tokens", "POST /v1/join-or-create"} {
 		for body, want := range map[string]string{
 			`{"player": "` + long + `"}`: "at most 128", `{"guests": ["` + long + `"]}`: "at most 128", `{"player": 42}`: `"player"`,
-			`{"guests": "bob"}`: `"guests"`, `{"spectator": "yes"}`: `"spectator"`, `{"data": {"gold": 1}}`: "its fields are wins",
+			`{"guests": "bob"}`: `"guests"`, `{"spectator": "yes"}`: `"spectator"`, `{"join_data": {"gold": 1}}`: "its fields are wins",
 		} {
 			c.refused(http.StatusBadRequest, "bad_request", want, request, body)
 		}
 		c.refused(http.StatusBadRequest, "refused", "its own name", request, `{"player": "ann", "guests": ["ann"]}`)
 		c.refused(http.StatusBadRequest, "refused", "at most 8", request, `{"guests": ["1", "2", "3", "4", "5", "6", "7", "8"]}`)
 	}
-	c.refused(http.StatusBadRequest, "bad_request", "takes no data", "POST /v1/join-or-create", `{"game": "chat", "data": {"wins": 1}}`)
+	c.refused(http.StatusBadRequest, "bad_request", "takes no join_data", "POST /v1/join-or-create", `{"game": "chat", "join_data": {"wins": 1}}`)
 	assert.Equal(t, []*host.Match{m}, c.Matches())
 }
 
@@ -136,14 +137,14 @@ func TestJoinDataNamesTheTypeOfATokensData(t *testing.T) {
 	race := raceType(t, script{preLogin: func(_ *actors.Context, l actors.Login) error { logins <- l; return nil }})
 	race.JoinData = &frameworkpb.Loadout{}
 	c := openConsole(t, host.Config{Games: []host.GameType{race}})
-	c.enter(c.expect(http.StatusOK, "POST /v1/join-or-create", `{"data": {"weapon": "bow"}}`))
+	c.enter(c.expect(http.StatusOK, "POST /v1/join-or-create", `{"join_data": {"weapon": "bow"}}`))
 	assert.Equal(t, "bow", receive(t, logins).JoinData.(*frameworkpb.Loadout).Weapon)
 
 	untyped, err := c.Start(race.World)
 	require.NoError(t, err)
 	path := "POST /v1/matches/" + untyped.ID() + "/tokens"
 	c.expect(http.StatusCreated, path, "")
-	c.refused(http.StatusBadRequest, "bad_request", "takes no data", path, `{"data": {"weapon": "bow"}}`)
+	c.refused(http.StatusBadRequest, "bad_request", "takes no join_data", path, `{"join_data": {"weapon": "bow"}}`)
 }
 
 func TestPagingMissesAndRepeatsNoMatchWhileOthersEnd(t *testing.T) {
@@ -160,7 +161,7 @@ func TestPagingMissesAndRepeatsNoMatchWhileOthersEnd(t *testing.T) {
 	assert.JSONEq(t, `{"matches": []}`, c.expect(http.StatusOK, "GET /v1/matches", "").Body.String())
 	var all []string
 	for range 101 {
-		all = append(all, c.create(host.MatchOptions{EmptyTimeout: -1}).ID())
+		all = append(all, c.create(host.MatchOptions{EmptyTimeout: limits.None}).ID())
 	}
 	ids, next := page("")
 	assert.Equal(t, all[:100], ids)
@@ -225,7 +226,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	player, m := c.enter(joined), c.Matches()[0]
 	assert.Equal(t, map[string]int32{text: 10}, rulesOf(t, m))
 	a := c.expect(http.StatusOK, "GET /v1/matches/"+m.ID(), "")
-	assert.Equal(t, []any{text, text, text}, []any{joined.fields["player"], a.fields["pool"], a.fields["players"].([]any)[0].(map[string]any)["name"]})
+	assert.Equal(t, []any{text, text, text}, []any{joined.fields["player"], a.fields["pool"], a.fields["players"].([]any)[0].(map[string]any)["player"]})
 	assert.NotContains(t, a.Body.String(), "<script>")
 	assert.Equal(t, "nosniff", a.Header().Get("X-Content-Type-Options"))
 	assert.NotContains(t, c.expect(http.StatusOK, "GET /metrics", "").Body.String(), "script>")

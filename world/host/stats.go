@@ -4,7 +4,7 @@ import "github.com/troupe-net/troupe/actors"
 
 // Stats holds a host's totals since it started.
 type Stats struct {
-	// Matches and Clients count those that are running and connected.
+	// Matches and Connections count those that are running and connected.
 	Matches, Connections int
 	// PayloadBytesSent counts Troupe's packets. WireBytesSent adds their netcode,
 	// UDP and IP framing, and netcode's own packets.

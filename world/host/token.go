@@ -28,19 +28,19 @@ func parseUserData(data []byte) (id matchID, voucher uint64, name string) {
 }
 
 // Token returns a token with which one client can connect to the match, once,
-// as the player with the given name, which should be its account's id. The client
+// under the name player, which should be the id of its account. The client
 // can neither read nor change the name or the options. A token under the name of a
 // player who is in the match reconnects that player. It holds the connection's
 // keys, so send it over a secure channel.
 //
 // While it lasts it holds seats in a match that has MaxPlayers, and is refused as
 // reasons.MatchFull if there are too few.
-func (m *Match) Token(name string, options ...world.JoinOption) ([]byte, error) {
-	party, err := checkParty(name, options, m.maxPlayers > 0)
+func (m *Match) Token(player string, options ...world.JoinOption) ([]byte, error) {
+	party, err := checkParty(player, options, m.maxPlayers > 0)
 	if err != nil {
 		return nil, err
 	}
-	return m.token(name, party, options)
+	return m.token(player, party, options)
 }
 
 // checkParty returns the names of those who need a seat.

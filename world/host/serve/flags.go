@@ -18,14 +18,15 @@ import (
 
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/limits"
 )
 
 // settings is what the configuration, the environment and the flags come to.
 type settings struct {
-	host                   host.Config
-	http, token, cert, key string
-	public, tokenKey       string
-	level                  zapcore.Level
+	host                              host.Config
+	http, adminToken, tlsCert, tlsKey string
+	publicAddrs, tokenKey             string
+	logLevel                          zapcore.Level
 }
 
 // variable returns the environment variable that stands for a flag.
@@ -42,17 +43,42 @@ func (s *settings) flags(command Command) *flag.FlagSet {
 	}
 	f.StringVar(&s.http, "http", "127.0.0.1:8080", "the `address` of the admin routes; any but loopback needs --admin-token")
 	f.StringVar(&c.UDP, "udp", cmp.Or(c.UDP, "127.0.0.1:7777"), "the `address` that players' packets come to")
-	f.StringVar(&s.public, "public", "", "the `addresses`, between commas, that tokens send players to (default: that of --udp)")
-	f.StringVar(&s.token, "admin-token", "", "the `secret` that the admin routes ask for")
-	f.StringVar(&s.cert, "tls-cert", "", "a PEM `file` with the admin routes' certificate; it is read again when it changes")
-	f.StringVar(&s.key, "tls-key", "", "a PEM `file` with that certificate's key")
+	f.StringVar(&s.publicAddrs, "public-addrs", "", "the `addresses`, between commas, that tokens send players to (default: that of --udp)")
+	f.StringVar(&s.adminToken, "admin-token", "", "the `secret` that the admin routes ask for")
+	f.StringVar(&s.tlsCert, "tls-cert", "", "a PEM `file` with the admin routes' certificate; it is read again when it changes")
+	f.StringVar(&s.tlsKey, "tls-key", "", "a PEM `file` with that certificate's key")
 	f.StringVar(&s.tokenKey, "token-key", "", "the `key` that seals players' tokens: 32 bytes in hex or base64 (default: random)")
 	f.DurationVar(&c.TokenLifetime, "token-lifetime", cmp.Or(c.TokenLifetime, 30*time.Second), "for how much `time` a player's token can start a connection")
-	f.DurationVar(&c.Drain, "drain", max(cmp.Or(c.Drain, 30*time.Second), 0), "for how much `time` matches may go on after SIGTERM")
+	f.DurationVar(&c.Drain, "drain", max(cmp.Or(c.Drain, 30*time.Second), 0), "for how much `time` matches may go on after SIGTERM, or none")
 	f.IntVar(&c.MaxMatches, "max-matches", c.MaxMatches, "the most matches at a time, or 0 for any `number`")
-	f.Float64Var(&c.MaxLoad, "max-load", cmp.Or(c.MaxLoad, 0.8), "the `share` of the cores from which new matches are refused, or -1 never to refuse")
-	f.TextVar(&s.level, "log-level", zapcore.InfoLevel, "the least `level` that is logged: debug, info, warn or error")
+	f.Float64Var(&c.MaxLoad, "max-load", cmp.Or(c.MaxLoad, 0.8), "the `share` of the cores from which new matches are refused, or none never to refuse")
+	f.TextVar(&s.logLevel, "log-level", zapcore.InfoLevel, "the least `level` that is logged: debug, info, warn or error")
+	allowNone(f.Lookup("drain"), "0")
+	allowNone(f.Lookup("max-load"), fmt.Sprint(limits.None))
 	return f
+}
+
+// orNone is a flag's value that also takes "none", in place of another text.
+type orNone struct {
+	flag.Value
+	none string
+}
+
+func allowNone(f *flag.Flag, none string) { f.Value = orNone{f.Value, none} }
+
+func (v orNone) Set(text string) error {
+	if text == "none" {
+		text = v.none
+	}
+	return v.Value.Set(text)
+}
+
+// String is also called on the zero value, for the help.
+func (v orNone) String() string {
+	if v.Value == nil {
+		return ""
+	}
+	return v.Value.String()
 }
 
 func parse(config host.Config, command Command) (*settings, error) {
@@ -105,17 +131,17 @@ func (s *settings) resolve() (faults []error) {
 		}
 	}
 	_, _, err := net.SplitHostPort(s.http)
-	if check(err == nil, "--http is %.100q; write it as host:port", s.http); err == nil && s.token == "" && !isLocal(s.http) {
+	if check(err == nil, "--http is %.100q; write it as host:port", s.http); err == nil && s.adminToken == "" && !isLocal(s.http) {
 		faults = append(faults, errNoToken(s.http))
 	}
-	check(!strings.ContainsFunc(s.token, func(r rune) bool { return r <= ' ' || r > '~' }), "--admin-token has a character that a header cannot carry; use ASCII with no spaces")
-	check((s.cert == "") == (s.key == ""), "--tls-cert and --tls-key go together; give both")
+	check(!strings.ContainsFunc(s.adminToken, func(r rune) bool { return r <= ' ' || r > '~' }), "--admin-token has a character that a header cannot carry; use ASCII with no spaces")
+	check((s.tlsCert == "") == (s.tlsKey == ""), "--tls-cert and --tls-key go together; give both")
 	check(c.TokenLifetime > 0, "--token-lifetime is %v; make it positive, such as 30s", c.TokenLifetime)
-	check(c.Drain >= 0, "--drain is %v; make it 0 or more, such as 30s", c.Drain)
+	check(c.Drain >= 0, "--drain is %v; make it positive, such as 30s, or none", c.Drain)
 	check(c.MaxMatches >= 0, "--max-matches is %d; make it positive, or 0 for no limit", c.MaxMatches)
-	check(c.MaxLoad <= 1 && c.MaxLoad != 0, "--max-load is %v; make it a share above 0 and up to 1, or -1 never to refuse a match", c.MaxLoad)
+	check(c.MaxLoad <= 1 && c.MaxLoad != 0, "--max-load is %v; make it a share above 0 and up to 1, or none never to refuse a match", c.MaxLoad)
 	check(len(c.Games) > 0, "the server has no game; list one in the Games of its host.Config")
-	c.Drain = cmp.Or(c.Drain, -1)
+	c.Drain = cmp.Or(c.Drain, limits.None)
 	return append(faults, s.resolveKey(), s.resolveAddresses())
 }
 
@@ -140,21 +166,21 @@ func (s *settings) resolveAddresses() error {
 	if err != nil {
 		return fmt.Errorf("--udp is %.100q; write it as host:port", s.host.UDP)
 	}
-	if s.public == "" {
+	if s.publicAddrs == "" {
 		if ip, _ := netip.ParseAddr(name); len(s.host.PublicAddrs) == 0 && (name == "" || ip.IsUnspecified()) {
-			return fmt.Errorf("--udp %s binds every interface, so tokens cannot name it; give --public the address at which players reach this machine", s.host.UDP)
+			return fmt.Errorf("--udp %s binds every interface, so tokens cannot name it; give --public-addrs the address at which players reach this machine", s.host.UDP)
 		}
 		return nil
 	}
 	s.host.PublicAddrs = nil
-	for address := range strings.SplitSeq(s.public, ",") {
+	for address := range strings.SplitSeq(s.publicAddrs, ",") {
 		address = strings.TrimSpace(address)
 		if _, _, err := net.SplitHostPort(address); err != nil {
 			address = net.JoinHostPort(strings.Trim(address, "[]"), port)
 		}
 		resolved, err := net.ResolveUDPAddr("udp", address)
 		if err != nil || resolved.Port == 0 || resolved.IP == nil || resolved.IP.IsUnspecified() {
-			return fmt.Errorf("--public has %.100q, which no player can reach; write it as host:port, with a host that resolves", address)
+			return fmt.Errorf("--public-addrs has %.100q, which no player can reach; write it as host:port, with a host that resolves", address)
 		}
 		s.host.PublicAddrs = append(s.host.PublicAddrs, netip.AddrPortFrom(resolved.AddrPort().Addr().Unmap(), resolved.AddrPort().Port()))
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/limits"
 )
 
 // parsed binds nothing.
@@ -40,11 +41,19 @@ func TestAFlagOverridesAVariableAndThatTheConfiguration(t *testing.T) {
 	t.Setenv("TROUPE_ADMIN_TOKEN", "from-a-file\r\n")
 	s, stderr, err := parsed(config, "--max-matches=3")
 	require.NoError(t, err, stderr)
-	assert.Equal(t, []any{3, 2 * time.Second, time.Second, "from-a-file"}, []any{s.host.MaxMatches, s.host.Drain, s.host.TokenLifetime, s.token})
+	assert.Equal(t, []any{3, 2 * time.Second, time.Second, "from-a-file"}, []any{s.host.MaxMatches, s.host.Drain, s.host.TokenLifetime, s.adminToken})
 
 	s, _, err = parsed(config, "--drain", "0")
 	require.NoError(t, err)
 	assert.Negative(t, s.host.Drain, "zero would be the host's default")
+}
+
+func TestNoneIsTheSameWordAsInGo(t *testing.T) {
+	t.Setenv("TROUPE_MAX_LOAD", "none")
+	s, stderr, err := parsed(duel(), "--drain", "none")
+	require.NoError(t, err, stderr)
+	assert.EqualValues(t, limits.None, s.host.MaxLoad)
+	assert.EqualValues(t, limits.None, s.host.Drain)
 }
 
 func TestABadVariableIsNamedOnce(t *testing.T) {
@@ -60,7 +69,7 @@ func TestABadVariableIsNamedOnce(t *testing.T) {
 func TestTheKeyAndThePublicAddressesAreReadInEachForm(t *testing.T) {
 	key := bytes.Repeat([]byte{0xab}, 32)
 	for _, text := range []string{strings.Repeat("ab", 32), strings.Repeat("AB", 32), base64.StdEncoding.EncodeToString(key)} {
-		s, stderr, err := parsed(duel(), "--token-key", text, "--udp", ":9000", "--public", "127.0.0.2, 127.0.0.3:1,::1,[::1]:2")
+		s, stderr, err := parsed(duel(), "--token-key", text, "--udp", ":9000", "--public-addrs", "127.0.0.2, 127.0.0.3:1,::1,[::1]:2")
 		require.NoError(t, err, stderr)
 		assert.Equal(t, netcode.Key(key), s.host.TokenKey)
 		at := netip.MustParseAddrPort
@@ -70,11 +79,11 @@ func TestTheKeyAndThePublicAddressesAreReadInEachForm(t *testing.T) {
 
 func TestABadFlagIsRefusedWithItsFix(t *testing.T) {
 	for args, want := range map[string]string{
-		"--http 8080": "host:port", "--udp 7777": "host:port", "--udp :7777": "give --public", "--udp [::]:7777": "give --public",
-		"--public 0.0.0.0": "no player can reach", "--public 127.0.0.1:0": "no player can reach", "--public 127.0.0.1,": "no player can reach",
+		"--http 8080": "host:port", "--udp 7777": "host:port", "--udp :7777": "give --public-addrs", "--udp [::]:7777": "give --public-addrs",
+		"--public-addrs 0.0.0.0": "no player can reach", "--public-addrs 127.0.0.1:0": "no player can reach", "--public-addrs 127.0.0.1,": "no player can reach",
 		"--admin-token sécret": "ASCII", "--tls-cert a.pem": "give both", "--tls-key a.pem": "give both",
 		"--token-key sécret": "openssl rand", "--token-key " + strings.Repeat("00", 32): "openssl rand", "--token-lifetime 0": "positive",
-		"--drain -1s": "0 or more", "--drain 30": `invalid value "30"`, "--max-matches -1": "0 for no limit",
+		"--drain -1s": "30s, or none", "--drain 30": `invalid value "30"`, "--max-matches -1": "0 for no limit",
 		"--max-load 80": "up to 1", "--max-load 0": "above 0", "--max-load NaN": "up to 1", "--log-level loud": "loud",
 		"--port 1": "not defined", "start": `"start" is no flag`,
 	} {

@@ -25,7 +25,7 @@ func FuzzSettings(f *testing.F) {
 	f.Cleanup(func() { net.DefaultResolver = resolver })
 
 	f.Add("--http=:8080\n--admin-token\nsesame\n--drain=0", "max-matches=2\nlog-level=warn")
-	f.Add("--udp=:7777\n--public=192.0.2.1, [2001:db8::1]:9", "http=[::1]:80\ntoken-key="+strings.Repeat("ab", 32))
+	f.Add("--udp=:7777\n--public-addrs=192.0.2.1, [2001:db8::1]:9", "http=[::1]:80\ntoken-key="+strings.Repeat("ab", 32))
 	f.Add("--max-load=NaN\n--tls-cert=a\nextra", "http=0.0.0.0:80\nadmin-token= \ntoken-lifetime=-1s")
 	f.Add("--help", "public=localhost\nudp=0.0.0.0:0")
 	config := duel()
@@ -47,14 +47,14 @@ func FuzzSettings(f *testing.F) {
 		name, _, err := net.SplitHostPort(s.http)
 		require.NoError(t, err)
 		if ip, _ := netip.ParseAddr(name); !ip.IsLoopback() && !strings.EqualFold(name, "localhost") {
-			require.NotEmpty(t, s.token, "the routes are open at %s", s.http)
+			require.NotEmpty(t, s.adminToken, "the routes are open at %s", s.http)
 		}
-		require.Regexp(t, "^[!-~]*$", s.token)
-		require.Equal(t, s.cert == "", s.key == "")
+		require.Regexp(t, "^[!-~]*$", s.adminToken)
+		require.Equal(t, s.tlsCert == "", s.tlsKey == "")
 		c := s.host
 		require.Equal(t, s.tokenKey == "", c.TokenKey == netcode.Key{})
 		require.True(t, c.TokenLifetime > 0 && c.Drain != 0 && c.MaxMatches >= 0 && c.MaxLoad <= 1 && c.MaxLoad != 0, "%+v", c)
-		require.Equal(t, s.public == "", len(c.PublicAddrs) == 0)
+		require.Equal(t, s.publicAddrs == "", len(c.PublicAddrs) == 0)
 		for _, address := range c.PublicAddrs {
 			require.True(t, address.IsValid() && address.Port() != 0 && !address.Addr().IsUnspecified(), "tokens name %v", address)
 		}

@@ -31,7 +31,7 @@ const (
 	// asServer is the environment variable that makes the test binary a game's main.
 	asServer = "SERVE_TEST_AS_SERVER"
 	// freePorts keeps a server off the default ports, and from refusing matches on a busy machine.
-	freePorts = "--http 127.0.0.1:0 --udp 127.0.0.1:0 --max-load -1 "
+	freePorts = "--http 127.0.0.1:0 --udp 127.0.0.1:0 --max-load none "
 )
 
 func TestMain(m *testing.M) {

@@ -1,9 +1,17 @@
 // Package serve makes a whole server of a game, in one call from its main:
 //
-//	serve.Main(host.Config{Games: []host.GameType{{Name: "duel", Match: world.Config{Game: game}}}})
+//	serve.Main(host.Config{Games: []host.GameType{{Name: "duel", World: world.Config{Game: game}}}})
 //
-// The server reads flags and environment variables, answers the admin routes, and
-// drains on SIGTERM. docs/hosting.md describes it.
+// The server takes players' packets on one UDP port, answers the admin routes of
+// [host.Host.Handler] over HTTP or HTTPS, logs JSON, and drains on SIGTERM. By
+// default it listens on loopback only, and beyond that it insists on an admin token.
+//
+// A setting has one name: the field MaxLoad of [host.Config] is the flag --max-load
+// and the environment variable TROUPE_MAX_LOAD, and limits.None is "none". --help
+// lists them, and docs/hosting.md is the guide.
+//
+// [Run] is the same server without the signals and the exit. A service that has
+// routes and flags of its own uses package host instead.
 package serve
 
 import (
@@ -71,7 +79,7 @@ func Run(ctx context.Context, config host.Config, command Command) error {
 	if s.host.Logger == nil {
 		encoding := zap.NewProductionEncoderConfig()
 		encoding.EncodeTime, encoding.EncodeDuration = zapcore.RFC3339NanoTimeEncoder, zapcore.StringDurationEncoder
-		s.host.Logger = zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(zapcore.AddSync(command.Stderr)), s.level))
+		s.host.Logger = zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(zapcore.AddSync(command.Stderr)), s.logLevel))
 	}
 	listener, scheme, err := s.listen()
 	if err != nil {
@@ -114,8 +122,8 @@ func Run(ctx context.Context, config host.Config, command Command) error {
 
 func (s *settings) listen() (_ net.Listener, scheme string, err error) {
 	var secure *tls.Config
-	if s.cert != "" {
-		pair := &keyPair{certFile: s.cert, keyFile: s.key, log: s.host.Logger}
+	if s.tlsCert != "" {
+		pair := &keyPair{certFile: s.tlsCert, keyFile: s.tlsKey, log: s.host.Logger}
 		if err := pair.load(); err != nil {
 			return nil, "", fmt.Errorf("--tls-cert and --tls-key cannot be used: %w; give a PEM certificate and its PEM key", err)
 		}
@@ -126,7 +134,7 @@ func (s *settings) listen() (_ net.Listener, scheme string, err error) {
 		return nil, "", fmt.Errorf("--http cannot be used: %w; give a free address of this machine, as host:port", err)
 	}
 	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		if s.token == "" { // A name such as localhost need not mean what it says.
+		if s.adminToken == "" { // A name such as localhost need not mean what it says.
 			_ = listener.Close() // The other error says more.
 			return nil, "", errNoToken(s.http)
 		}
@@ -141,8 +149,8 @@ func (s *settings) listen() (_ net.Listener, scheme string, err error) {
 }
 
 func (s *settings) server(h *host.Host) *http.Server {
-	handler := h.Handler(s.token)
-	if s.token == "" {
+	handler := h.Handler(s.adminToken)
+	if s.adminToken == "" {
 		handler = localOnly(handler)
 	}
 	errorLog, _ := zap.NewStdLogAt(s.host.Logger, zap.DebugLevel) // The level is valid.
