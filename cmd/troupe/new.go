@@ -38,7 +38,7 @@ It builds with Troupe at %s
 In its folder:
   go test ./...
   go run ./cmd/server
-  go run ./cmd/client --name ann   (in another terminal)
+  go run ./cmd/client --player ann   (in another terminal)
 `, game.Dir, cmp.Or(game.Runtime.Version, game.Runtime.Dir))
 	return nil
 }

@@ -93,7 +93,7 @@ func chooseCourse(ctx *actors.Context, from, goal actors.Vec3) (best actors.Vec3
 	for range tries {
 		course := forward(actors.Rotation{Yaw: 360 * ctx.Rand().Float64()})
 		leg := mapOf(ctx).clearFor(from, course, heroSpeed*legTime.Seconds())
-		if left := from.Add(course.Scale(leg)).Sub(goal).Length() - leg/2; left < nearest {
+		if left := from.Add(course.Scale(leg)).Distance(goal) - leg/2; left < nearest {
 			best, nearest = course, left
 		}
 	}

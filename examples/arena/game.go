@@ -27,11 +27,7 @@ func Server(params *pb.Params, observer Observer) (world.Config, error) {
 	if err := CheckParams(params); err != nil {
 		return world.Config{}, err
 	}
-	game, services, err := newGame(nil, observer)
-	if err != nil {
-		return world.Config{}, err
-	}
-	game, err = game.With(
+	game, services, err := newGame(nil, observer,
 		actors.Level{Name: lobbyLevel, Classes: []actors.Class{pb.LobbyClass(actors.New[lobby])}},
 		actors.Level{Name: roundLevel, Classes: []actors.Class{pb.RefereeClass(actors.New[referee])}, Place: placePickups},
 	)
@@ -44,8 +40,8 @@ func Client(pilot Pilot, observer Observer) (client.Config, error) {
 	return client.Config{Game: game, Services: services}, err
 }
 
-// newGame returns what the server and the clients have in common.
-func newGame(pilot Pilot, observer Observer) (*actors.Game, []actors.Service, error) {
+// newGame returns what the server and the clients have in common, with any levels.
+func newGame(pilot Pilot, observer Observer, levels ...actors.Part) (*actors.Game, []actors.Service, error) {
 	m, err := LoadMap()
 	if err != nil {
 		return nil, nil, err
@@ -58,6 +54,7 @@ func newGame(pilot Pilot, observer Observer) (*actors.Game, []actors.Service, er
 		pb.HeroClass(func() *hero { return &hero{observer: observer} }),
 		pb.RocketClass(func() *rocket { return &rocket{observer: observer} }),
 		pb.PickupClass(actors.New[pickup]),
+		actors.Parts(levels),
 	)
 	return game, []actors.Service{actors.Shared(m)}, err
 }

@@ -45,10 +45,7 @@ func LoadMap() (*Map, error) {
 }
 
 // mapOf returns the map that Server and Client have registered.
-func mapOf(ctx *actors.Context) *Map {
-	m := actors.ServiceOf[*Map](ctx)
-	return m
-}
+func mapOf(ctx *actors.Context) *Map { return actors.ServiceOf[*Map](ctx) }
 
 // collider returns the walls as a hero meets them.
 func (m *Map) collider() gameplay.Boxes { return gameplay.Boxes{Solids: m.Walls, Radius: heroRadius} }

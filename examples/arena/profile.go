@@ -20,7 +20,8 @@ func (p *profile) BeginPlay(ctx *actors.Context) {
 		return
 	}
 	player, _ := ctx.OwningPlayer()
-	// A person's Name is an account's id, which is none of the others' business.
+	// A person's Name is an account's id, which is none of the others' business. That
+	// is also why the class does without the component Identity, which would show it.
 	nickname := fmt.Sprint("Player ", player.ID)
 	if player.Bot {
 		nickname = player.Name
@@ -44,7 +45,7 @@ func (p *profile) ReceiveMember(ctx *actors.Context, member *pb.Member) {
 	p.State.Team = member.Team
 	team := actors.Group(member.Team)
 	_ = ctx.SetGroups(member.Player, team)
-	_ = p.SetMarkAudience(ctx, actors.Audience{Groups: []actors.Group{team}})
+	_ = p.SetMarkAudience(ctx, actors.ToGroups(team))
 }
 
 func (p *profile) ReceiveTally(_ *actors.Context, more *pb.Tally) {

@@ -32,7 +32,7 @@ func (h *hero) OnTracer(ctx *actors.Context, trace *pb.Trace) { h.observer.Trace
 func firstHit(ctx *actors.Context, team pb.Team, from, aim actors.Vec3, length float64) (target actors.Ref, distance float64) {
 	for _, enemy := range enemiesNear(ctx, team, from, length+heroRadius) {
 		offset := enemy.Position.Sub(from)
-		if along := offset.Dot(aim); along >= 0 && along <= length && offset.Sub(aim.Scale(along)).Length() <= heroRadius {
+		if along := offset.Dot(aim); along >= 0 && along <= length && offset.Distance(aim.Scale(along)) <= heroRadius {
 			target, length = enemy.Ref, along
 		}
 	}

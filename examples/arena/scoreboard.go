@@ -39,8 +39,8 @@ func Standing(ctx *actors.Context) *pb.Standing {
 // Profiles returns the rows of the scoreboard, on either side: by team, and then
 // by total kills. Spectators have none.
 func Profiles(ctx *actors.Context) (rows []pb.ProfileView) {
-	for _, state := range ctx.PlayerStates() {
-		if view, ok := (pb.ProfileRef{Ref: state}).Read(ctx); ok && view.GetTeam() != pb.Team_NO_TEAM {
+	for _, profile := range pb.AllProfile(ctx) {
+		if view, ok := profile.Read(ctx); ok && view.GetTeam() != pb.Team_NO_TEAM {
 			rows = append(rows, view)
 		}
 	}

@@ -21,13 +21,16 @@ type referee struct {
 	standings racepb.Standings
 }
 
-// PreLogin asks the database off the tick, and the login waits for it.
+// PreLogin asks the database off the tick, and the login waits for it. What it
+// carries becomes the Args of the player's runner.
 func (r *referee) PreLogin(ctx *actors.Context, login actors.Login) error {
 	decide, db := ctx.Defer(), r.db
-	actors.Go(ctx, func(context.Context) (bool, error) { return db.account(login.Name).banned, nil },
-		func(ctx *actors.Context, banned bool, err error) {
-			if banned {
+	actors.Go(ctx, func(context.Context) (account, error) { return db.account(login.Name), nil },
+		func(ctx *actors.Context, a account, err error) {
+			if a.banned {
 				err = errors.New("your account is banned")
+			} else if err == nil {
+				err = ctx.Carry(login.ID, &racepb.Account{Wins: a.wins})
 			}
 			decide(ctx, err)
 		})

@@ -78,7 +78,7 @@ func (s *service) play(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	id := s.db.sessions[cookie.Value]
-	m, token, err := s.host.JoinOrCreate("race", host.MatchOptions{}, id, world.WithJoinData(&racepb.Account{Wins: s.db.account(id).wins}))
+	m, token, err := s.host.JoinOrCreate("race", host.MatchOptions{}, id)
 	if err == nil {
 		err = m.Send(r.Context(), &racepb.Announcement{Text: id + " is on the way"})
 	}

@@ -104,11 +104,11 @@ func TestANewGameWorksAndSoDoesTheTutorial(t *testing.T) {
 	assert.Contains(t, goIn(t, dir, "test", "-v", "./game"), "--- PASS: TestWordsGetThroughLoss")
 
 	goIn(t, dir, "build", "-o", bin, "./cmd/...")
-	server := launch(t, filepath.Join(bin, "server"), "--http", "127.0.0.1:0", "--udp", "127.0.0.1:0", "--max-load", "-1")
+	server := launch(t, filepath.Join(bin, "server"), "--http", "127.0.0.1:0", "--udp", "127.0.0.1:0", "--max-load", "none")
 	url := server(`(http://\S+)`)[0]
-	ann := launch(t, filepath.Join(bin, "client"), "--server", url, "--name", "ann")
-	launch(t, filepath.Join(bin, "client"), "--server", url, "--name", "bob")
+	ann := launch(t, filepath.Join(bin, "client"), "--server", url, "--player", "ann")
+	launch(t, filepath.Join(bin, "client"), "--server", url, "--player", "bob")
 	ann(`^\w+ rang the bell \(ring \d+\)$`)
-	ann(`^hero \d+ says "That makes \d+"$`)
+	ann(`^hero \d+ says "Ding, at tick \d+"$`)
 	ann(`^bob rang the bell`)
 }

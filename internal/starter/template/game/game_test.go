@@ -12,7 +12,6 @@ import (
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/internal/starter/template/gamepb"
 	"github.com/troupe-net/troupe/world"
-	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
 
@@ -24,13 +23,6 @@ func start(t *testing.T) (m *worldtest.Match, ann, bob *worldtest.Client) {
 	ann, bob = m.Join("ann"), m.Join("bob")
 	m.Settle()
 	return m, ann, bob
-}
-
-// find returns the behaviour of a client's copy of an actor.
-func find[B any](t *testing.T, c *worldtest.Client, actor actors.Ref) B {
-	b, ok := client.Behaviour[B](c.Client, actor)
-	require.True(t, ok, "%s does not have the actor", c.Name)
-	return b
 }
 
 // ring makes a client call the bell, and returns that.
@@ -47,17 +39,17 @@ func TestAHeroWalksToTheBellAndRingsIt(t *testing.T) {
 	bad := emulate.Conditions{Loss: 0.2, Delay: 50 * time.Millisecond}
 	ann.Link.SetConditions(bad, bad)
 
-	hero := find[*Hero](t, ann, ann.Player().Pawn)
+	hero := worldtest.Behaviour[*Hero](ann, ann.Player().Pawn)
 	hero.Wish = actors.Vec3{X: 1}
-	require.True(t, m.Until(5*time.Second, func() bool {
+	m.Await(5*time.Second, "ann to reach the bell", func() bool {
 		at, _ := ann.Display(ann.Player().Pawn)
 		return at.Position.Length() < 1
-	}))
+	})
 	hero.Wish = actors.Vec3{}
 	bell := ring(t, ann)
 	m.Converge() // This fails unless every client ends with what the server has.
 
-	seen := find[*Bell](t, bob, bell.Ref)
+	seen := worldtest.Behaviour[*Bell](bob, bell.Ref)
 	assert.EqualValues(t, 1, seen.State.Rings)
 	assert.Equal(t, "ann", seen.State.LastRinger)
 }
@@ -66,6 +58,6 @@ func TestNobodyRingsTheBellFromAfar(t *testing.T) {
 	m, ann, _ := start(t)
 	bell := ring(t, ann)
 	m.Converge()
-	assert.Zero(t, find[*Bell](t, ann, bell.Ref).State.Rings)
+	assert.Zero(t, worldtest.Behaviour[*Bell](ann, bell.Ref).State.Rings)
 	assert.EqualValues(t, 1, m.Drops()[reasons.OutOfReach])
 }

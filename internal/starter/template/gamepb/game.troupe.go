@@ -200,6 +200,11 @@ type troupe_game_proto_Bell_OnRing interface {
 	OnRing(ctx *actors.Context)
 }
 
+type troupe_game_proto_Bell_OnRepRings interface {
+	// OnRepRings is told when rings changes.
+	OnRepRings(ctx *actors.Context, old int32)
+}
+
 var troupe_game_proto_Bell = impl.Binding{
 	Name: "game.Bell",
 	Base: (*BellActor)(nil),
@@ -208,7 +213,8 @@ var troupe_game_proto_Bell = impl.Binding{
 		(*troupepb.None)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*troupe_game_proto_Bell_OnRing)(nil), Source: "game.proto:22", Required: true},
+		{Interface: (*troupe_game_proto_Bell_OnRing)(nil), Source: "game.proto:23", Required: true},
+		{Interface: (*troupe_game_proto_Bell_OnRepRings)(nil), Source: "game.proto:16", Required: false},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Bell)
@@ -252,6 +258,14 @@ var troupe_game_proto_Bell = impl.Binding{
 			}
 		}
 		return false
+	},
+	OnRep: func(b any, ctx *actors.Context, number int32, m actors.Message) {
+		switch number {
+		case 1:
+			if h, ok := b.(troupe_game_proto_Bell_OnRepRings); ok {
+				h.OnRepRings(ctx, m.(*Bell).GetRings())
+			}
+		}
 	},
 }
 
