@@ -1,19 +1,24 @@
 package worldtest_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/internal/rules/delivery"
-	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
 
@@ -36,17 +41,26 @@ func (f *fakeT) Fatalf(format string, args ...any) {
 	runtime.Goexit()
 }
 
+// start returns a match with one client and one Thing, which the client has.
+func start(t worldtest.T, config worldtest.Config) (*worldtest.Match, *worldtest.Client, actors.Ref) {
+	if config.World.Game == nil {
+		config.World.Game = new(delivery.Side).Game()
+	}
+	m := worldtest.New(t, config)
+	c := m.Join("ann")
+	thing := worldtest.Get(m, func(ctx *actors.Context) actors.Ref { return delivery.SpawnThing(ctx, nil).Ref })
+	m.Converge()
+	return m, c, thing
+}
+
+func change(ctx *actors.Context) { delivery.Self(ctx).State.N++ }
+
 // failures runs a test with one client and one Thing, and returns what it failed with.
 func failures(test func(m *worldtest.Match, c *worldtest.Client, thing actors.Ref)) string {
 	t, done := &fakeT{}, make(chan struct{})
 	go func() {
 		defer close(done)
-		m := worldtest.New(t, worldtest.Config{World: world.Config{Game: new(delivery.Side).Game()}, Logger: zap.NewNop()})
-		c := m.Join("ann")
-		var thing actors.Ref
-		m.Do(func(ctx *actors.Context) { thing = delivery.SpawnThing(ctx, nil).Ref })
-		m.Converge()
-		test(m, c, thing)
+		test(start(t, worldtest.Config{Logger: zap.NewNop()}))
 	}()
 	<-done
 	for _, cleanup := range slices.Backward(t.cleanups) {
@@ -56,7 +70,6 @@ func failures(test func(m *worldtest.Match, c *worldtest.Client, thing actors.Re
 }
 
 func TestTheKitFailsATestForWhatAGameGetsWrong(t *testing.T) {
-	change := func(ctx *actors.Context) { delivery.Self(ctx).State.N++ }
 	for want, test := range map[string]func(m *worldtest.Match, c *worldtest.Client, thing actors.Ref){
 		"the clients differ from the server:\nann:": func(m *worldtest.Match, c *worldtest.Client, thing actors.Ref) {
 			c.On(thing, change)
@@ -71,7 +84,23 @@ func TestTheKitFailsATestForWhatAGameGetsWrong(t *testing.T) {
 			m.On(thing, func(ctx *actors.Context) { ctx.AfterTicks(1, func(*actors.Context) { panic("boom") }) })
 			m.Tick(3)
 		},
-		"On actor 999": func(m *worldtest.Match, _ *worldtest.Client, _ actors.Ref) { m.On(999, change) },
+		"On actor 999":      func(m *worldtest.Match, _ *worldtest.Client, _ actors.Ref) { m.On(999, change) },
+		"ann: On actor 999": func(_ *worldtest.Match, c *worldtest.Client, _ actors.Ref) { c.On(999, change) },
+		"ann: Do: left": func(_ *worldtest.Match, c *worldtest.Client, _ actors.Ref) {
+			c.Close()
+			c.Do(change)
+		},
+		"ann has no such delivery.ThingView": func(_ *worldtest.Match, c *worldtest.Client, _ actors.Ref) {
+			worldtest.Read(c, delivery.ThingRef{Ref: 999}.Read)
+		},
+		"nor any of its components is a *testing.T": func(m *worldtest.Match, _ *worldtest.Client, thing actors.Ref) {
+			worldtest.Behaviour[*testing.T](m, thing)
+		},
+		"waited 1s for pigs to fly\n  ann is stalled": func(m *worldtest.Match, c *worldtest.Client, _ actors.Ref) {
+			c.Stalled = true
+			m.Await(time.Second, "pigs to fly", func() bool { return false })
+		},
+		"for the match to end": func(m *worldtest.Match, _ *worldtest.Client, _ actors.Ref) { m.Outcome() },
 		"from 0 to 1": func(_ *worldtest.Match, c *worldtest.Client, _ actors.Ref) {
 			c.Link.SetConditions(emulate.Conditions{Loss: 5}, emulate.Conditions{})
 		},
@@ -102,4 +131,55 @@ func TestAFilterSeesWhatEachPacketCarries(t *testing.T) {
 		m.Converge()
 		assert.Equal(t, []string{"call", "n", "close"}, seen)
 	}))
+}
+
+func TestEitherSideIsReadInTheSameWay(t *testing.T) {
+	m, ann, thing := start(t, worldtest.Config{})
+	ann.Link.Lose(worldtest.Down)
+	m.On(thing, change)
+	m.Tick(3)
+	for side, want := range map[worldtest.Side]int64{m: 1, ann: 0} {
+		assert.Equal(t, want, worldtest.Read(side, delivery.ThingRef{Ref: thing}.Read).GetN())
+		assert.Equal(t, want, worldtest.Behaviour[*delivery.Puppet](side, thing).State.N)
+		assert.Equal(t, want == 1, worldtest.Get(side, (*actors.Context).IsServer))
+	}
+}
+
+func TestTheOutcomeWaitsForASlowSaveAndTheClientsHearOfIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m, ann, _ := start(t, worldtest.Config{})
+		ann.Link.SetConditions(emulate.Conditions{}, emulate.Conditions{Delay: 200 * time.Millisecond})
+		full := errors.New("the disk is full")
+		m.Do(func(ctx *actors.Context) {
+			actors.Save(ctx, func(context.Context) error {
+				time.Sleep(2 * time.Second)
+				return full
+			})
+		})
+		outcome := m.End("time is up")
+		assert.Equal(t, "time is up", outcome.Text)
+		assert.ErrorIs(t, outcome.SaveErr, full)
+		assert.ErrorIs(t, ann.Err(), reasons.MatchEnded)
+		assert.Equal(t, outcome, m.Outcome())
+	})
+}
+
+type loggingT struct {
+	*testing.T
+	log strings.Builder
+}
+
+func (l *loggingT) Output() io.Writer { return &l.log }
+
+func TestTheLogHasTheGamesMistakesAndNotTheNetworksNoise(t *testing.T) {
+	logging := &loggingT{T: t}
+	m, ann, thing := start(logging, worldtest.Config{})
+	m.SetConditions(emulate.Conditions{Duplicate: 1}, emulate.Conditions{Duplicate: 1})
+	m.On(thing, change)
+	m.Converge()
+	assert.NotZero(t, m.Drops()[reasons.Duplicate])
+	assert.NotContains(t, logging.log.String(), "duplicate")
+
+	ann.On(thing, func(ctx *actors.Context) { assert.Error(t, delivery.Self(ctx).Up(ctx, &delivery.Note{})) })
+	assert.Contains(t, logging.log.String(), "WARN\tann\ta client acted for an actor that is not its own")
 }
