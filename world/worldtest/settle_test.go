@@ -97,8 +97,7 @@ func TestConvergePausedComparesAGameThatNeverRestsAndLetsItGoOn(t *testing.T) {
 			assert.False(t, m.Until(3*time.Second, m.Settled))
 
 			m.ConvergePaused()
-			state := worldtest.Behaviour[*delivery.Puppet](m, thing).State
-			paused := state.N
+			paused := worldtest.Behaviour[*delivery.Puppet](m, thing).State.N
 			assert.Equal(t, paused, worldtest.Behaviour[*delivery.Puppet](ann, thing).State.N)
 			m.Tick(10)
 			assert.Equal(t, paused+10, worldtest.Behaviour[*delivery.Puppet](m, thing).State.N)
