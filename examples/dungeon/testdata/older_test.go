@@ -30,26 +30,26 @@ func TestOlderClient(t *testing.T) {
 	eve := &player{run: r, Client: r.Connect("eve", client.Config{Game: game})}
 	eve.Await()
 	eve.Link.SetConditions(badNetwork, badNetwork)
-	r.Settle()
+	r.Converge()
 
 	eve.teleport(tiles('c')[0])
 	chest := old.ChestRef{Ref: eve.placed(tiles('c')[0])}
 	eve.do(chest.Loot)
-	r.Settle()
+	r.Converge()
 	assert.True(t, worldtest.Read(eve, chest.Read).GetLooted())
 
 	r.bob.teleport(tiles('c')[2])
 	r.bob.do(pb.ChestRef{Ref: r.bob.placed(tiles('c')[2])}.Loot)
 	r.bob.ask(eve)
-	r.Settle()
+	r.Converge()
 	table := worldtest.Get(eve, old.AllTrade)[0]
 	eve.do(func(ctx *actors.Context) error { return table.Offer(ctx, &old.Goods{Items: []string{"sword"}}) })
 	r.bob.offer(pb.TradeRef{Ref: table.Ref}, "rope")
-	r.Settle()
+	r.Converge()
 	terms := &old.Terms{Revision: worldtest.Read(eve, table.Read).GetRevision()}
 	eve.do(func(ctx *actors.Context) error { return table.Accept(ctx, terms) })
 	r.bob.accept(pb.TradeRef{Ref: table.Ref})
-	r.Settle()
+	r.Converge()
 
 	assert.Equal(t, []string{"rope", "torch"}, worldtest.Read(eve, old.InventoryRef{Ref: eve.Player().PlayerState}.Read).GetItems())
 	assert.Equal(t, []string{"shield", "sword"}, r.bob.items())
