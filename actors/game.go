@@ -39,7 +39,7 @@ func NewGame(parts ...Part) (*Game, error) { return checked(cell.NewGame(Parts(p
 
 // With returns a game with further parts. A class or a level replaces the one of
 // its name. So a client can give a class a behaviour that embeds the shared one
-// and adds sights and sounds.
+// and adds sights and sounds. The class keeps the services that [Uses] gave it.
 func (g *Game) With(parts ...Part) (*Game, error) {
 	return checked((*cell.Game)(g).With(Parts(parts).recipe()))
 }

@@ -3,10 +3,14 @@ package actors
 import (
 	"github.com/troupe-net/troupe/actors/geom"
 	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
 // Vec3 is a point or a direction, in metres. Z is up.
 type Vec3 = geom.Vec3
+
+// Vec3Of returns the vector in a property or an argument. v may be nil.
+func Vec3Of(v *troupepb.Vec3) Vec3 { return Vec3{X: v.GetX(), Y: v.GetY(), Z: v.GetZ()} }
 
 // Rotation is a yaw, a pitch and a roll, in degrees.
 type Rotation = geom.Rotation

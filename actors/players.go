@@ -29,10 +29,10 @@ type Player struct {
 
 // Login is a connection that asks to join the match.
 type Login struct {
-	// ID and Name are those of its first player, and Guests names the others of a split screen.
+	// ID and Name are those of its first player, and Guests has those of the others of a split screen.
 	ID     PlayerID
 	Name   string
-	Guests []string
+	Guests []Player
 	// JoinData is what the host gave with the token, or nil.
 	JoinData  Message
 	Spectator bool

@@ -53,8 +53,8 @@ func (c *Context) Read(actor Ref) (View, bool) {
 // Exists reports whether an actor is alive on this side.
 func (c *Context) Exists(actor Ref) bool { return c.in().ClassOf(uint64(actor)) != nil }
 
-// Nearby returns the actors within radius of a point, nearest first, where
-// [Context.Read] says that they are.
+// Nearby returns the actors of the kinds ACTOR and PAWN within radius of a point,
+// nearest first, where [Context.Read] says that they are.
 func (c *Context) Nearby(point Vec3, radius float64) []Ref {
 	return refs(c.in().Near(point, radius, nil))
 }

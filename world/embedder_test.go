@@ -128,7 +128,7 @@ func TestAskGetsExactlyOneReplyOrError(t *testing.T) {
 		"as it travels":        {func(ctx *actors.Context, r standingsReply) { _, _ = r.Send(ctx, won), ctx.Travel("final", nil) }, nil},
 		"refused":              {func(ctx *actors.Context, r standingsReply) { _ = r.Fail(ctx, errors.New("secret")) }, reasons.Refused},
 		"never":                {func(*actors.Context, standingsReply) {}, reasons.Timeout},
-		"panic":                {func(*actors.Context, standingsReply) { panic("oops") }, reasons.NoActor},
+		"panic":                {func(*actors.Context, standingsReply) { panic("oops") }, reasons.ActorPanicked},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bothSchedulers(t, func(t *testing.T, s *stage) {

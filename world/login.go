@@ -119,7 +119,10 @@ func (w *World) room(p *peer) *report.Error {
 }
 
 func (w *World) login(p *peer) cell.Login {
-	l := cell.Login{Link: p.id, Player: cell.Player{ID: p.ids[0], Name: p.names[0], Spectator: p.spectator}, Guests: slices.Clone(p.names[1:])}
+	l := cell.Login{Link: p.id, Player: cell.Player{ID: p.ids[0], Name: p.names[0], Spectator: p.spectator}}
+	for seat := 1; seat < len(p.ids); seat++ {
+		l.Guests = append(l.Guests, cell.Player{ID: p.ids[seat], Name: p.names[seat], Spectator: p.spectator})
+	}
 	if p.data != nil {
 		l.Data = cell.Clone(p.data)
 	}

@@ -41,7 +41,7 @@ func (r *reader) Near(point geom.Vec3, radius float64, class *schema.Class, as c
 		reach += r.past.drift(as)
 	}
 	r.space.Near(point, reach, func(e *entity, distance float64) {
-		if class != nil && e.Class != class {
+		if class != nil && e.Class != class || class == nil && !e.Class.Physical() {
 			return
 		}
 		if as.Age > 1 {

@@ -46,6 +46,16 @@ func (v *driver) Unsettled() (why []string) {
 	return why
 }
 
+func (v *driver) Working() (n int) {
+	v.between(func() {
+		n = v.workers.Owed() // Read first, as a result becomes a request before it stops being owed.
+		v.desk.mu.Lock()
+		defer v.desk.mu.Unlock()
+		n += len(v.desk.requests) + len(v.requests) - 1 // This one is still among the latter.
+	})
+	return n
+}
+
 func (e *entity) label() string { return fmt.Sprintf("%s %d", e.Class.Name, e.ID) }
 
 // states returns the published state of each actor that some client has.

@@ -11,9 +11,6 @@ import (
 // Vec3 is a point or a direction.
 type Vec3 struct{ X, Y, Z float64 }
 
-// Vec3Of returns the vector in a property or an argument. v may be nil.
-func Vec3Of(v *troupepb.Vec3) Vec3 { return Vec3{v.GetX(), v.GetY(), v.GetZ()} }
-
 // Proto returns v as a property or an argument holds it.
 func (v Vec3) Proto() *troupepb.Vec3 { return &troupepb.Vec3{X: v.X, Y: v.Y, Z: v.Z} }
 

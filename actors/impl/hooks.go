@@ -65,8 +65,12 @@ func addFrameworkHooks(code *cell.Code, sample any) {
 	}
 	if _, ok := sample.(actors.PreLoginHook); ok {
 		code.PreLogin = func(b any, in *cell.Instance, l cell.Login) error {
+			var guests []actors.Player
+			for _, guest := range l.Guests {
+				guests = append(guests, Player(guest))
+			}
 			return b.(actors.PreLoginHook).PreLogin((*actors.Context)(in), actors.Login{
-				ID: l.Player.ID, Name: l.Player.Name, Guests: l.Guests, JoinData: l.Data,
+				ID: l.Player.ID, Name: l.Player.Name, Guests: guests, JoinData: l.Data,
 				Spectator: l.Player.Spectator, Reconnecting: l.Reconnecting, Newcomers: l.Newcomers, Players: l.Players, Spectators: l.Spectators,
 			})
 		}

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/geom"
 	pb "github.com/troupe-net/troupe/examples/dungeon/dungeonpb"
 )
 
@@ -37,7 +36,7 @@ func (c *cart) OnBoard(ctx *actors.Context) {
 	_ = ctx.Attach(player.Pawn, ctx.Self(), actors.Transform{Position: seat})
 	if c.boarded++; c.boarded == 1 {
 		ctx.After(cartWait, func(ctx *actors.Context) {
-			c.goal = geom.Vec3Of(c.Args)
+			c.goal = actors.Vec3Of(c.Args)
 			ctx.SetTicking(true)
 		})
 	}

@@ -2,7 +2,6 @@ package dungeon
 
 import (
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/geom"
 	pb "github.com/troupe-net/troupe/examples/dungeon/dungeonpb"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
@@ -19,7 +18,7 @@ func (m *member) BeginPlay(ctx *actors.Context) {
 
 // OnMark hides the whole marker from the other team. A hidden property would still give its position away.
 func (m *member) OnMark(ctx *actors.Context, at *troupepb.Vec3) {
-	pb.SpawnMarker(ctx, nil, actors.At(geom.Vec3Of(at)), actors.WithAudience(actors.ToGroups(m.State.Team)))
+	pb.SpawnMarker(ctx, nil, actors.At(actors.Vec3Of(at)), actors.WithAudience(actors.ToGroups(m.State.Team)))
 }
 
 // OnPropose opens a trade. Both parties learn of it when the actor arrives.

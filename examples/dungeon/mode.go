@@ -35,11 +35,13 @@ func newMode() *mode {
 
 // PreLogin deals the newcomers into two teams.
 func (m *mode) PreLogin(ctx *actors.Context, login actors.Login) error {
-	if login.Reconnecting {
-		return nil
+	for _, p := range append(login.Guests, actors.Player{ID: login.ID}) {
+		if _, back := ctx.Player(p.ID); !back {
+			m.logins++
+			_ = ctx.Carry(p.ID, &pb.Enlistment{Team: 2 - m.logins%2})
+		}
 	}
-	m.logins++
-	return ctx.Carry(login.ID, &pb.Enlistment{Team: 2 - m.logins%2})
+	return nil
 }
 
 // Tick ends the match once nobody is left behind.

@@ -239,7 +239,7 @@ func (env *Env) Bounce(mail Post, class string, reason reasons.Reason) any {
 	switch m := mail.Header.(type) {
 	case *mailpb.Call:
 		call := env.Game.classes[m.Class].Calls[m.Index]
-		env.Report.Drop(reason, call.Class.Name, call.Name)
+		env.Report.Report(report.Error{Reason: reason, Class: call.Class.Name, Member: call.Name, Routine: reason == reasons.NoActor && m.Player != 0})
 		reply = requestOf(m, call)
 	case *mailpb.Letter:
 		env.Report.Drop(reason, class, string(proto.MessageName(mail.Payload).Name()))

@@ -23,7 +23,7 @@ func IsBot(player uint64) bool { return player >= botIDs }
 type Login struct {
 	Link   uint64
 	Player Player
-	Guests []string
+	Guests []Player
 	// Data may be nil.
 	Data         proto.Message
 	Reconnecting bool

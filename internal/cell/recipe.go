@@ -24,6 +24,7 @@ func (r Recipe) with(more Recipe) Recipe {
 		for i, old := range defs {
 			if j := slices.IndexFunc(more.Classes, func(d Def) bool { return d.code != nil && !d.fallback && d.code.Key == old.code.Key }); j >= 0 {
 				defs[i], used[j] = more.Classes[j], true
+				defs[i].uses = slices.Concat(old.uses, defs[i].uses)
 			}
 		}
 		return defs

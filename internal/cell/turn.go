@@ -232,6 +232,10 @@ func (in *Instance) finish() {
 		in.out.NextTimer = x.timers[0].due
 	}
 	for in.doomed != "" && len(x.owed) > 0 {
-		_ = in.Fail(x.owed[0], report.Because(reasons.NoActor, "the actor ended before it answered")) // It is owed.
+		why := reasons.NoActor
+		if in.doomed == reasons.ActorPanicked {
+			why = in.doomed
+		}
+		_ = in.Fail(x.owed[0], report.Because(why, "the actor ended before it answered")) // It is owed.
 	}
 }

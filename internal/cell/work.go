@@ -20,8 +20,9 @@ type Workers struct {
 	// ctx ends with the match, and saveCtx once the saves have finished or run out of time.
 	ctx, saveCtx       context.Context
 	cancel, cancelSave context.CancelFunc
-	running            atomic.Int64
-	deliver            func(actor uint64, then func(*Instance))
+	// running counts all work, and owed that of actors.Go until its result is delivered.
+	running, owed atomic.Int64
+	deliver       func(actor uint64, then func(*Instance))
 
 	mu      sync.Mutex
 	saving  int
@@ -42,10 +43,15 @@ func NewWorkers(parent context.Context, env *Env, deliver func(actor uint64, the
 
 // Start runs an actor's work on a goroutine of its own.
 func (w *Workers) Start(actor uint64, class string, job Go) {
+	w.owed.Add(1)
 	w.run(class, "Go", func() error { job.Work(w.ctx); return nil }, func(err error) {
 		w.deliver(actor, func(in *Instance) { job.Then(in, err) })
+		w.owed.Add(-1)
 	})
 }
+
+// Owed returns how many results of Start have yet to be delivered.
+func (w *Workers) Owed() int { return int(w.owed.Load()) }
 
 func (w *Workers) run(class, member string, work func() error, then func(error)) {
 	finish := func(err error) {

@@ -52,6 +52,9 @@ type Driver interface {
 	// Unsettled says what is under way. It is empty if no mail waits, and every client
 	// is in the level and has acknowledged all that it was sent, or if the match has ended.
 	Unsettled() []string
+	// Working returns how many results of actors.Go the game has yet to get. It
+	// counts on nobody else making requests of the world meanwhile.
+	Working() int
 	// Changes describes what happened during a function to the actors that clients have.
 	Changes(during func()) []string
 	// Paused keeps a tick that the function runs from waking actors for their Tick, PostTick

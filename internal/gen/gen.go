@@ -166,6 +166,9 @@ func placePackages(request *pluginpb.CodeGeneratorRequest, importPaths []string,
 					goPackage = path.Join(module, inside)
 				}
 			}
+			if goPackage == module && !strings.ContainsAny(module, "./") {
+				return fmt.Errorf("%s: protobuf's generator cannot write to the root of a module whose path has no dot or slash; move the schema into a folder, such as gamepb", file.GetName())
+			}
 			if strings.ContainsAny(file.GetName()+goPackage, ",=") {
 				return fmt.Errorf("%s: protobuf's generator cannot take a comma or an equals sign in its path; rename the file or its folder", file.GetName())
 			}

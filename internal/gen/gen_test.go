@@ -147,3 +147,9 @@ func TestThePluginPutsFaultsInItsResponse(t *testing.T) {
 	assert.Empty(t, response.File)
 	assert.ErrorContains(t, Plugin(strings.NewReader("hello"), &bytes.Buffer{}), "no request from protoc or buf")
 }
+
+func TestASchemaAtTheRootOfAModuleOfOneWordIsToldWhereToGo(t *testing.T) {
+	dir := module(t, map[string]string{"go.mod": "module game\n", "door.proto": preamble})
+	_, err := Generate(nil, []string{filepath.Join(dir, "door.proto")})
+	assert.ErrorContains(t, err, "move the schema into a folder")
+}

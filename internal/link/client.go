@@ -207,7 +207,7 @@ func (c *Client) Call(ch *Channel, call *schema.Call, body []byte, size int) err
 func (c *Client) EndTick() {
 	for _, q := range c.queued {
 		if q.channel.stream.dead {
-			c.report.Drop(reasons.NoActor, q.call.Class.Name, q.call.Name)
+			c.report.Miss(reasons.NoActor, q.call.Class.Name, q.call.Name)
 		} else {
 			c.enqueueCall(&q.channel.stream, wirepb.Kind_CALL, q.call, q.body, q.size)
 		}

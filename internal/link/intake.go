@@ -114,7 +114,7 @@ func (s *Server) takeItem(it *item) *report.Error {
 		s.upstream.police.calls.tokens--
 	}
 	if c == nil {
-		s.report.Drop(reasons.NoActor, "", "")
+		s.report.Miss(reasons.NoActor, "", "")
 		return nil
 	}
 	return c.messages().in.accept(it, &s.hold, s)
@@ -151,7 +151,7 @@ func (s *Server) release(number uint64, h *head, body []byte) *report.Error {
 		return err
 	}
 	if call == nil {
-		s.report.Drop(reasons.NoActor, c.actor.Class.Name, "")
+		s.report.Miss(reasons.NoActor, c.actor.Class.Name, "")
 		s.refuse(c, &schema.Call{Class: c.actor.Class, Reliable: true}, m.Request, reasons.NoActor)
 		return nil
 	}

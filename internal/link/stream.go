@@ -210,7 +210,7 @@ func (l *link) abandon(s *stream, class string) {
 		for _, m := range lane.unconfirmed {
 			if m.missing > 0 {
 				if l.backlog.complete(m); m.call != nil {
-					l.report.Drop(reasons.NoActor, m.call.Class.Name, m.call.Name)
+					l.report.Miss(reasons.NoActor, m.call.Class.Name, m.call.Name)
 				}
 			}
 			l.backlog.confirm(m)
@@ -218,7 +218,7 @@ func (l *link) abandon(s *stream, class string) {
 		lane.waiting, lane.unconfirmed = nil, nil
 	}
 	for range s.in.abandon(&l.hold) {
-		l.report.Drop(reasons.NoActor, class, "")
+		l.report.Miss(reasons.NoActor, class, "")
 	}
 }
 

@@ -86,7 +86,8 @@ func (r *Reporter) Drop(reason reasons.Reason, class, member string) {
 	r.Report(Error{Reason: reason, Class: class, Member: member})
 }
 
-// Miss reports an unreliable thing that did not reach its target, as some never do.
+// Miss reports a thing that did not reach its target in ordinary play: an unreliable
+// one, or a call that crossed its actor's end on the way.
 func (r *Reporter) Miss(reason reasons.Reason, class, member string) {
 	r.Report(Error{Reason: reason, Class: class, Member: member, Routine: true})
 }

@@ -1,5 +1,5 @@
 // Package scenario runs scripts of a match over emulated links, on the real
-// runtime in virtual time. docs/testing.md defines the language.
+// runtime in virtual time. docs/development.md defines the language.
 package scenario
 
 import (

@@ -171,6 +171,9 @@ func (c *Class) Spawnable() bool { return c.Kind <= troupepb.ActorOptions_CONTRO
 // Placeless reports whether the class's actors stand nowhere in the world.
 func (c *Class) Placeless() bool { return c.NeverSent() || c.Everybody() }
 
+// Physical reports whether the class is of the kinds that make up the world, which a controller is not.
+func (c *Class) Physical() bool { return c.Kind <= troupepb.ActorOptions_PAWN }
+
 // Everybody reports whether every client has the actors of the class.
 func (c *Class) Everybody() bool {
 	return c.Kind == troupepb.ActorOptions_GAME_STATE || c.Kind == troupepb.ActorOptions_PLAYER_STATE

@@ -77,7 +77,11 @@ func (r *referee) PreLogin(ctx *actors.Context, login actors.Login) error {
 	r.hook(ctx, "PreLogin")
 	v := s.visitors[login.JoinData.(*tour.Pass).Client]
 	s.tell("the game mode gives %s's login the fate %+v", v.label, v.fate)
-	if !slices.Equal(append([]string{login.Name}, login.Guests...), v.names) || login.Spectator != v.spectator {
+	names := []string{login.Name}
+	for _, guest := range login.Guests {
+		names = append(names, guest.Name)
+	}
+	if !slices.Equal(names, v.names) || login.Spectator != v.spectator {
 		s.failf("G2: the login of %s is %+v", v.label, login)
 	}
 	var verdict error

@@ -79,7 +79,7 @@ func (r *reader) Locate(id uint64) (geom.Transform, bool) {
 func (r *reader) Near(point geom.Vec3, radius float64, class *schema.Class, as cell.Sight) []uint64 {
 	var found cell.Neighbours
 	for id, a := range r.actors {
-		if class != nil && a.Class().Class != class || a.Class().NeverSent() {
+		if class != nil && a.Class().Class != class || class == nil && !a.Class().Physical() {
 			continue
 		}
 		at, ok := r.seen(a, as)

@@ -68,6 +68,8 @@ type Match struct {
 	clients []*Client
 	network emulate.Config
 	names   names
+	// lasting is how much work of actors.Go has outlasted workPatience, and is no longer waited for.
+	lasting int
 
 	// pace is the share of its ticks that the server manages, and credit how much of the next it has.
 	pace, credit float64

@@ -36,8 +36,8 @@ func (c *Client) unsettled() string {
 // Settle runs at least one tick, and on until the match is settled. After a virtual
 // minute it fails the test, and names what keeps changing or is not acknowledged.
 //
-// It does not wait for timers, nor for what a later Tick hook will do. Use
-// [Match.Await] for those.
+// It waits for the work of actors.Go as [Match.Await] does. It does not wait for
+// timers, nor for what a later Tick hook will do; use Await for those.
 func (m *Match) Settle() {
 	m.t.Helper()
 	m.settle(m.step, "ConvergePaused is for a game that never rests")
@@ -45,7 +45,7 @@ func (m *Match) Settle() {
 
 func (m *Match) settle(step func(), advice string) {
 	m.t.Helper()
-	if m.until(patience, step, m.Settled) {
+	if m.until(patience, m.working(step), m.Settled) {
 		return
 	}
 	waiting := m.driver.Unsettled()

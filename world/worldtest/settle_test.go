@@ -1,8 +1,10 @@
 package worldtest_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -64,6 +66,47 @@ func TestSettleDoesNotWaitForATimerAndAwaitDoes(t *testing.T) {
 	m.Settle()
 	assert.False(t, fired)
 	m.Await(2*time.Second, "the timer", func() bool { return fired })
+}
+
+// slowly changes a Thing by one slow job after another.
+func slowly(ctx *actors.Context, jobs int) {
+	actors.Go(ctx, func(context.Context) (int, error) {
+		time.Sleep(time.Second)
+		return jobs - 1, nil
+	}, func(ctx *actors.Context, left int, _ error) {
+		if change(ctx); left > 0 {
+			slowly(ctx, left)
+		}
+	})
+}
+
+func TestSettleAndAwaitWaitForSlowWorkAndTickDoesNot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m, ann, thing := start(t, worldtest.Config{})
+		seen := func() int64 { return worldtest.Behaviour[*delivery.Puppet](ann, thing).State.N }
+		m.On(thing, func(ctx *actors.Context) { slowly(ctx, 3) })
+		m.Tick(10)
+		assert.Zero(t, seen())
+		m.Settle()
+		assert.EqualValues(t, 3, seen())
+		m.On(thing, func(ctx *actors.Context) { slowly(ctx, 1) })
+		m.Await(time.Second, "the result", func() bool { return seen() == 4 })
+	})
+}
+
+func TestWorkThatLastsAsLongAsTheMatchIsWaitedForOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m, ann, thing := start(t, worldtest.Config{})
+		m.Do(func(ctx *actors.Context) {
+			actors.Go(ctx, func(work context.Context) (struct{}, error) { return <-work.Done(), nil }, func(*actors.Context, struct{}, error) {})
+		})
+		m.Settle()
+		began := time.Now()
+		m.On(thing, func(ctx *actors.Context) { slowly(ctx, 1) })
+		m.Settle()
+		assert.EqualValues(t, 1, worldtest.Behaviour[*delivery.Puppet](ann, thing).State.N)
+		assert.Less(t, time.Since(began), 2*time.Second)
+	})
 }
 
 // wind is a service that changes an actor in each step.

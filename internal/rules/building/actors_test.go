@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/geom"
 	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/building/buildingpb"
 	"github.com/troupe-net/troupe/proto/troupepb"
@@ -56,6 +55,7 @@ func TestA14_AllListsTheActorsOfAClassThatASideCanRead(t *testing.T) {
 	m.Converge()
 	m.Do(func(ctx *actors.Context) {
 		assert.Equal(t, []pb.BoxRef{first, far, last}, pb.AllBox(ctx))
+		assert.ElementsMatch(t, []actors.Ref{first.Ref, last.Ref, ann.Player().Pawn}, ctx.Nearby(actors.Vec3{}, 1), "what stands nowhere is near nothing")
 		assert.Equal(t, []pb.ModeRef{{Ref: ctx.GameMode()}}, pb.AllMode(ctx))
 		pb.SpawnBox(ctx, nil, actors.At(actors.Vec3{X: 1000}))
 	})
@@ -73,7 +73,7 @@ func TestP10_AVectorOfTheSchemaArrivesToTheCentimetre(t *testing.T) {
 	m.Converge()
 	m.on(ann, func(ctx *actors.Context) {
 		v, _ := b.Read(ctx)
-		assert.InDelta(t, 0, geom.Vec3Of(v.GetAim()).Distance(actors.Vec3{X: 1.23, Z: -2}), 1e-9)
+		assert.InDelta(t, 0, actors.Vec3Of(v.GetAim()).Distance(actors.Vec3{X: 1.23, Z: -2}), 1e-9)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/rules/building/buildingpb"
+	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/gameplay/gameplaypb"
 	"github.com/troupe-net/troupe/world/worldtest"
@@ -75,6 +76,10 @@ func TestG1_APlayerStateOfTheGamesOwnShowsWhoItIs(t *testing.T) {
 		assert.Equal(t, []any{bob.ID, "robert", false}, []any{who.GetPlayer(), who.GetName(), who.GetSpectator()})
 		assert.EqualValues(t, 6, coins(ctx, state.Purse()), "PreLogin has set it up")
 	})
+	couple := m.Join("cy", world.WithGuests("dee"))
+	m.Do(func(ctx *actors.Context) {
+		assert.EqualValues(t, 3, coins(ctx, pb.PurseRef{Ref: couple.Players()[1].PlayerState}))
+	})
 	m.Do(func(ctx *actors.Context) { assert.NoError(t, ctx.SetSpectator(bob.ID, true)) })
 	m.Converge()
 	m.on(ann, func(ctx *actors.Context) {
@@ -101,4 +106,13 @@ func TestP7_AViewTellsAHiddenValueFromZero(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAClassThatWithReplacesKeepsItsServices(t *testing.T) {
+	game, err := newGame(t).With(pb.PurseClass(actors.New[purse]))
+	require.NoError(t, err)
+	b := &bank{}
+	m := worldtest.New(t, worldtest.Config{World: world.Config{Game: game, Services: []actors.Service{actors.Mutable(func() *bank { return b })}}})
+	m.Do(func(ctx *actors.Context) { ctx.Send(pb.SpawnBox(ctx, nil).Ref, &pb.Coins{N: 2}) })
+	assert.EqualValues(t, 2, b.total)
 }

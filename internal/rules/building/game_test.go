@@ -21,6 +21,9 @@ type mode struct {
 }
 
 func (*mode) PreLogin(ctx *actors.Context, login actors.Login) error {
+	for _, guest := range login.Guests {
+		_ = ctx.Carry(guest.ID, &pb.Coins{N: int32(len(guest.Name))})
+	}
 	return ctx.Carry(login.ID, &pb.Coins{N: int32(len(login.Name))})
 }
 

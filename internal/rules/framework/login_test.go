@@ -46,7 +46,7 @@ func TestG1_PreLoginLearnsWhoAsksAndWhoIsThere(t *testing.T) {
 	bob.Await()
 	assert.Equal(t, "bow", got.JoinData.(*pb.Loadout).GetWeapon())
 	got.JoinData = nil
-	assert.Equal(t, actors.Login{ID: bob.ID, Name: "bob", Guests: []string{"ben"}, Newcomers: 2, Players: 2, Spectators: 1}, got)
+	assert.Equal(t, actors.Login{ID: bob.ID, Name: "bob", Guests: []actors.Player{{ID: bob.Players()[1].ID, Name: "ben"}}, Newcomers: 2, Players: 2, Spectators: 1}, got)
 	for _, p := range bob.Players() {
 		assert.Equal(t, "bow", behaviour[*controller](m.server, p.Controller).Args.GetWeapon())
 		assert.Empty(t, behaviour[*controller](bob.side, p.Controller).Args.GetWeapon())

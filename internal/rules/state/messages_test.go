@@ -103,7 +103,7 @@ func TestA14_AskGetsExactlyOneAnswer(t *testing.T) {
 		{"at once", "hello", nil, "re hello"},
 		{"twice", "twice", nil, "first"},
 		{"refused", "refuse", nil, "error refused"},
-		{"panic", "panic", nil, "error no_actor"},
+		{"panic", "panic", nil, "error actor_panicked"},
 		{"never", "later", nil, "error timeout"},
 		{"later", "later", (*match).answerOwed, "at last"},
 		{"destroyed", "later", func(m *match, r pb.ThingRef) { m.destroy(r.Ref) }, "error no_actor"},

@@ -299,7 +299,7 @@ func TestR6_ACallerGetsExactlyOneAnswer(t *testing.T) {
 		}, "error timeout"},
 		{"large reply", "huge", nil, nil, "error too_large"},
 		{"large request", strings.Repeat("x", 100_000), nil, nil, "error too_large"},
-		{"panic", "panic", nil, nil, "error no_actor"},
+		{"panic", "panic", nil, nil, "error actor_panicked"},
 		{"invalid", "bad", nil, nil, "error disconnected"},
 		{"destroyed first", "x", destroy, nil, "error no_actor"},
 		{"disowned first", "x", disown, nil, "error not_owner"},

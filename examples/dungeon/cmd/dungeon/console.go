@@ -61,9 +61,8 @@ func look(ctx *actors.Context, ui *dungeon.UI, here actors.Vec3) {
 		ui.Tell(fmt.Sprintf("player %d is %s, with the cards %v, showing you %q", who.GetPlayer(), who.GetName(), hand.GetCards(), hand.GetShown()))
 	}
 	for _, actor := range ctx.Nearby(here, 20) {
-		if view, _ := ctx.Read(actor); view.Position != (actors.Vec3{}) { // What has no place lies at the origin.
-			ui.Tell(fmt.Sprintf("%s at %.0f, %.0f", strings.TrimPrefix(view.Class, "dungeon."), view.Position.X, view.Position.Y))
-		}
+		view, _ := ctx.Read(actor)
+		ui.Tell(fmt.Sprintf("%s at %.0f, %.0f", strings.TrimPrefix(view.Class, "dungeon."), view.Position.X, view.Position.Y))
 	}
 }
 
