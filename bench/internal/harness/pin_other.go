@@ -1,6 +1,6 @@
 //go:build !linux
 
-package bench
+package harness
 
 import "errors"
 

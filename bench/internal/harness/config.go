@@ -1,16 +1,14 @@
-// Package bench measures a Troupe server under a standard load.
+// Package harness measures a Troupe server under a standard load.
 //
 // A run starts the present program twice more, as the server and as the driver
 // of its clients. They play over loopback UDP with encryption on, each on a core
 // of its own where the system allows. So a program that calls [Run] must call
 // [Child] when [IsChild] says so.
-package bench
+package harness
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/troupe-net/troupe/bench/internal/workload"
@@ -29,9 +27,9 @@ const (
 
 // Config describes a run. Its errors name fields by their flags in "troupe bench".
 type Config struct {
-	// Workload is one of Workloads.
+	// Workload names one of package workload.
 	Workload string
-	// Matches is how many matches run at once. Zero means the workload's default.
+	// Matches is how many matches run at once.
 	Matches int
 	// Warmup is the seconds from the last join to the measured window, and Seconds its length.
 	Warmup, Seconds float64
@@ -46,12 +44,10 @@ type Config struct {
 	CPUProfile string
 }
 
-// Workloads returns the names of the workloads.
-func Workloads() (names []string) {
-	for _, w := range workload.All() {
-		names = append(names, w.Name)
-	}
-	return names
+// Defaults returns the standard run of a workload.
+func Defaults(name string) Config {
+	w, _ := workload.Named(name)
+	return Config{Workload: name, Matches: w.Matches, Warmup: 5, Seconds: 10}
 }
 
 // Validate reports every field that cannot work.
@@ -63,10 +59,10 @@ func (c Config) Validate() error {
 		}
 	}
 	w, known := workload.Named(c.Workload)
-	require(known, "%q is no workload; choose %s", c.Workload, strings.Join(Workloads(), " or "))
+	require(known, "%q is no workload", c.Workload)
 	if known {
 		most := min(maxClients/w.Clients, maxActors/w.Actors)
-		require(c.Matches >= 0 && c.Matches <= most, "--matches is %d; for %s make it from 1 to %d", c.Matches, w.Name, most)
+		require(c.Matches >= 1 && c.Matches <= most, "--matches is %d; for %s make it from 1 to %d", c.Matches, w.Name, most)
 		require(!c.Faults || c.resolve().Matches >= workload.FaultyMatches, "--faults needs a match for each fault; make --matches %d or more", workload.FaultyMatches)
 	}
 	require(c.Seconds >= minSeconds && c.Seconds <= maxSeconds, "--seconds is %v; make it from %v to %d", c.Seconds, minSeconds, maxSeconds)
@@ -79,7 +75,7 @@ func (c Config) Validate() error {
 // resolve returns the workload of a valid configuration, with its number of matches.
 func (c Config) resolve() workload.Workload {
 	w, _ := workload.Named(c.Workload)
-	w.Matches = cmp.Or(c.Matches, w.Matches)
+	w.Matches = c.Matches
 	return w
 }
 
