@@ -34,9 +34,9 @@ type entity struct {
 	// input is reused for each tick's.
 	input *mailpb.Input
 
-	// woken, touched, restated, moved and notifying say that it is in the
+	// woken, touched, restated and notifying say that it is in the
 	// world's list of that name.
-	woken, touched, restated, moved, notifying bool
+	woken, touched, restated, notifying bool
 	// overrun says that the world has stopped waiting for its turn, and starved
 	// that it waits for a service which such an actor holds.
 	overrun, starved bool

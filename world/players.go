@@ -12,6 +12,7 @@ import (
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/grid"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
@@ -38,6 +39,7 @@ type player struct {
 type presence struct {
 	// was is the view point of the last tick, and point that of this one.
 	was, point geom.Vec3
+	eye        grid.Eye[*entity]
 	// fixed is the view point that the game has set, and target the actor that it follows.
 	fixed  *geom.Vec3
 	target uint64

@@ -85,10 +85,6 @@ func (w *World) place(e *entity) {
 	if e.spot.Placed() {
 		w.past.note(w.tick, e.World.Position, at.Position)
 	}
-	if at.Position != e.World.Position && !e.moved && !e.restated {
-		e.moved = true
-		w.moved = append(w.moved, move{e, e.World.Position})
-	}
 	if e.World = at; !e.Class.NeverSent() {
 		w.space.Put(&e.spot, e, at.Position, e.radius())
 	}

@@ -1,12 +1,8 @@
 package world
 
 import (
-	"cmp"
 	"math"
-	"slices"
-	"sort"
 
-	"github.com/troupe-net/troupe/actors/geom"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/wirepb"
@@ -15,7 +11,7 @@ import (
 // audience is the world's players, and what decides which actors they have.
 type audience struct {
 	// connected holds the open connections, oldest first, and viewers the players
-	// of those that are present, by the X of their last view point.
+	// of those that are present.
 	connected []*peer
 	viewers   []*player
 	// stirred says that a player's view point, groups or connection were changed.
@@ -24,15 +20,9 @@ type audience struct {
 	// global holds the actors that a newcomer may have wherever it stands.
 	global []*entity
 	judges []*entity
-	// restated is to be tested against every viewer, and moved against those near.
+	// restated is to be tested against every viewer.
 	restated  []*entity
-	moved     []move
 	lingering agenda
-}
-
-type move struct {
-	actor *entity
-	from  geom.Vec3
 }
 
 // sight is a channel, as the world knows it.
@@ -107,16 +97,12 @@ func (w *World) closeAll(e *entity, cause wirepb.Close_Cause) {
 // the pairs of which something has changed.
 func (w *World) relevancy() {
 	w.moveViewers()
-	for _, m := range w.moved {
-		w.recheckMoved(m)
-		m.actor.moved = false
-	}
 	for _, p := range w.viewers {
 		recheck := func(e *entity) { w.recheck(e, p.peer, 0) }
-		if !p.seeing {
+		if p.seeing {
+			w.space.Look(&p.eye, p.point, recheck)
+		} else {
 			w.introduce(p, recheck)
-		} else if p.point != p.was {
-			w.space.Flips(p.was, p.point, recheck)
 		}
 		if p.regrouped && p.seeing {
 			for _, e := range w.global {
@@ -144,7 +130,8 @@ func (w *World) relevancy() {
 			}
 		}
 	}
-	w.moved, w.restated, w.stirred = empty(w.moved), empty(w.restated), false
+	w.space.EndRound()
+	w.restated, w.stirred = empty(w.restated), false
 }
 
 // reviewPeers names the actors that are to begin first on each connection that
@@ -194,30 +181,6 @@ func (w *World) moveViewers() {
 		}
 		p.peer.feed.Points = append(p.peer.feed.Points, p.point)
 	}
-	if len(w.moved) > 0 {
-		slices.SortStableFunc(w.viewers, func(a, b *player) int { return cmp.Compare(a.was.X, b.was.X) })
-	}
-}
-
-// recheckMoved tests an actor against the last view points that it has come
-// into or gone out of range of. The view points' own moves are tested afterwards.
-func (w *World) recheckMoved(m move) {
-	e := m.actor
-	r, to := e.radius(), e.World.Position
-	if r == 0 {
-		return
-	}
-	const margin = 1.001 // For rounding.
-	low, high := min(m.from.X, to.X)-r*margin, max(m.from.X, to.X)+r*margin
-	first := sort.Search(len(w.viewers), func(i int) bool { return w.viewers[i].was.X >= low })
-	for _, p := range w.viewers[first:] {
-		if p.was.X > high {
-			return
-		}
-		if (m.from.DistanceSquared(p.was) <= r*r) != (to.DistanceSquared(p.was) <= r*r) {
-			w.recheck(e, p.peer, 0)
-		}
-	}
 }
 
 // introduce visits every actor that a newcomer may have, apart from those that
@@ -236,4 +199,5 @@ func (w *World) introduce(p *player, visit func(*entity)) {
 		visit(e)
 	}
 	w.space.Seen(p.point, visit)
+	w.space.Open(&p.eye, p.point)
 }

@@ -2,8 +2,7 @@
 // their own radius.
 //
 // Things are kept in levels by radius, with cells an eighth of the level's
-// largest radius. When a view point moves, only the cells on the rim of its
-// range can hold anything that it starts or stops seeing.
+// largest radius. An [Eye] follows what starts or stops being seen from a point.
 package grid
 
 import (
@@ -18,19 +17,38 @@ const unseenCell = 32
 // Spot is a thing's place in a grid. The zero value is in none.
 type Spot[T any] struct {
 	cell  *cell[T]
-	index int
-	// at is where it is. A thing with no radius keeps that here alone, so that
-	// while it stays in its cell, named by key, a move touches no other memory.
+	level *level[T]
+	// at is where it is. A restless thing keeps that here alone, so that while it
+	// stays in its cell, named by key, a move touches no other memory.
 	at     geom.Vec3
 	key    uint64
-	unseen bool
+	radius float64
+	// moved is how far it has gone in the grid's round of that number.
+	moved    float32
+	round    uint32
+	index    int32
+	restless bool
 }
 
+// entry is a thing in a cell, or in an eye's rim.
 type entry[T any] struct {
 	at     geom.Vec3
 	square float64 // Of the radius.
 	value  T
 	spot   *Spot[T]
+	// restless says that it has moved, and that only the spot knows where to. seen is for eyes.
+	restless, seen bool
+}
+
+func (e *entry[T]) place() geom.Vec3 {
+	if e.restless {
+		return e.spot.at
+	}
+	return e.at
+}
+
+func (e *entry[T]) seenFrom(point geom.Vec3) bool {
+	return e.place().DistanceSquared(point) <= e.square
 }
 
 type cell[T any] struct {
@@ -55,6 +73,12 @@ type level[T any] struct {
 // depends only on the calls made.
 type Grid[T any] struct {
 	levels []*level[T]
+
+	// round counts the calls of EndRound. stride is the longest move of the present
+	// round, and drift the sum of those of the earlier ones, apart from the moves in news.
+	round         uint32
+	stride, drift float64
+	news          []event[T]
 }
 
 func (g *Grid[T]) level(radius float64) *level[T] {
@@ -79,28 +103,25 @@ func pack(x, y float64) uint64 { return uint64(uint32(int64(x)))<<32 | uint64(ui
 
 // Put adds or moves a thing. With radius 0 only Near finds it.
 func (g *Grid[T]) Put(spot *Spot[T], value T, at geom.Vec3, radius float64) {
-	if spot.at = at; radius == 0 {
-		key := pack(math.Floor(at.X/unseenCell), math.Floor(at.Y/unseenCell))
-		if spot.cell != nil && spot.unseen && spot.key == key {
-			return
-		}
-		spot.key = key
+	l, placed := spot.level, spot.cell != nil
+	same := placed && spot.radius == radius
+	if same && spot.at == at {
+		return
 	}
-	spot.unseen = radius == 0
-	var l *level[T]
-	if c := spot.cell; c != nil && c.entries[spot.index].square == radius*radius {
-		l = c.level
-	} else {
+	if !same {
 		l = g.level(radius)
 		l.nearest, l.farthest = min(l.nearest, radius), max(l.farthest, radius)
 	}
 	if at.Z < l.bottom || at.Z > l.top {
 		l.bottom, l.top = min(l.bottom, at.Z), max(l.top, at.Z)
 	}
+	known := same && spot.restless
+	spot.restless = placed && (spot.restless || spot.at != at)
+	if radius > 0 && (!known || !g.drifts(spot, at)) || radius == 0 && placed && spot.radius > 0 {
+		g.announce(spot, value, at, radius)
+	}
 	key := pack(math.Floor(at.X/l.size), math.Floor(at.Y/l.size))
-	if c := spot.cell; c != nil && c.level == l && c.key == key {
-		e := &c.entries[spot.index]
-		e.at, e.square = at, radius*radius
+	if spot.at, spot.radius = at, radius; known && spot.key == key {
 		return
 	}
 	g.Remove(spot)
@@ -112,8 +133,8 @@ func (g *Grid[T]) Put(spot *Spot[T], value T, at geom.Vec3, radius float64) {
 		c.key, c.index = key, len(l.list)
 		l.cells[key], l.list = c, append(l.list, c)
 	}
-	spot.cell, spot.index = c, len(c.entries)
-	c.entries = append(c.entries, entry[T]{at, radius * radius, value, spot})
+	spot.cell, spot.level, spot.key, spot.index = c, l, key, int32(len(c.entries))
+	c.entries = append(c.entries, entry[T]{at: at, square: radius * radius, value: value, spot: spot, restless: spot.restless})
 }
 
 // Remove takes a thing out, if it is in.
@@ -172,19 +193,13 @@ func (g *Grid[T]) Near(point geom.Vec3, radius float64, visit func(value T, dist
 	for _, l := range g.levels {
 		l.scan(low, high, nil, func(entries []entry[T]) {
 			for i := range entries {
-				at := entries[i].at
-				if l.reach == 0 {
-					at = entries[i].spot.at
-				}
-				if d := at.DistanceSquared(point); d <= radius*radius {
+				if d := entries[i].place().DistanceSquared(point); d <= radius*radius {
 					visit(entries[i].value, d)
 				}
 			}
 		})
 	}
 }
-
-func (e *entry[T]) seenFrom(point geom.Vec3) bool { return e.at.DistanceSquared(point) <= e.square }
 
 // Seen visits the things that can be seen from a point.
 func (g *Grid[T]) Seen(point geom.Vec3, visit func(T)) {
@@ -203,9 +218,9 @@ func (g *Grid[T]) Seen(point geom.Vec3, visit func(T)) {
 	}
 }
 
-// Flips visits, at least once each, the things that can be seen from just one
+// flips visits, at least once each, the things that can be seen from just one
 // of two points.
-func (g *Grid[T]) Flips(from, to geom.Vec3, visit func(T)) {
+func (g *Grid[T]) flips(from, to geom.Vec3, visit func(T)) {
 	step := to.Sub(from).Length()
 	compare := func(entries []entry[T]) {
 		for i := range entries {
@@ -225,18 +240,22 @@ func (g *Grid[T]) Flips(from, to geom.Vec3, visit func(T)) {
 			l.scan(low, high, nil, compare)
 			continue
 		}
-		// What flips lies within step of its own radius from either point. The
-		// margin keeps rounding on the safe side.
-		margin := step + l.size/1024
-		inner, outer := math.Max(l.nearest-margin, 0), l.farthest+margin
-		height := math.Max(l.top-to.Z, to.Z-l.bottom)
-		low, high := box(to, outer)
-		l.scan(low, high, func(x, y float64) bool {
-			nearX, farX := extent(x-to.X, l.size)
-			nearY, farY := extent(y-to.Y, l.size)
-			return nearX*nearX+nearY*nearY > outer*outer || farX*farX+farY*farY+height*height < inner*inner
-		}, compare)
+		l.scanRim(to, step, compare) // What flips lies within step of its own radius from either point.
 	}
+}
+
+// scanRim visits the cells that can hold a thing whose distance from a point is
+// within margin of its radius.
+func (l *level[T]) scanRim(point geom.Vec3, margin float64, visit func([]entry[T])) {
+	margin += l.size / 1024 // It keeps rounding on the safe side.
+	inner, outer := math.Max(l.nearest-margin, 0), l.farthest+margin
+	height := math.Max(l.top-point.Z, point.Z-l.bottom)
+	low, high := box(point, outer)
+	l.scan(low, high, func(x, y float64) bool {
+		nearX, farX := extent(x-point.X, l.size)
+		nearY, farY := extent(y-point.Y, l.size)
+		return nearX*nearX+nearY*nearY > outer*outer || farX*farX+farY*farY+height*height < inner*inner
+	}, visit)
 }
 
 // extent returns the least and the greatest distance from 0 of an interval.

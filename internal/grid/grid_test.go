@@ -67,7 +67,7 @@ func TestQueriesAgreeWithBruteForce(t *testing.T) {
 			}
 			from, to := eye, eye.Add(point(rapid.SampledFrom([]int{1, 3, side}).Draw(t, "step")))
 			radius := rapid.Float64Range(0, 50).Draw(t, "near")
-			agree("Flips", func(visit func(int)) { g.Flips(from, to, visit) }, func(x *thing) bool { return x.seenFrom(from) != x.seenFrom(to) })
+			agree("Flips", func(visit func(int)) { g.flips(from, to, visit) }, func(x *thing) bool { return x.seenFrom(from) != x.seenFrom(to) })
 			agree("Seen", func(visit func(int)) { g.Seen(to, visit) }, func(x *thing) bool { return x.seenFrom(to) })
 			agree("Near", func(visit func(int)) { g.Near(to, radius, func(i int, _ float64) { visit(i) }) },
 				func(x *thing) bool { return x.at.DistanceSquared(to) <= radius*radius })
