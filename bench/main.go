@@ -24,6 +24,8 @@ func commands() []command {
 	return []command{
 		{"arena", "many matches of 10 clients and 100 actors", runWorkload("arena")},
 		{"royale", "one match of 100 clients and 50,000 actors", runWorkload("royale")},
+		{"crowd", "one match of 1,000 clients", runWorkload("crowd")},
+		{"idle", "thousands of matches in which next to nothing happens", runWorkload("idle")},
 		{"soak", "churn matches and clients, and look for leaks", runSoak},
 	}
 }

@@ -38,31 +38,41 @@ func benchWith(ctx context.Context, args ...string) (code int, stdout, stderr st
 
 func TestBenchRefusesBadArguments(t *testing.T) {
 	for args, want := range map[string]string{
-		"":                     "Usage: troupe bench NAME",
-		"arena royale":         `arena takes only flags, and "royale" is none`,
-		"chess":                `"chess" is no benchmark`,
-		"arena --matches 0":    "--matches is 0",
-		"arena --matches -1":   "--matches is -1; for arena make it from 1 to 1600",
-		"royale --matches 21":  "--matches is 21; for royale make it from 1 to 20",
-		"arena --matches many": `invalid value "many" for flag -matches`,
-		"arena --seconds 0":    "--seconds is 0",
-		"arena --seconds NaN":  "--seconds is NaN",
-		"arena --seconds 1e30": "--seconds is 1e+30",
-		"arena --warmup -1":    "--warmup is -1",
-		"arena --loss 100":     "--loss is 100; make it a percentage from 0 to 50",
-		"arena --loss NaN":     "--loss is NaN",
-		"arena --latency -1ms": "--latency is -1ms",
-		"arena --latency 1h":   "--latency is 1h0m0s; make it from 0 to 2s",
-		"arena --latency 100":  `invalid value "100" for flag -latency`,
-		"royale --faults":      "--faults needs a match for each fault; make --matches 2 or more",
-		"--json soak":          "name one first, and then its flags",
-		"soak arena":           `soak takes only flags, and "arena" is none`,
-		"soak --seconds 0":     "--seconds is 0",
-		"soak --warmup NaN":    "--warmup is NaN",
-		"soak --rate 1000":     "--rate is 1000; make it from 1 to 100",
-		"soak --loss 90":       "--loss is 90",
-		"soak --latency 1s":    "--latency is 1s",
-		"arena --fast":         "flag provided but not defined: -fast",
+		"":                                   "Usage: troupe bench NAME",
+		"arena royale":                       `arena takes only flags, and "royale" is none`,
+		"chess":                              `"chess" is no benchmark`,
+		"arena --matches 0":                  "--matches is 0",
+		"arena --matches -1":                 "--matches is -1; for arena make it from 1 to 1600",
+		"royale --matches 21":                "--matches is 21; for royale make it from 1 to 20",
+		"arena --matches many":               `invalid value "many" for flag -matches`,
+		"arena --seconds 0":                  "--seconds is 0",
+		"arena --seconds NaN":                "--seconds is NaN",
+		"arena --seconds 1e30":               "--seconds is 1e+30",
+		"arena --warmup -1":                  "--warmup is -1",
+		"arena --loss 100":                   "--loss is 100; make it a percentage from 0 to 50",
+		"arena --loss NaN":                   "--loss is NaN",
+		"arena --latency -1ms":               "--latency is -1ms",
+		"arena --latency 1h":                 "--latency is 1h0m0s; make it from 0 to 2s",
+		"arena --latency 100":                `invalid value "100" for flag -latency`,
+		"royale --faults":                    "--faults needs a match for each fault; make --matches 2 or more",
+		"--json soak":                        "name one first, and then its flags",
+		"soak arena":                         `soak takes only flags, and "arena" is none`,
+		"soak --seconds 0":                   "--seconds is 0",
+		"soak --warmup NaN":                  "--warmup is NaN",
+		"soak --rate 1000":                   "--rate is 1000; make it from 1 to 100",
+		"soak --loss 90":                     "--loss is 90",
+		"soak --latency 1s":                  "--latency is 1s",
+		"royale --actors 49999":              "--actors is 49999; make it from 50000 to 1000000",
+		"royale --actors 500000 --matches 3": "--matches is 3; for royale make it from 1 to 2",
+		"arena --actors 200":                 "flag provided but not defined: -actors",
+		"idle --matches 8001":                "for idle make it from 1 to 8000",
+		"idle --faults":                      "--faults needs matches that tick",
+		"crowd --scheduler fifo":             `--scheduler is "fifo"; make it batched or parallel`,
+		"crowd --budget 10":                  "--budget is 10; make it from 2400",
+		"crowd --cores 1":                    "--cores needs --in-process",
+		"crowd --in-process --cores 9999":    "--cores is 9999",
+		"crowd --in-process --loss 2":        "--in-process runs one match with no network",
+		"arena --fast":                       "flag provided but not defined: -fast",
 	} {
 		code, stdout, stderr := benchWith(t.Context(), strings.Fields(args)...)
 		assert.Equal(t, 2, code, args)
@@ -75,14 +85,18 @@ func TestBenchRunsInTwoProcesses(t *testing.T) {
 	profile := filepath.Join(t.TempDir(), "cpu.pprof")
 	code, stdout, stderr := benchWith(t.Context(), "arena", "--matches", "2", "--warmup", "0.5", "--seconds", "1",
 		"--loss", "5", "--latency", "40ms", "--cpuprofile", profile, "--json")
-	require.Equal(t, 0, code, stderr)
 	require.Equal(t, 1, strings.Count(stdout, "\n"))
 	assert.Contains(t, stderr, "measuring for 1 s")
 
 	var r harness.Result
 	require.NoError(t, json.Unmarshal([]byte(stdout), &r))
 	assert.True(t, r.ClientTracksServer)
+	assert.Equal(t, r.InputsAppliedPct >= 99, code == 0, stderr)
+	assert.Equal(t, r.Counts, code == 0)
 	assert.Equal(t, 20, r.Clients)
+	assert.Positive(t, r.HeapKiBPerMatch)
+	assert.Positive(t, r.AllocsPerTick)
+	assert.Positive(t, r.StalestMs)
 	assert.Zero(t, r.Disconnects)
 	assert.Positive(t, r.MulticastsOwed)
 	assert.Equal(t, r.MulticastsOwed, r.MulticastsReceived)
@@ -101,6 +115,33 @@ func TestBenchRunsInTwoProcesses(t *testing.T) {
 	assert.Positive(t, written.Size())
 }
 
+func TestIdleRunsInTwoProcesses(t *testing.T) {
+	code, stdout, stderr := benchWith(t.Context(), "idle", "--matches", "60", "--warmup", "0", "--seconds", "0.5", "--json")
+	require.Equal(t, 0, code, stderr)
+	var r harness.Result
+	require.NoError(t, json.Unmarshal([]byte(stdout), &r))
+	assert.Equal(t, 120, r.Clients)
+	assert.Zero(t, r.InputsSentPerClientS)
+	assert.True(t, r.ClientTracksServer)
+}
+
+// Its time is virtual, so all but the tick's duration is exact.
+func TestInProcess(t *testing.T) {
+	args := []string{"arena", "--in-process", "--matches", "1", "--scheduler", "parallel", "--warmup", "1", "--seconds", "2"}
+	code, stdout, stderr := benchWith(t.Context(), append(args, "--json")...)
+	require.Equal(t, 0, code, stderr)
+	var r harness.TickResult
+	require.NoError(t, json.Unmarshal([]byte(stdout), &r))
+	assert.Equal(t, []float64{2, 100, 33}, []float64{r.Seconds, r.InputsAppliedPct, r.StalestMs})
+	assert.Positive(t, r.TickMsMean)
+	assert.Greater(t, r.DownBytesPerClientS, 2400.0)
+	assert.True(t, r.ClientTracksServer)
+
+	code, stdout, stderr = benchWith(t.Context(), append(args, "--budget", "2400")...)
+	require.Equal(t, 0, code, stderr)
+	assert.Contains(t, stdout, "of a budget of 2400")
+}
+
 // Rule D4. The machine decides whether the rate is held, so only the verdict's agreement with it is checked.
 func TestBenchGoesOnPastAPanicAndABlockedActor(t *testing.T) {
 	code, stdout, stderr := benchWith(t.Context(), "arena", "--matches", "3", "--warmup", "0.5", "--seconds", "1", "--faults", "--json")
@@ -112,7 +153,7 @@ func TestBenchGoesOnPastAPanicAndABlockedActor(t *testing.T) {
 	assert.True(t, r.ClientTracksServer, stderr)
 	assert.Zero(t, r.Disconnects)
 	assert.Equal(t, r.MulticastsOwed, r.MulticastsReceived)
-	assert.Equal(t, r.SlowestTicksPerS >= 29.7, code == 0, stderr)
+	assert.Equal(t, r.SlowestTicksPerS >= 29.7 && r.InputsAppliedPct >= 99, code == 0, stderr)
 }
 
 func TestSoakEndsMatchesInEveryWay(t *testing.T) {

@@ -18,6 +18,7 @@ const roleVariable = "TROUPE_BENCH_ROLE"
 const (
 	serverRole = "server"
 	driverRole = "driver"
+	rigRole    = "rig"
 )
 
 // role is a child's work. It gets one request at a time, and what it starts
@@ -38,6 +39,8 @@ func Child(ctx context.Context, in io.Reader, out io.Writer) error {
 		return serve(ctx, &server{}, in, out)
 	case driverRole:
 		return serve(ctx, &driver{}, in, out)
+	case rigRole:
+		return serve(ctx, &rig{}, in, out)
 	default:
 		return fmt.Errorf("%s is %q; unset it, since only a benchmark sets it for its own processes", roleVariable, name)
 	}

@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -18,40 +19,26 @@ const (
 	slots, slotStride = 33, 10
 	slotLength        = time.Second / (workload.TickRate * slots)
 	// maxDials bounds the handshakes in flight.
-	maxDials = 64
-	// decodeEvery says which clients decode everything. The others send and
-	// acknowledge alike, but skim, or the driver would be the limit.
-	decodeEvery = 20
+	maxDials = 256
 )
-
-// decoders returns how many of a number of clients decode everything.
-func decoders(clients int) int { return (clients + decodeEvery - 1) / decodeEvery }
 
 // driver is the child that runs the clients. One goroutine updates them all.
 type driver struct {
-	began   time.Time
-	network emulate.Conditions
-	dials   chan struct{}
+	began  time.Time
+	config Config
+	dials  chan struct{}
 
-	mu   sync.Mutex
-	game *workload.Clients
-	// clients is in the order of the tokens, with nil for each that has not connected.
-	clients []*client.Client
+	mu      sync.Mutex
+	clients roster
 	// slots holds the clients that are connected, by when they are updated.
-	slots           [slots][]*client.Client
-	late            histogram
-	disconnects     int
-	firstDisconnect string
+	slots [slots][]player
+	late  histogram
 }
 
 func (d *driver) handle(ctx context.Context, r request) (out reply, err error) {
 	switch r.Op {
 	case opBegin:
-		d.began, d.dials = time.Now(), make(chan struct{}, maxDials)
-		d.network = emulate.Conditions{Loss: r.Config.Loss / 100, Delay: r.Config.Latency / 2}
-		if d.game, err = workload.NewClients(); err == nil {
-			go d.run(ctx)
-		}
+		err = d.begin(ctx, r.Config)
 	case opJoin:
 		for _, token := range r.Tokens {
 			d.join(ctx, token)
@@ -61,42 +48,50 @@ func (d *driver) handle(ctx context.Context, r request) (out reply, err error) {
 	case opLook:
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		out.View, _ = workload.Look(d.clients[r.Index]) // The view of a client that has ended is empty.
+		out.View = d.clients.look(r.Index)
 	default:
 		err = fmt.Errorf("%q is not among its requests", r.Op)
 	}
 	return out, err
 }
 
+func (d *driver) begin(ctx context.Context, config Config) (err error) {
+	w := config.resolve()
+	if need := uint64(w.Matches*w.Clients + spareFiles); need > fileLimit() {
+		return fmt.Errorf("it needs %d open files, and may have %d; raise that with \"ulimit -n %[1]d\", or try fewer matches", need, fileLimit())
+	}
+	d.began, d.config, d.dials = time.Now(), config, make(chan struct{}, maxDials)
+	if d.clients.game, err = workload.NewClients(w, time.Now); err == nil {
+		go d.run(ctx)
+	}
+	return err
+}
+
 // join starts to connect a client, once few enough others are connecting.
 func (d *driver) join(ctx context.Context, token []byte) {
 	d.dials <- struct{}{}
 	d.mu.Lock()
-	index := len(d.clients)
-	d.clients = append(d.clients, nil)
+	index := len(d.clients.all)
+	d.clients.all = append(d.clients.all, nil)
 	d.mu.Unlock()
 	go func() {
-		c, err := client.Dial(ctx, token, client.Config{
-			Game: d.game.Game, Manual: true, Skim: index%decodeEvery != 0,
-			Network: emulate.Config{Up: d.network, Down: d.network, Seed: uint64(index)},
-		})
+		p, err := d.dial(ctx, token, index)
 		<-d.dials
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		if err != nil {
-			d.lose(err)
+			d.clients.lose(err)
 			return
 		}
 		slot := index * slotStride % slots
-		d.clients[index], d.slots[slot] = c, append(d.slots[slot], c)
+		d.clients.all[index], d.slots[slot] = p, append(d.slots[slot], p)
 	}()
 }
 
-// lose counts a client that has ended. The caller holds mu.
-func (d *driver) lose(why error) {
-	if d.disconnects++; d.disconnects == 1 {
-		d.firstDisconnect = why.Error()
-	}
+func (d *driver) dial(ctx context.Context, token []byte, index int) (player, error) {
+	config, line := d.clients.config(index), emulate.Conditions{Loss: d.config.Loss / 100, Delay: d.config.Latency / 2}
+	config.Network = emulate.Config{Up: line, Down: line, Seed: uint64(index)}
+	return client.Dial(ctx, token, config)
 }
 
 // run updates each client once in each period. When it falls behind it goes on
@@ -105,7 +100,11 @@ func (d *driver) run(ctx context.Context) {
 	due := time.Now()
 	for slot := 0; ctx.Err() == nil; slot = (slot + 1) % slots {
 		due = due.Add(slotLength)
-		time.Sleep(time.Until(due))
+		if wait := time.Until(due); wait > 0 {
+			time.Sleep(wait)
+		} else {
+			runtime.Gosched() // Handshakes and requests share the core.
+		}
 		late := time.Since(due)
 		d.update(slot, late)
 		due = due.Add(late.Truncate(slots * slotLength)) // Whole periods are not made up for.
@@ -116,25 +115,14 @@ func (d *driver) update(slot int, late time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.late.add(late)
-	d.slots[slot] = slices.DeleteFunc(d.slots[slot], func(c *client.Client) bool {
-		err := c.Update()
-		if err != nil {
-			d.lose(err)
-		}
-		return err != nil
-	})
+	d.slots[slot] = slices.DeleteFunc(d.slots[slot], func(p player) bool { return !d.clients.update(p) })
 }
 
 func (d *driver) sample() (sample, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	out, err := measure(d.began)
-	out.Driver = driverSample{ClientCounts: d.game.Counts, Disconnects: d.disconnects, FirstDisconnect: d.firstDisconnect}
+	out.Driver = d.clients.describe()
 	out.Driver.LateP99, d.late = d.late.percentile(99), histogram{}
-	for _, c := range d.clients {
-		if c != nil && c.Player().Pawn != 0 {
-			out.Driver.Playing++
-		}
-	}
 	return out, err
 }

@@ -12,6 +12,7 @@ const precision = 8
 // is fixed, so that a long run does not add to the memory that it measures.
 type histogram struct {
 	total int64
+	sum   time.Duration
 	// counts is indexed by the number of bits that were cut off, and then by what was left.
 	counts [32][1 << precision]uint32
 }
@@ -20,7 +21,7 @@ func (h *histogram) add(d time.Duration) {
 	us := uint64(min(max(d, 0), time.Hour) / time.Microsecond)
 	cut := max(bits.Len64(us)-precision, 0)
 	h.counts[cut][us>>cut]++
-	h.total++
+	h.total, h.sum = h.total+1, h.sum+d
 }
 
 // percentile returns the upper end of the bucket that holds a percentile, or zero if all are empty.

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"sync"
 	"time"
 )
 
@@ -26,8 +25,9 @@ type process struct {
 	exited  chan struct{}
 }
 
-// startProcess starts a child, on one core unless that is negative. died hears of its end.
-func startProcess(role string, core int, log io.Writer, died func(error)) (*process, error) {
+// startProcess starts a child, bound to some cores if there are any, and with a GOMAXPROCS
+// of threads unless that is zero. died hears of its end.
+func startProcess(role string, threads int, cores []int, log io.Writer, died func(error)) (*process, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -40,10 +40,12 @@ func startProcess(role string, core int, log io.Writer, died func(error)) (*proc
 	defer func() { _ = theirs.Close() }() // The child has its own.
 	cmd := exec.Command(program, "bench")
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), roleVariable+"="+role), theirs, log
+	if threads > 0 {
+		cmd.Env = append(cmd.Env, fmt.Sprint("GOMAXPROCS=", threads))
+	}
 	input, err := cmd.StdinPipe()
-	if err == nil && core >= 0 {
-		cmd.Env = append(cmd.Env, "GOMAXPROCS=1")
-		err = onCore(core, cmd.Start)
+	if err == nil && len(cores) > 0 {
+		err = onCores(cores, cmd.Start)
 	} else if err == nil {
 		err = cmd.Start()
 	}
@@ -62,7 +64,7 @@ func startProcess(role string, core int, log io.Writer, died func(error)) (*proc
 // call sends a request and awaits its reply. After an error the process is good only for stop.
 func (p *process) call(ctx context.Context, r request) (reply, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, answerLimit,
-		fmt.Errorf("the %s did not answer within %v; try fewer matches", p.role, answerLimit))
+		fmt.Errorf("the %s did not answer within %v; %w", p.role, answerLimit, errSwamped))
 	defer cancel()
 	var result reply
 	done := make(chan error, 1)
@@ -112,14 +114,19 @@ func sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// sharedWriter lets the parent and both children write to one log.
-type sharedWriter struct {
-	mu sync.Mutex
-	w  io.Writer
+// Placement says where a run's processes were.
+type Placement struct {
+	// Cores holds the server's and then the driver's if they were Pinned. If not, NotPinned says why.
+	Pinned    bool   `json:"pinned"`
+	Cores     []int  `json:"cores,omitempty"`
+	NotPinned string `json:"not_pinned,omitempty"`
 }
 
-func (s *sharedWriter) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.w.Write(p)
+// place chooses a number of cores, if the system allows.
+func place(n int) Placement {
+	cores, err := chooseCores(n)
+	if err != nil {
+		return Placement{NotPinned: err.Error()}
+	}
+	return Placement{Pinned: true, Cores: cores}
 }

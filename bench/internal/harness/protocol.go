@@ -22,7 +22,9 @@ const (
 	opOpen  op = "open"
 	opClose op = "close"
 
-	// opStart has the server start a match, and return its clients' Tokens.
+	// opHeap has the server collect its garbage, and then return its totals.
+	opHeap op = "heap"
+	// opStart has the server start a Count of matches, and return their clients' Tokens.
 	opStart op = "start"
 	// opFault has the server make one actor panic and one block.
 	opFault op = "fault"
@@ -35,12 +37,16 @@ const (
 	opJoin op = "join"
 	// opLook has the driver return the View of its client with that Index.
 	opLook op = "look"
+
+	// opPlay has a rig run a Count of ticks.
+	opPlay op = "play"
 )
 
 type request struct {
 	Op     op
 	Config Config        `json:",omitzero"`
 	Tokens [][]byte      `json:",omitzero"`
+	Count  int           `json:",omitzero"`
 	Index  int           `json:",omitzero"`
 	View   workload.View `json:",omitzero"`
 }
@@ -64,10 +70,16 @@ type sample struct {
 type serverSample struct {
 	workload.ServerCounts
 	Host host.Stats
-	// Ticks, the percentiles and the slowest match's rate are of the ticks since the last sample.
-	Ticks                     int64
-	LateP99, TookP50, TookP99 time.Duration
-	SlowestTicksPerS          float64
+	// Ticks, their durations and the matches' rates are of the ticks since the last sample.
+	Ticks                           int64
+	LateP99, TookP50, TookP99       time.Duration
+	Took                            time.Duration
+	MeanTicksPerS, SlowestTicksPerS float64
+	// Applied counts the inputs up to the end of the last tick.
+	Applied int64
+	// These are zero in answer to opSample.
+	Allocs, HeapBytes uint64
+	Collections       uint32
 	// Panicked and Blocked count the actors that did so on request.
 	Panicked, Blocked int64
 }
@@ -76,8 +88,8 @@ type driverSample struct {
 	workload.ClientCounts
 	// Playing counts the clients that have their pawns.
 	Playing int
-	// LateP99 is of the clients' updates since the last sample.
-	LateP99 time.Duration
+	// LateP99 is of the clients' updates since the last sample, and Stalest of their movers.
+	LateP99, Stalest time.Duration
 	// Disconnects counts the clients that could not connect or did not stay,
 	// and FirstDisconnect says why.
 	Disconnects     int

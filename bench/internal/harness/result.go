@@ -1,10 +1,10 @@
 package harness
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"time"
+
+	"github.com/troupe-net/troupe/bench/internal/workload"
 )
 
 // Result is what a run measured. Figures are of the measured window unless they say otherwise.
@@ -16,7 +16,11 @@ type Result struct {
 	Matches  int     `json:"matches"`
 	Clients  int     `json:"clients"`
 	Seconds  float64 `json:"seconds"`
-	// LossPct and LatencyMs repeat the Config.
+	// Actors counts the bodies of one match.
+	Actors int `json:"actors"`
+	// These repeat the Config.
+	Scheduler string  `json:"scheduler"`
+	Budget    int     `json:"budget,omitempty"`
 	LossPct   float64 `json:"loss_pct"`
 	LatencyMs float64 `json:"latency_ms"`
 
@@ -39,16 +43,28 @@ type Result struct {
 	// the RSSIdleKiB that it had with no match.
 	RSSKiBPerMatch float64 `json:"rss_kib_per_match"`
 	RSSIdleKiB     int64   `json:"rss_idle_kib"`
+	// HeapKiBPerMatch is what a collection after the window left, above what one left with no match.
+	HeapKiBPerMatch float64 `json:"heap_kib_per_match"`
+	// AllocsPerTick divides all the server's allocations among the ticks that its matches
+	// ran. The workload's own code makes none. Collections counts the garbage collector's cycles.
+	AllocsPerTick float64 `json:"allocs_per_tick"`
+	Collections   uint32  `json:"collections"`
 
 	// DownBytesPerClientS counts the whole packets that the server sent, lost or
 	// not. WireBytesPerClientS adds netcode's, UDP's and IP's framing.
 	DownBytesPerClientS float64 `json:"down_bytes_per_client_s"`
 	WireBytesPerClientS float64 `json:"wire_bytes_per_client_s"`
 	PacketsPerClientS   float64 `json:"packets_per_client_s"`
+	// These are of what the server received, with its framing.
+	UpWireBytesPerClientS float64 `json:"up_wire_bytes_per_client_s"`
+	UpPacketsPerClientS   float64 `json:"up_packets_per_client_s"`
+	// StalestMs is the longest that a decoding client went without an update of a mover that
+	// it had, or that was in its sight. It is zero with Config.Faults, which stop a mover.
+	StalestMs float64 `json:"stalest_ms"`
 	// UpdatesPerClientS counts the new states of its own pawn that a decoding client applied.
 	UpdatesPerClientS float64 `json:"updates_per_client_s"`
 	// InputsPerClientS counts those that reached a pawn. InputsAppliedPct compares
-	// them with the one that each client owes each of the server's ticks.
+	// them with the 30 a second that each client is scheduled to send, so a slow server misses some.
 	InputsSentPerClientS float64 `json:"inputs_sent_per_client_s"`
 	InputsPerClientS     float64 `json:"inputs_per_client_s"`
 	InputsAppliedPct     float64 `json:"inputs_applied_pct"`
@@ -59,38 +75,29 @@ type Result struct {
 	DriverCorePct   float64 `json:"driver_core_pct"`
 	DriverLateP99Ms float64 `json:"driver_late_p99_ms"`
 
-	// These are of the whole run.
-	MulticastsOwed     int64 `json:"multicasts_owed"`
-	MulticastsReceived int64 `json:"multicasts_received"`
-	Disconnects        int   `json:"disconnects"`
-	// ClientTracksServer says that multicasts arrived, and that a sample of the
-	// clients came to hold the server's state once that had stopped changing.
-	ClientTracksServer bool `json:"client_tracks_server"`
-
-	// Cores holds the server's and the driver's if they were Pinned. If not, NotPinned says why.
-	Pinned    bool   `json:"pinned"`
-	Cores     []int  `json:"cores,omitempty"`
-	NotPinned string `json:"not_pinned,omitempty"`
-
-	faults []error
+	Verdict
+	Placement
 }
 
-// Err says why the figures should not be trusted: a client was disconnected,
-// missed a multicast or did not track the server. With Config.Faults it also
-// says if a match was slow.
-func (r Result) Err() error { return errors.Join(r.faults...) }
+// Past either of these, the driver may limit a run.
+const busyDriverPct, lateDriverMs = 90, 25
 
-// summarise works out the figures of the window from first to last.
-func summarise(config Config, idle, first, last samples) Result {
+func (r Result) driverStrained() bool {
+	return r.DriverCorePct >= busyDriverPct || r.DriverLateP99Ms >= lateDriverMs
+}
+
+// summarise works out the figures of the window from first to last. heap is the bytes that the matches hold.
+func summarise(config Config, idle, first, last samples, heap int64) Result {
 	w := config.resolve()
 	a, b := first.server.Server, last.server.Server
 	window, driverWindow := (last.server.Uptime - first.server.Uptime).Seconds(), (last.driver.Uptime - first.driver.Uptime).Seconds()
 	matches, clients := float64(w.Matches), float64(w.Matches*w.Clients)
 	cpu := cpuMs(first.server, last.server)
-	inputs := float64(b.Inputs - a.Inputs)
+	inputs := float64(b.Applied - a.Applied)
 	r := Result{
 		Peer: "troupe", Mode: "quantised", Workload: w.Name, Matches: w.Matches, Clients: w.Matches * w.Clients,
 		Seconds: round(window, 1), LossPct: config.Loss, LatencyMs: ms(config.Latency),
+		Actors: w.Actors + w.Outliers, Scheduler: config.Scheduler, Budget: config.Budget,
 
 		CPUMsPerMatchS: ratio(cpu, matches*window, 2),
 		CPUSysShare:    ratio(ms(last.server.Usage.System-first.server.Usage.System), cpu, 2),
@@ -102,43 +109,36 @@ func summarise(config Config, idle, first, last samples) Result {
 		RSSKiBPerMatch: ratio(float64(last.server.Usage.ResidentKiB-idle.server.Usage.ResidentKiB), matches, 0),
 		RSSIdleKiB:     idle.server.Usage.ResidentKiB,
 
+		HeapKiBPerMatch: ratio(float64(heap)/1024, matches, 0),
+		AllocsPerTick:   ratio(float64(b.Allocs-a.Allocs), float64(b.Ticks), 2),
+		Collections:     b.Collections - a.Collections,
+
 		SlowestTicksPerS: round(b.SlowestTicksPerS, 3), ActorsPanicked: b.Panicked, ActorsBlocked: b.Blocked,
 
-		DownBytesPerClientS:  ratio(float64(b.Host.PayloadBytesSent-a.Host.PayloadBytesSent), clients*window, 0),
-		WireBytesPerClientS:  ratio(float64(b.Host.WireBytesSent-a.Host.WireBytesSent), clients*window, 0),
-		PacketsPerClientS:    ratio(float64(b.Host.PacketsSent-a.Host.PacketsSent), clients*window, 2),
-		UpdatesPerClientS:    ratio(float64(last.driver.Driver.Updates-first.driver.Driver.Updates), float64(decoders(int(clients)))*driverWindow, 2),
-		InputsSentPerClientS: ratio(float64(last.driver.Driver.InputsSent-first.driver.Driver.InputsSent), clients*driverWindow, 2),
-		InputsPerClientS:     ratio(inputs, clients*window, 2),
-		// A tick that is running at an end of the window can have its input on the other side.
-		InputsAppliedPct: min(ratio(100*inputs, float64(b.Ticks)*float64(w.Clients), 2), 100),
+		DownBytesPerClientS:   ratio(float64(b.Host.PayloadBytesSent-a.Host.PayloadBytesSent), clients*window, 0),
+		WireBytesPerClientS:   ratio(float64(b.Host.WireBytesSent-a.Host.WireBytesSent), clients*window, 0),
+		PacketsPerClientS:     ratio(float64(b.Host.PacketsSent-a.Host.PacketsSent), clients*window, 2),
+		UpWireBytesPerClientS: ratio(float64(b.Host.WireBytesReceived-a.Host.WireBytesReceived), clients*window, 0),
+		UpPacketsPerClientS:   ratio(float64(b.Host.PacketsReceived-a.Host.PacketsReceived), clients*window, 2),
+		UpdatesPerClientS:     ratio(float64(last.driver.Driver.Updates-first.driver.Driver.Updates), float64(decoders(int(clients)))*driverWindow, 2),
+		InputsSentPerClientS:  ratio(float64(last.driver.Driver.InputsSent-first.driver.Driver.InputsSent), clients*driverWindow, 2),
+		InputsPerClientS:      ratio(inputs, clients*window, 2),
+		// The share of the ticks' inputs, times that of the ticks, does not depend on where the window's ends fall.
+		InputsAppliedPct: min(ratio(100*inputs*min(b.MeanTicksPerS/workload.TickRate, 1), float64(b.Ticks)*float64(w.Clients), 2), 100),
 		Drops:            map[string]uint64{},
 		DriverCorePct:    ratio(cpuMs(first.driver, last.driver), 10*driverWindow, 1),
 		DriverLateP99Ms:  round(ms(last.driver.Driver.LateP99), 2),
 	}
 	addIncrease(r.Drops, a.Host.Drops, b.Host.Drops)
 	addIncrease(r.Drops, a.Host.PacketDrops, b.Host.PacketDrops)
+	if !config.Faults {
+		r.StalestMs = round(ms(last.driver.Driver.Stalest), 0)
+	}
 	if config.Faults && r.SlowestTicksPerS < minTicksPerS {
-		r.faults = append(r.faults, fmt.Errorf("the slowest match ran %v ticks a second, and must hold %v; if it is as slow without --faults, the machine is too busy",
-			r.SlowestTicksPerS, minTicksPerS))
+		r.fault("the slowest match ran %v ticks a second, and must hold %v; if it is as slow without --faults, the machine is too busy",
+			r.SlowestTicksPerS, minTicksPerS)
 	}
 	return r
-}
-
-// judge adds what is known once the clients have caught up.
-func (r *Result) judge(final samples, diffs []string) {
-	driver := final.driver.Driver
-	r.MulticastsOwed, r.MulticastsReceived, r.Disconnects = final.server.Server.MulticastsOwed, driver.Multicasts, driver.Disconnects
-	r.ClientTracksServer = len(diffs) == 0 && r.MulticastsReceived > 0
-	if r.Disconnects > 0 {
-		r.faults = append(r.faults, fmt.Errorf("%d of the clients were disconnected, the first as: %s", r.Disconnects, driver.FirstDisconnect))
-	}
-	if r.MulticastsReceived != r.MulticastsOwed || r.MulticastsReceived == 0 {
-		r.faults = append(r.faults, fmt.Errorf("the clients received %d multicasts, and were owed %d", r.MulticastsReceived, r.MulticastsOwed))
-	}
-	for _, diff := range diffs {
-		r.faults = append(r.faults, errors.New(diff))
-	}
 }
 
 func addIncrease[K ~string](to map[string]uint64, before, after map[K]uint64) {

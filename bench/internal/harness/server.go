@@ -2,13 +2,7 @@ package harness
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"runtime/pprof"
-	"strconv"
-	"sync"
-	"time"
 
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/bench/internal/workload"
@@ -19,86 +13,80 @@ import (
 
 // server is the child that hosts the matches, and is measured.
 type server struct {
-	began   time.Time
+	meter
 	clients int // In each match.
 	game    *workload.Server
+	world   world.Config
 	host    *host.Host
 	matches []*host.Match
-	profile *os.File // Nil if none is wanted.
-
-	mu         sync.Mutex
-	late, took histogram
-	paces      []*pace
-	sampled    time.Time
 }
 
 func (s *server) handle(ctx context.Context, r request) (out reply, err error) {
 	switch r.Op {
 	case opBegin:
-		err = s.begin(r.Config)
+		err = s.listen(r.Config)
 	case opStart:
-		out.Tokens, err = s.start()
-	case opSample:
-		out.Sample, err = s.sample()
-	case opOpen:
-		if s.profile != nil {
-			if err := pprof.StartCPUProfile(s.profile); err != nil {
-				return out, err
-			}
+		for i := 0; i < r.Count && err == nil; i++ {
+			out.Tokens, err = s.start(out.Tokens)
 		}
-		out.Sample, err = s.sample()
-	case opClose:
-		if out.Sample, err = s.sample(); s.profile != nil {
-			pprof.StopCPUProfile()
-			err = errors.Join(err, s.profile.Close())
-		}
+	case opSample, opOpen, opClose, opHeap:
+		out.Sample, err = s.sample(r.Op, func(to *serverSample) {
+			to.ServerCounts, to.Host = s.game.Counts(), s.host.Stats()
+			to.Panicked, to.Blocked = s.game.Faults()
+		})
 	case opFault:
 		err = s.injectFaults(ctx)
 	case opFreeze:
 		s.game.Freeze()
 	case opDiff:
-		var failure error
-		if out.Diffs, failure = s.game.Diff(s.matches[r.Index].World, r.View); failure != nil {
-			out.Diffs = []string{failure.Error()} // A player who is gone is a result of the run.
-		}
+		out.Diffs = diff(s.game, s.matches[r.Index].World, r.View)
 	default:
 		err = fmt.Errorf("%q is not among its requests", r.Op)
 	}
 	return out, err
 }
 
-func (s *server) begin(config Config) (err error) {
-	if config.CPUProfile != "" {
-		if s.profile, err = os.Create(config.CPUProfile); err != nil {
-			return fmt.Errorf("%w; give --cpuprofile a file that can be written", err)
-		}
+func diff(game *workload.Server, match *world.World, view workload.View) []string {
+	diffs, err := game.Diff(match, view)
+	if err != nil {
+		return []string{err.Error()} // A player who is gone is a result of the run.
 	}
+	return diffs
+}
+
+func (s *server) listen(config Config) (err error) {
 	w := config.resolve()
-	s.began, s.clients = time.Now(), w.Clients
 	if s.game, err = workload.NewServer(w); err != nil {
 		return err
 	}
-	s.host, err = host.New(host.Config{UDP: "127.0.0.1:0", TokenLifetime: joinLimit, MaxLoad: limits.None})
+	s.clients, s.world = w.Clients, config.world(s.game)
+	if err := s.begin(config, func() int64 { return s.game.Counts().Inputs }); err != nil {
+		return err
+	}
+	s.host, err = host.New(host.Config{UDP: loopback, TokenLifetime: joinLimit, MaxLoad: limits.None})
 	return err
 }
 
-func (s *server) start() ([][]byte, error) {
-	p := &pace{}
-	match, err := s.host.Start(world.Config{Game: s.game.Game, TickRate: workload.TickRate, OnTick: func(tick world.TickReport) { s.record(p, tick) }})
+// start starts a match, and appends its clients' tokens.
+func (s *server) start(tokens [][]byte) ([][]byte, error) {
+	config := s.world
+	config.OnTick = s.watch()
+	match, err := s.host.Start(config)
 	if err != nil {
 		return nil, err
 	}
-	s.mu.Lock()
-	s.matches, s.paces = append(s.matches, match), append(s.paces, p)
-	s.mu.Unlock()
-	tokens := make([][]byte, s.clients)
-	for i := range tokens {
-		if tokens[i], err = match.Token("player-" + strconv.Itoa(i)); err != nil {
+	s.matches = append(s.matches, match)
+	for i := range s.clients {
+		token, err := match.Token(playerName(i))
+		if err != nil {
 			return nil, err
 		}
+		tokens = append(tokens, token)
 	}
 	return tokens, nil
 }
+
+func playerName(i int) string { return fmt.Sprint("player-", i) }
 
 // injectFaults returns once both have happened. The blocked actor is let go only as the process ends.
 func (s *server) injectFaults(ctx context.Context) error {
@@ -110,31 +98,4 @@ func (s *server) injectFaults(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-func (s *server) record(p *pace, tick world.TickReport) {
-	due := time.Now().Add(-tick.Took - tick.Late)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	p.tick(due)
-	s.late.add(tick.Late)
-	s.took.add(tick.Took)
-}
-
-func (s *server) sample() (sample, error) {
-	out, err := measure(s.began)
-	out.Server = serverSample{ServerCounts: s.game.Counts(), Host: s.host.Stats()}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	out.Server.Ticks, out.Server.LateP99 = s.late.total, s.late.percentile(99)
-	out.Server.TookP50, out.Server.TookP99 = s.took.percentile(50), s.took.percentile(99)
-	out.Server.Panicked, out.Server.Blocked = s.game.Faults()
-	now := time.Now()
-	for i, p := range s.paces {
-		if rate := p.lap(now) / now.Sub(s.sampled).Seconds(); i == 0 || rate < out.Server.SlowestTicksPerS {
-			out.Server.SlowestTicksPerS = rate
-		}
-	}
-	s.late, s.took, s.sampled = histogram{}, histogram{}, now
-	return out, err
 }

@@ -8,45 +8,65 @@ import (
 	"strings"
 )
 
-// Past either of these, the driver may limit a run.
-const busyDriverPct, lateDriverMs = 90, 25
+// table is a result for people to read.
+type table struct{ strings.Builder }
+
+func (t *table) row(label, format string, args ...any) {
+	fmt.Fprintf(t, "%-22s %s\n", label, fmt.Sprintf(format, args...))
+}
+
+func (t *table) verdict(v Verdict) {
+	t.row("Multicasts", "%d received of %d owed", v.MulticastsReceived, v.MulticastsOwed)
+	t.row("Disconnects", "%d", v.Disconnects)
+	t.row("Clients track server", "%t", v.ClientTracksServer)
+	t.row("The run counts", "%t", v.Counts)
+}
+
+func ofBudget(budget int) string {
+	if budget == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" of a budget of %d", budget)
+}
 
 // String returns the result as a table.
 func (r Result) String() string {
-	var b strings.Builder
-	row := func(label, format string, args ...any) {
-		fmt.Fprintf(&b, "%-22s %s\n", label, fmt.Sprintf(format, args...))
-	}
-	row("Workload", "%s × %d, with %d clients, for %.1f s", r.Workload, r.Matches, r.Clients, r.Seconds)
-	row("Network", "encrypted UDP on loopback, %v%% loss each way, %v ms added to a round trip", r.LossPct, r.LatencyMs)
+	var t table
+	t.row("Workload", "%s × %d, with %d clients and %d actors in each match, for %.1f s", r.Workload, r.Matches, r.Clients/r.Matches, r.Actors, r.Seconds)
+	t.row("Network", "encrypted UDP on loopback, %v%% loss each way, %v ms added to a round trip", r.LossPct, r.LatencyMs)
+	t.row("Scheduler", "%s", r.Scheduler)
 	if len(r.Cores) == 2 {
-		row("Cores", "server on %d, driver on %d", r.Cores[0], r.Cores[1])
+		t.row("Cores", "server on %d, driver on %d", r.Cores[0], r.Cores[1])
 	} else {
-		row("Cores", "not pinned: %s", r.NotPinned)
+		t.row("Cores", "not pinned: %s", r.NotPinned)
 	}
-	row("Server CPU", "%.2f ms per match-second (%.1f%% of a core, %.0f%% of that in the kernel)", r.CPUMsPerMatchS, r.ServerCorePct, 100*r.CPUSysShare)
-	row("Server memory", "%.0f KiB per match, above %d KiB when idle", r.RSSKiBPerMatch, r.RSSIdleKiB)
-	row("Ticks", "%.2f a second, %.2f in the slowest match", r.TicksPerS, r.SlowestTicksPerS)
+	t.row("Server CPU", "%.2f ms per match-second (%.1f%% of a core, %.0f%% of that in the kernel)", r.CPUMsPerMatchS, r.ServerCorePct, 100*r.CPUSysShare)
+	t.row("Server memory", "%.0f KiB resident per match, above %d KiB when idle; %.0f KiB of live heap", r.RSSKiBPerMatch, r.RSSIdleKiB, r.HeapKiBPerMatch)
+	t.row("Allocations", "%.2f per match-tick, and %d collections", r.AllocsPerTick, r.Collections)
+	t.row("Ticks", "%.2f a second, %.2f in the slowest match", r.TicksPerS, r.SlowestTicksPerS)
 	if r.ActorsPanicked+r.ActorsBlocked > 0 {
-		row("Faults", "%d actor panicked and %d is blocked; every match must hold %v ticks a second", r.ActorsPanicked, r.ActorsBlocked, minTicksPerS)
+		t.row("Faults", "%d actor panicked and %d is blocked; every match must hold %v ticks a second", r.ActorsPanicked, r.ActorsBlocked, minTicksPerS)
 	}
-	row("Tick duration", "%.3f ms at p50, %.3f ms at p99", r.TickMsP50, r.TickMsP99)
-	row("Tick lateness", "%.2f ms at p99", r.TickLateP99Ms)
-	row("Bytes to a client", "%.0f a second, %.0f with framing", r.DownBytesPerClientS, r.WireBytesPerClientS)
-	row("Updates to a client", "%.2f a second, in %.2f packets", r.UpdatesPerClientS, r.PacketsPerClientS)
-	row("Inputs from a client", "%.2f sent and %.2f applied a second, in %.2f%% of ticks", r.InputsSentPerClientS, r.InputsPerClientS, r.InputsAppliedPct)
-	row("Multicasts", "%d received of %d owed", r.MulticastsReceived, r.MulticastsOwed)
+	t.row("Tick duration", "%.3f ms at p50, %.3f ms at p99", r.TickMsP50, r.TickMsP99)
+	t.row("Tick lateness", "%.2f ms at p99", r.TickLateP99Ms)
+	t.row("Bytes to a client", "%.0f a second%s, %.0f with framing, in %.2f packets", r.DownBytesPerClientS, ofBudget(r.Budget), r.WireBytesPerClientS, r.PacketsPerClientS)
+	t.row("Bytes from a client", "%.0f a second with framing, in %.2f packets", r.UpWireBytesPerClientS, r.UpPacketsPerClientS)
+	if r.StalestMs > 0 {
+		t.row("Updates to a client", "%.2f a second of its pawn; the stalest mover went %.0f ms without one", r.UpdatesPerClientS, r.StalestMs)
+	}
+	if r.InputsSentPerClientS > 0 {
+		t.row("Inputs from a client", "%.2f sent and %.2f applied a second, %.2f%% of those scheduled", r.InputsSentPerClientS, r.InputsPerClientS, r.InputsAppliedPct)
+	}
 	var drops []string
 	for _, reason := range slices.Sorted(maps.Keys(r.Drops)) {
 		drops = append(drops, fmt.Sprintf("%d %s", r.Drops[reason], reason))
 	}
-	row("Server drops", "%s", cmp.Or(strings.Join(drops, ", "), "none"))
-	row("Disconnects", "%d", r.Disconnects)
-	row("Clients track server", "%t", r.ClientTracksServer)
+	t.row("Server drops", "%s", cmp.Or(strings.Join(drops, ", "), "none"))
 	warning := ""
-	if r.DriverCorePct >= busyDriverPct || r.DriverLateP99Ms >= lateDriverMs {
+	if r.driverStrained() {
 		warning = ", so it may have limited the run"
 	}
-	row("Driver", "%.1f%% of a core and %.2f ms late at p99%s", r.DriverCorePct, r.DriverLateP99Ms, warning)
-	return b.String()
+	t.row("Driver", "%.1f%% of a core and %.2f ms late at p99%s", r.DriverCorePct, r.DriverLateP99Ms, warning)
+	t.verdict(r.Verdict)
+	return t.String()
 }

@@ -113,7 +113,7 @@ func (s *Server) inSight(ctx *actors.Context, id actors.PlayerID) []benchpb.Body
 	if !ok {
 		return nil
 	}
-	radius := 2 * s.workload.Side
+	radius := 2*s.workload.Side + 1
 	if sight := s.workload.Sight; sight > 0 {
 		radius = sight - 4*positionSlack // At the very edge, rounding decides.
 	}

@@ -42,6 +42,7 @@ func NewServer(w Workload) (*Server, error) {
 		benchpb.BodyClass(func() *body { return &body{server: s} }),
 		benchpb.SeatClass(actors.New[seat]),
 		benchpb.HeraldClass(func() *herald { return &herald{server: s} }),
+		w.framework(),
 	)
 	return s, err
 }
@@ -61,45 +62,75 @@ type rules struct {
 	// bodies holds the pawns first. Those before claimed have had a controller.
 	bodies  []actors.Ref
 	claimed int
+	// hit and event are reused, so that the workload allocates nothing.
 	hit     benchpb.Hit
+	event   benchpb.Event
 	faulted bool
 }
 
 func (r *rules) BeginPlay(ctx *actors.Context) {
 	r.herald = benchpb.SpawnHerald(ctx, nil)
 	r.spawn(ctx, max(spawnsPerTick, r.server.workload.Clients))
+	if r.server.workload.Quiet {
+		ctx.SetTicking(false)
+		// Matches that start together do not have their events together.
+		ctx.AfterTicks(1+ctx.Rand().IntN(quietTicks), func(ctx *actors.Context) {
+			ctx.EveryTicks(quietTicks, r.stir)
+			r.stir(ctx)
+		})
+	}
 }
 
 func (r *rules) spawn(ctx *actors.Context, most int) {
 	w, random := &r.server.workload, ctx.Rand()
-	for range min(most, w.Actors-len(r.bodies)) {
+	for range min(most, w.Actors+w.Outliers-len(r.bodies)) {
 		i := len(r.bodies)
 		at := actors.Vec3{X: (random.Float64() - 0.5) * w.Side, Y: (random.Float64() - 0.5) * w.Side}
+		if i >= w.Actors {
+			at = onSquare(w.Side/2*math.Sqrt(float64(i+1)/float64(w.Actors)), random.Float64())
+		}
 		spawned := benchpb.SpawnBody(ctx, &benchpb.Gait{Moves: i < w.Movers},
-			func(state *benchpb.Body) { state.Name = "actor-" + strconv.Itoa(i) },
+			func(state *benchpb.Body) { state.Name = namePrefix + strconv.Itoa(i) },
 			actors.At(at), actors.Facing(actors.Rotation{Yaw: random.Float64() * 360}))
 		r.bodies = append(r.bodies, spawned.Ref)
 	}
-	if len(r.bodies) == w.Actors {
+	if len(r.bodies) == w.Actors+w.Outliers {
 		r.server.filled.Add(1)
 	}
 }
 
-func (r *rules) Tick(ctx *actors.Context) {
-	if len(r.bodies) < r.server.workload.Actors {
-		r.spawn(ctx, spawnsPerTick)
-		return
+// onSquare returns the point a share of the way round a square, whose edges lie half from the origin.
+func onSquare(half, share float64) actors.Vec3 {
+	edge, along := math.Modf(4 * share)
+	at := actors.Vec3{X: half, Y: (2*along - 1) * half}
+	for range int(edge) {
+		at.X, at.Y = -at.Y, at.X
 	}
-	if r.server.frozen.Load() {
+	return at
+}
+
+func (r *rules) Tick(ctx *actors.Context) {
+	if w := &r.server.workload; len(r.bodies) < w.Actors+w.Outliers {
+		r.spawn(ctx, spawnsPerTick)
 		return
 	}
 	if f := r.server.faults.Load(); f != nil && !r.faulted {
 		r.takeFault(ctx, f)
 	}
-	victim := ctx.Rand().IntN(len(r.bodies))
+	r.stir(ctx)
+}
+
+// stir changes one body's health, and makes a multicast if one is due.
+func (r *rules) stir(ctx *actors.Context) {
+	if r.server.frozen.Load() {
+		return
+	}
+	w := &r.server.workload
+	victim := ctx.Rand().IntN(w.Actors)
 	ctx.Send(r.bodies[victim], &r.hit)
-	if ctx.Tick()%announceEvery == 0 {
-		_ = r.herald.Announce(ctx, &benchpb.Event{Tick: int32(ctx.Tick()), Victim: int32(victim)}) // It reports its fault.
+	if w.Quiet || ctx.Tick()%announceEvery == 0 {
+		r.event.Tick, r.event.Victim = int32(ctx.Tick()), int32(victim)
+		_ = r.herald.Announce(ctx, &r.event) // It reports its fault.
 	}
 }
 
@@ -117,11 +148,15 @@ func (*seat) BeginPlay(ctx *actors.Context) { ctx.Send(ctx.GameMode(), &benchpb.
 
 type herald struct {
 	benchpb.HeraldActor
-	server *Server
+	server  *Server
+	players int
 }
 
 func (h *herald) OnAnnounce(ctx *actors.Context, _ *benchpb.Event) {
-	h.server.owed.Add(int64(len(ctx.Players())))
+	if h.players < h.server.workload.Clients { // Listing them allocates.
+		h.players = len(ctx.Players())
+	}
+	h.server.owed.Add(int64(h.players))
 }
 
 type body struct {

@@ -1,6 +1,11 @@
 // Package workload is the game that the benchmarks play. It uses only what any
-// game can, and knows nothing of processes, sockets or clocks.
+// game can, and knows nothing of processes or sockets.
 package workload
+
+import (
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/world/gameplay"
+)
 
 // What all workloads share.
 const (
@@ -12,6 +17,10 @@ const (
 	fullHealth = 100
 	// announceEvery is the number of ticks from one multicast to the next.
 	announceEvery = 10
+	// quietTicks is the number of ticks from one event of a quiet match to the next.
+	quietTicks = 10 * TickRate
+	// namePrefix and its number make a body's name.
+	namePrefix = "actor-"
 )
 
 // Workload is the shape of one match.
@@ -25,6 +34,14 @@ type Workload struct {
 	// Side is that of the square map, and Sight how far a client sees, in
 	// metres. With no Sight, every client has every actor.
 	Side, Sight float64
+	// Outliers counts further bodies. They stand around the square, as densely as
+	// the others in it, and never change.
+	Outliers int
+	// PlayerStates gives each player the default player state, which every client has.
+	PlayerStates bool
+	// Quiet means that no actor ticks and no client sends input, and that a hit and a
+	// multicast come every 10 s.
+	Quiet bool
 }
 
 // All returns the workloads.
@@ -32,7 +49,17 @@ func All() []Workload {
 	return []Workload{
 		{Name: "arena", Matches: 50, Clients: 10, Actors: 100, Movers: 50, Side: 200},
 		{Name: "royale", Matches: 1, Clients: 100, Actors: 50_000, Movers: 2000, Side: 2000, Sight: 150},
+		{Name: "crowd", Matches: 1, Clients: 1000, Actors: 1000, Movers: 1000, Side: 850, Sight: 150, PlayerStates: true},
+		{Name: "idle", Matches: 5000, Clients: 2, Actors: 60, Quiet: true},
 	}
+}
+
+// framework returns the classes that both sides have besides the workload's own.
+func (w Workload) framework() actors.Part {
+	if w.PlayerStates {
+		return gameplay.Defaults()
+	}
+	return actors.Parts{}
 }
 
 // Named returns the workload with a name, or false.

@@ -36,12 +36,12 @@ func named(t *testing.T, name string) Workload {
 func play(t *testing.T, w Workload, network emulate.Conditions) *rig {
 	server, err := NewServer(w)
 	require.NoError(t, err)
-	game, err := NewClients()
-	require.NoError(t, err)
-	r := &rig{t: t, server: server, game: game}
+	r := &rig{t: t, server: server}
 	r.Match = worldtest.New(t, worldtest.Config{Seed: 1, World: world.Config{Game: server.Game, TickRate: TickRate}})
+	r.game, err = NewClients(w, r.Now)
+	require.NoError(t, err)
 	for i := range w.Clients {
-		config := client.Config{Game: game.Game, Network: emulate.Config{Up: network, Down: network}}
+		config := client.Config{Game: r.game.Game, Network: emulate.Config{Up: network, Down: network}}
 		r.clients = append(r.clients, r.Connect(fmt.Sprint("player-", i), config))
 	}
 	require.True(t, r.Until(10*time.Second, func() bool {

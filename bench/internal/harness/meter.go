@@ -1,0 +1,100 @@
+package harness
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/pprof"
+	"sync"
+	"time"
+
+	"github.com/troupe-net/troupe/world"
+)
+
+// meter measures a server's process and its ticks.
+type meter struct {
+	began   time.Time
+	profile *os.File // Nil if none is wanted.
+	// inputs returns how many the matches have applied.
+	inputs func() int64
+
+	mu         sync.Mutex
+	late, took histogram
+	paces      []*pace
+	// applied is what inputs returned as the last tick ended, so that a tick and its
+	// inputs fall on the same side of a sample.
+	applied int64
+	sampled time.Time
+}
+
+func (m *meter) begin(config Config, inputs func() int64) (err error) {
+	m.began, m.inputs = time.Now(), inputs
+	if config.CPUProfile != "" {
+		if m.profile, err = os.Create(config.CPUProfile); err != nil {
+			return fmt.Errorf("%w; give --cpuprofile a file that can be written", err)
+		}
+	}
+	return nil
+}
+
+// watch returns what a new match is to call after each tick.
+func (m *meter) watch() func(world.TickReport) {
+	p := &pace{}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.paces = append(m.paces, p)
+	return func(tick world.TickReport) {
+		due := time.Now().Add(-tick.Took - tick.Late)
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		p.tick(due)
+		m.late.add(tick.Late)
+		m.took.add(tick.Took)
+		m.applied = m.inputs()
+	}
+}
+
+// sample answers opSample, opOpen, opClose or opHeap. describe adds the server's own
+// totals. What sampling allocates falls outside the window.
+func (m *meter) sample(o op, describe func(*serverSample)) (out sample, err error) {
+	if o == opOpen && m.profile != nil {
+		if err := pprof.StartCPUProfile(m.profile); err != nil {
+			return out, err
+		}
+	}
+	var memory runtime.MemStats
+	if o == opHeap {
+		runtime.GC()
+	}
+	if o == opClose || o == opHeap {
+		runtime.ReadMemStats(&memory)
+	}
+	out, err = measure(m.began)
+	m.lap(&out.Server)
+	if describe(&out.Server); o == opOpen {
+		runtime.ReadMemStats(&memory)
+	}
+	out.Server.Allocs, out.Server.HeapBytes, out.Server.Collections = memory.Mallocs, memory.HeapAlloc, memory.NumGC
+	if o == opClose && m.profile != nil {
+		pprof.StopCPUProfile()
+		err = errors.Join(err, m.profile.Close())
+	}
+	return out, err
+}
+
+// lap describes the ticks since the last lap.
+func (m *meter) lap(out *serverSample) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	out.Ticks, out.LateP99, out.Applied = m.late.total, m.late.percentile(99), m.applied
+	out.Took, out.TookP50, out.TookP99 = m.took.sum, m.took.percentile(50), m.took.percentile(99)
+	now := time.Now()
+	for i, p := range m.paces {
+		rate := p.lap(now) / now.Sub(m.sampled).Seconds()
+		if out.MeanTicksPerS += rate / float64(len(m.paces)); i == 0 || rate < out.SlowestTicksPerS {
+			out.SlowestTicksPerS = rate
+		}
+	}
+	m.late, m.took, m.sampled = histogram{}, histogram{}, now
+}
