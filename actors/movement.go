@@ -19,7 +19,7 @@ type Rotation = geom.Rotation
 type Transform = geom.Transform
 
 // Position returns where in the world the actor is. If it is attached, that counts
-// from where [Context.Read] finds its parent.
+// from where [Context.Read] finds its parent, or where a new one was spawned.
 func (c *Context) Position() Vec3 { return c.Transform().Position }
 
 // Rotation returns how the actor is turned in the world.

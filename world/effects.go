@@ -22,6 +22,7 @@ func (w *World) apply(e *entity, effect any) {
 		if child := w.spawn(x.Instance); child != nil {
 			w.requestOwner(child, x.Owner)
 			w.attach(child)
+			child.World = child.whereabouts()
 		}
 	case cell.Destroy:
 		w.doom(w.entities[x.Actor], reasons.Destroyed)
@@ -85,6 +86,7 @@ func (w *World) applyToPlayers(e *entity, effect any) {
 	case cell.SetGroups:
 		if p := w.playerFor(x.Player, e, "SetGroups"); p != nil {
 			if p.groups, p.regrouped, w.stirred = x.Groups, true, true; p.peer != nil {
+				p.peer.narrowed = true // An actor that ends in this tick is no longer among the global ones.
 				p.peer.regroup()
 			}
 		}

@@ -77,6 +77,8 @@ type entity struct {
 type kin struct {
 	owned, children []*entity
 	watchers        []uint64
+	// former is the actor whose relevancy it shared, if that has ended in this tick.
+	former *entity
 	// verdicts holds what IsRelevantFor last said, by player, and judgedAt when
 	// it was last asked about all.
 	verdicts map[uint64]bool

@@ -113,6 +113,9 @@ func (w *World) fillFeeds() {
 		} else if e.ended && w.ending.why == nil {
 			w.closeAll(e, wirepb.Close_DESTROYED)
 		}
+		if e.kin != nil {
+			e.kin.former = nil
+		}
 		if e.gone = e.tornOff || e.ended; e.unjudged {
 			e.unjudged = false
 			w.runtime.System.Root.Stop(e.pid)

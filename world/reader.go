@@ -27,7 +27,7 @@ func (r *reader) Read(id uint64, as cell.Sight, into *cell.Published) bool {
 func (r *reader) Locate(id uint64) (geom.Transform, bool) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	if e := r.entities[id]; e != nil && e.published {
+	if e := r.entities[id]; e != nil {
 		return e.World, true
 	}
 	return geom.Transform{}, false

@@ -1,6 +1,8 @@
 package world
 
 import (
+	"slices"
+
 	"github.com/troupe-net/troupe/actors/geom"
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
@@ -193,6 +195,11 @@ func (w *World) orphan(e *entity) {
 	}
 	if e.kin == nil {
 		return
+	}
+	for _, follower := range slices.Concat(e.kin.owned, e.kin.children) {
+		if follower.source() == e {
+			follower.more().former = e
+		}
 	}
 	for len(e.kin.owned) > 0 {
 		w.setOwner(e.kin.owned[len(e.kin.owned)-1], nil)

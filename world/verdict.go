@@ -36,6 +36,8 @@ func (e *entity) source() *entity {
 		return e.owner
 	case fixed(mode) || e.looped:
 		return nil
+	case e.ended && e.kin != nil && e.kin.former != nil: // What ends with a hidden actor stays hidden.
+		return e.kin.former
 	}
 	return e.parent
 }

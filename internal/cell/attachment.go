@@ -60,7 +60,8 @@ func (in *Instance) Attach(child, parent uint64, offset geom.Transform, member s
 
 // LoseParent detaches the actor from a parent that was last at the given place.
 func (in *Instance) LoseParent(at geom.Transform) {
-	if in.more().anchor = at; in.replica == nil {
+	x := in.more()
+	if x.anchor, x.anchoredTo = at, in.Parent(); in.replica == nil {
 		in.setParent(0)
 		_ = in.place(at.Compose(in.transform)) // It reports its fault.
 	}

@@ -85,6 +85,9 @@ type extra struct {
 	lastRequest uint64
 	owed        []Request // Oldest first.
 
+	// anchoredTo is the parent whose place anchor is.
+	anchoredTo uint64
+
 	watches map[uint64][]func(*Instance, reasons.Reason)
 	runs    []func(*Instance)
 	// banned holds the players whose calls have failed validation, until they have left.

@@ -88,13 +88,22 @@ func (in *Instance) WorldTransform() geom.Transform {
 	return in.anchor().Compose(in.transform)
 }
 
+// Adrift reports whether the actor has a parent that this side has never located.
+func (in *Instance) Adrift() bool {
+	if in.Parent() == 0 {
+		return false
+	}
+	in.anchor()
+	return in.extra.anchoredTo != in.Parent()
+}
+
 // anchor returns where the parent is. One that this side no longer has stays where it was last seen.
 func (in *Instance) anchor() geom.Transform {
 	// Updates to different actors have no order, so a client can hold a cycle for a moment.
 	if x := in.more(); !x.resolving {
 		x.resolving = true
 		if at, ok := in.env.Host.Locate(in.Parent()); ok {
-			x.anchor = at
+			x.anchor, x.anchoredTo = at, in.Parent()
 		}
 		x.resolving = false
 	}

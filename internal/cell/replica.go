@@ -183,6 +183,7 @@ func (in *Instance) TearOff() {
 	in.stopPredicting(&u)
 	in.announce(&u)
 	in.replica = nil
+	in.startLifespan()
 	in.eachPart(func(p *Part) { p.hook(p.class.code.RoleChanged) })
 }
 

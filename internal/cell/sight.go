@@ -60,7 +60,9 @@ func (in *Instance) age(stamp uint64, view uint32) float64 {
 // Display returns where this side shows an actor, and whether it does.
 func (in *Instance) Display(id uint64) (geom.Transform, bool) {
 	if in.OnServer() {
-		return in.env.Host.Locate(id)
+		var published Published
+		ok := in.env.Host.Read(id, Sight{}, &published)
+		return published.World, ok
 	}
 	return in.env.Uplink.Display(id)
 }

@@ -143,6 +143,10 @@ func TestR7_EachSchemaFaultNamesFileLineAndFix(t *testing.T) {
 		"reach downwards":    {call("to: CLIENT, reach: 1"), "apply to SERVER calls"},
 		"reach of nowhere":   {service("kind: GAME_STATE", "!"+rpc("F", "to: SERVER, reach: 1")), "stands nowhere"},
 		"lifespan of a mode": {actor("kind: GAME_MODE, lifespan: 1"), "remove lifespan"},
+		"listed reach": {actor("kind: PLAYER_STATE, components: 'C'") + "message C { option (troupe.component) = {}; }" +
+			"service S { option (troupe.on) = 'C'; " + rpc("F", "to: SERVER, reach: 1") + "}", "stands nowhere"},
+		"listed call": {actor("kind: GAME_INSTANCE, components: 'C'") + "message C { option (troupe.component) = {}; }" +
+			"service S { option (troupe.on) = 'C'; " + rpc("F", "to: SERVER") + "}", "never replicates"},
 		"no such component":  {actor("components: 'Bag'"), "declare or import it"},
 		"not a component":    {actor("components: 'M'"), "give that message option (troupe.component)"},
 		"component twice":    {actor("components: ['C', 'C']") + "message C { option (troupe.component) = {}; }", "add further ones with AddC"},

@@ -32,6 +32,23 @@ func (b *builder) messages(o *troupepb.ActorOptions) {
 			b.fail(b.Desc, "it has two components named %s; list each once, and add further ones with Add%[1]s", m.Name())
 		default:
 			b.Components = append(b.Components, m)
+			b.checkCallsOf(m)
+		}
+	}
+}
+
+// checkCallsOf refuses a component with a call that cannot work on this kind of actor.
+func (b *builder) checkCallsOf(m protoreflect.MessageDescriptor) {
+	if !b.Placeless() || proto.HasExtension(m.Options(), troupepb.E_Actor) {
+		return
+	}
+	component, _ := Build(m) // Its own faults are reported where it is declared.
+	for _, call := range component.Calls {
+		switch {
+		case b.NeverSent() && call.To > troupepb.CallOptions_LOCAL:
+			b.fail(b.Desc, "a %s never replicates, so %s.%s must be LOCAL; list the component on another actor", b.Kind, m.Name(), call.Name)
+		case call.Reach > 0:
+			b.fail(b.Desc, "a %s stands nowhere, so no pawn is within reach of %s.%s; remove reach, or list the component on a pawn", b.Kind, m.Name(), call.Name)
 		}
 	}
 }

@@ -101,7 +101,7 @@ func (c *Client) locate(a *actor, when moment, drawn bool, depth int) (_ geom.Tr
 			return anchor.Compose(p.transform), true
 		}
 	}
-	return a.WorldTransform(), true
+	return a.WorldTransform(), !drawn || !a.Adrift()
 }
 
 // at interpolates the server's states. From the newest on it returns present.

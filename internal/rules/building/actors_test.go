@@ -33,6 +33,19 @@ func TestA12_AnActorEndsWithItsLifespanOnTheSideThatHasAuthority(t *testing.T) {
 	m.on(ann, func(ctx *actors.Context) { assert.Empty(t, pb.AllSpark(ctx)) })
 }
 
+func TestA11_ATornOffCopyHasItsLifespan(t *testing.T) {
+	m := start(t)
+	ann := m.Join("ann")
+	var spark actors.Ref
+	m.Do(func(ctx *actors.Context) { spark = pb.SpawnSpark(ctx, nil).Ref })
+	m.Tick(2)
+	m.On(spark, func(ctx *actors.Context) { assert.NoError(t, ctx.TearOff()) })
+	m.Tick(2)
+	require.Contains(t, ann.Actors(), spark)
+	m.Tick(second)
+	assert.NotContains(t, ann.Actors(), spark)
+}
+
 func TestTimersRoundADurationUpToTicks(t *testing.T) {
 	m := start(t)
 	var fired []uint64
@@ -111,6 +124,22 @@ func TestA13_AParentSeatsAnotherActorWhichThenThinksInTheWorldsTerms(t *testing.
 	}, ann)
 }
 
+func TestA13_AChildKnowsItsPlaceInTheTickThatItsParentIsSpawned(t *testing.T) {
+	m := start(t)
+	var cart, load pb.BoxRef
+	m.Do(func(ctx *actors.Context) {
+		cart = pb.SpawnBox(ctx, nil, actors.At(actors.Vec3{X: 50}))
+		load = pb.SpawnBox(ctx, nil, actors.AttachedTo(cart.Ref), actors.At(actors.Vec3{X: 1}))
+	})
+	m.On(load.Ref, func(ctx *actors.Context) {
+		assert.Equal(t, actors.Vec3{X: 51}, ctx.Position())
+		ctx.SetPosition(actors.Vec3{X: 52})
+		assert.Equal(t, actors.Vec3{X: 2}, ctx.Offset().Position)
+		_, shown := ctx.Display(cart.Ref)
+		assert.False(t, shown, "it has yet to be published")
+	})
+}
+
 func TestT5_AnAttachedCharacterStaysInItsSeatWithNoCorrection(t *testing.T) {
 	m := start(t)
 	ann := m.Join("ann")
@@ -131,6 +160,22 @@ func TestT5_AnAttachedCharacterStaysInItsSeatWithNoCorrection(t *testing.T) {
 	}
 	m.On(pawn.Ref, func(ctx *actors.Context) { assert.Equal(t, seat, ctx.Offset().Position) })
 	assert.Zero(t, ann.Stats().Corrections)
+}
+
+func TestA13_AClientDoesNotDrawAChildWhoseParentItHasNeverHad(t *testing.T) {
+	m := start(t)
+	ann := m.Join("ann")
+	far := m.box(actors.At(actors.Vec3{X: 500}))
+	marker := m.box(actors.AttachedTo(far.Ref), actors.WithAudience(actors.ToPlayers(ann.ID)))
+	m.Tick(second)
+	require.Contains(t, ann.Actors(), marker.Ref)
+	_, shown := ann.Display(marker.Ref)
+	assert.False(t, shown)
+
+	m.On(far.Ref, func(ctx *actors.Context) { ctx.Teleport(actors.Vec3{X: 100}) })
+	m.Tick(second)
+	at, _ := ann.Display(marker.Ref)
+	assert.Equal(t, actors.Vec3{X: 100}, at.Position)
 }
 
 // shownBox is a client's box, which adds to what both sides run.

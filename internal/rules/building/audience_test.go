@@ -43,6 +43,21 @@ func TestV1_AnAudienceIsNobodyUntilTheServerNamesItAndChangesAtOnce(t *testing.T
 	assert.Equal(t, []string{"ann", "bob"}, m.holders(secret, ann, bob))
 }
 
+func TestV1_WhoLeavesAGroupAsItsActorEndsMissesTheLastState(t *testing.T) {
+	m := start(t)
+	ann := m.Join("ann")
+	m.Do(func(ctx *actors.Context) { assert.NoError(t, ctx.SetGroups(ann.ID, 1)) })
+	b := m.box(actors.WithAudience(actors.ToGroups(1)))
+	original, copied := worldtest.Behaviour[*box](m, b.Ref), worldtest.Behaviour[*box](ann, b.Ref)
+	m.On(b.Ref, func(ctx *actors.Context) {
+		assert.NoError(t, ctx.SetGroups(ann.ID))
+		original.State.Opened = 42
+		assert.NoError(t, ctx.Destroy(ctx.Self()))
+	})
+	m.Converge()
+	assert.Zero(t, copied.State.Opened)
+}
+
 func TestV1_AnAudienceFollowsItsGroups(t *testing.T) {
 	m := start(t)
 	ann, bob := m.Join("ann"), m.Join("bob")
@@ -72,6 +87,30 @@ func TestV1_AnAudienceFollowsItsGroups(t *testing.T) {
 	join(couple.Players()[1].ID, red)
 	assert.Equal(t, []string{"bob", "cy"}, m.holders(b.Ref, ann, bob, couple))
 	m.Converge()
+}
+
+func TestV1_WhatEndsWithAHiddenParentOrOwnerStaysHidden(t *testing.T) {
+	m := start(t)
+	ann, bob := m.Join("ann"), m.Join("bob")
+	secret := m.box(actors.WithAudience(actors.ToPlayers(ann.ID)))
+	child, held := m.box(actors.AttachedTo(secret.Ref)), m.box(actors.OwnedBy(secret.Ref))
+	m.On(held.Ref, func(ctx *actors.Context) { assert.NoError(t, ctx.SetRelevancy(actors.RelevancyUseOwner)) })
+	m.Converge()
+	var arrived []actors.Ref
+	bob.Link.Observe(func(p worldtest.Packet) {
+		for _, item := range p.Items {
+			if item.Kind == worldtest.KindSpawn {
+				arrived = append(arrived, item.Actor)
+			}
+		}
+	})
+	m.On(secret.Ref, func(ctx *actors.Context) {
+		for _, actor := range []actors.Ref{ctx.Self(), child.Ref, held.Ref} {
+			assert.NoError(t, ctx.Destroy(actor))
+		}
+	})
+	m.Converge()
+	assert.Empty(t, arrived)
 }
 
 func TestV1_WhatEverybodyHasTakesNoAudience(t *testing.T) {
