@@ -26,6 +26,8 @@ func commands() []command {
 		{"royale", "one match of 100 clients and 50,000 actors", runWorkload("royale")},
 		{"crowd", "one match of 1,000 clients", runWorkload("crowd")},
 		{"idle", "thousands of matches in which next to nothing happens", runWorkload("idle")},
+		{"floor", "arena's packets, cipher, socket and clock, with no game", runFloor},
+		{"capacity", "find the most arena matches that one core holds", runCapacity},
 		{"soak", "churn matches and clients, and look for leaks", runSoak},
 	}
 }

@@ -72,6 +72,8 @@ func TestBenchRefusesBadArguments(t *testing.T) {
 		"crowd --cores 1":                    "--cores needs --in-process",
 		"crowd --in-process --cores 9999":    "--cores is 9999",
 		"crowd --in-process --loss 2":        "--in-process runs one match with no network",
+		"floor --loss 2":                     "flag provided but not defined: -loss",
+		"capacity --matches 0":               "--matches is 0",
 		"arena --fast":                       "flag provided but not defined: -fast",
 	} {
 		code, stdout, stderr := benchWith(t.Context(), strings.Fields(args)...)
@@ -123,6 +125,29 @@ func TestIdleRunsInTwoProcesses(t *testing.T) {
 	assert.Equal(t, 120, r.Clients)
 	assert.Zero(t, r.InputsSentPerClientS)
 	assert.True(t, r.ClientTracksServer)
+}
+
+func TestFloorExchangesPacketsWithNoGame(t *testing.T) {
+	code, stdout, stderr := benchWith(t.Context(), "floor", "--matches", "9", "--warmup", "0.2", "--seconds", "0.5", "--json")
+	var r harness.Result
+	require.NoError(t, json.Unmarshal([]byte(stdout), &r), stderr)
+	assert.Equal(t, "floor", r.Workload)
+	assert.Equal(t, 90, r.Clients)
+	assert.Positive(t, r.DownBytesPerClientS)
+	assert.Positive(t, r.InputsPerClientS)
+	assert.Equal(t, r.InputsAppliedPct >= 99, code == 0, stderr)
+}
+
+// No run counts with half of all packets lost, so the search has one step.
+func TestCapacityShowsItsSteps(t *testing.T) {
+	code, stdout, stderr := benchWith(t.Context(), "capacity", "--matches", "1", "--loss", "50", "--warmup", "0", "--seconds", "1", "--json")
+	assert.Equal(t, 1, code)
+	assert.Contains(t, stderr, "   1 matches: ")
+	assert.Contains(t, stderr, "not even one match held")
+	var c harness.Capacity
+	require.NoError(t, json.Unmarshal([]byte(stdout), &c), stderr)
+	require.Len(t, c.Steps, 1)
+	assert.Equal(t, c.Steps[0].Limit, c.Limit)
 }
 
 // Its time is virtual, so all but the tick's duration is exact.

@@ -42,18 +42,23 @@ func (v *Verdict) fault(format string, args ...any) {
 	v.Counts, v.Faults = false, append(v.Faults, fmt.Sprintf(format, args...))
 }
 
-// judge adds what is known once the clients have caught up.
-func (v *Verdict) judge(w workload.Workload, inputsPct float64, final samples, diffs []string) {
-	driver := final.driver.Driver
-	v.MulticastsOwed, v.MulticastsReceived, v.Disconnects = final.server.Server.MulticastsOwed, driver.Multicasts, driver.Disconnects
-	heard := v.MulticastsReceived > 0 || w.Quiet // A short run can end before the first of a quiet match.
-	v.ClientTracksServer, v.Counts = len(diffs) == 0 && heard, len(v.Faults) == 0
+// judgeLoad says whether the server had all of its load.
+func (v *Verdict) judgeLoad(w workload.Workload, inputsPct float64, driver driverSample) {
+	v.Disconnects, v.Counts = driver.Disconnects, len(v.Faults) == 0
 	if !w.Quiet && inputsPct < minInputsPct {
 		v.fault("%v%% of the scheduled inputs were applied, and a run counts only from %d%%", inputsPct, minInputsPct)
 	}
 	if v.Disconnects > 0 {
 		v.fault("%d of the clients were disconnected, the first as: %s", v.Disconnects, driver.FirstDisconnect)
 	}
+}
+
+// judge is judgeLoad, with what is known once the clients have caught up.
+func (v *Verdict) judge(w workload.Workload, inputsPct float64, final samples, diffs []string) {
+	v.judgeLoad(w, inputsPct, final.driver.Driver)
+	v.MulticastsOwed, v.MulticastsReceived = final.server.Server.MulticastsOwed, final.driver.Driver.Multicasts
+	heard := v.MulticastsReceived > 0 || w.Quiet // A short run can end before the first of a quiet match.
+	v.ClientTracksServer = len(diffs) == 0 && heard
 	if v.MulticastsReceived != v.MulticastsOwed || !heard {
 		v.fault("the clients received %d multicasts, and were owed %d", v.MulticastsReceived, v.MulticastsOwed)
 	}

@@ -18,6 +18,7 @@ const roleVariable = "TROUPE_BENCH_ROLE"
 const (
 	serverRole = "server"
 	driverRole = "driver"
+	floorRole  = "floor"
 	rigRole    = "rig"
 )
 
@@ -39,6 +40,8 @@ func Child(ctx context.Context, in io.Reader, out io.Writer) error {
 		return serve(ctx, &server{}, in, out)
 	case driverRole:
 		return serve(ctx, &driver{}, in, out)
+	case floorRole:
+		return serve(ctx, &floor{}, in, out)
 	case rigRole:
 		return serve(ctx, &rig{}, in, out)
 	default:

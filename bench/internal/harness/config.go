@@ -61,6 +61,8 @@ type Config struct {
 	Faults bool
 	// CPUProfile names a file for the server's profile of the measured window.
 	CPUProfile string
+	// Floor replaces the server with one that has no game, and only exchanges the packets of arena.
+	Floor bool
 	// InProcess marks a run for [RunInProcess], and Cores is how many that gets. Zero means one.
 	InProcess bool
 	Cores     int
@@ -111,6 +113,14 @@ func (c Config) resolve() workload.Workload {
 	w, _ := workload.Named(c.Workload)
 	w.Matches, w.Outliers = c.Matches, max(c.Actors-w.Actors, 0)
 	return w
+}
+
+// name returns what a run's log and result call it.
+func (c Config) name() string {
+	if c.Floor {
+		return "floor"
+	}
+	return c.Workload
 }
 
 // world returns what each match starts from.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/troupe-net/troupe/bench/internal/workload"
 	"github.com/troupe-net/troupe/connection/emulate"
+	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/world/client"
 )
 
@@ -89,6 +90,10 @@ func (d *driver) join(ctx context.Context, token []byte) {
 }
 
 func (d *driver) dial(ctx context.Context, token []byte, index int) (player, error) {
+	if d.config.Floor {
+		conn, err := netcode.Dial(ctx, token, netcode.DialConfig{Polled: true})
+		return &floorClient{Conn: conn, sent: &d.clients.game.Counts.InputsSent}, err
+	}
 	config, line := d.clients.config(index), emulate.Conditions{Loss: d.config.Loss / 100, Delay: d.config.Latency / 2}
 	config.Network = emulate.Config{Up: line, Down: line, Seed: uint64(index)}
 	return client.Dial(ctx, token, config)

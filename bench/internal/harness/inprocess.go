@@ -121,6 +121,6 @@ func (r TickResult) String() string {
 	t.row("Bytes to a client", "%.0f a second%s", r.DownBytesPerClientS, ofBudget(r.Budget))
 	t.row("Stalest mover", "%.0f ms without an update", r.StalestMs)
 	t.row("Inputs", "%.2f%% of those scheduled were applied", r.InputsAppliedPct)
-	t.verdict(r.Verdict)
+	t.verdict(r.Verdict, true)
 	return t.String()
 }

@@ -14,7 +14,7 @@ var errSlowJoin = fmt.Errorf("the clients had not all joined after %v; %w or a b
 // join starts the matches and their clients, and returns once all are playing.
 func (r *run) join() error {
 	w, dialled := r.workload, 0
-	r.log.stage("%s: joining %d x %d clients", w.Name, w.Matches, w.Clients)
+	r.log.stage("%s: joining %d x %d clients", r.config.name(), w.Matches, w.Clients)
 	limit := time.AfterFunc(joinLimit, func() { r.died(errSlowJoin) })
 	defer limit.Stop()
 	for left, batch := w.Matches, max(joinBatch/w.Clients, 1); left > 0; left -= batch {

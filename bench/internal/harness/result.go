@@ -19,7 +19,7 @@ type Result struct {
 	// Actors counts the bodies of one match.
 	Actors int `json:"actors"`
 	// These repeat the Config.
-	Scheduler string  `json:"scheduler"`
+	Scheduler string  `json:"scheduler,omitempty"`
 	Budget    int     `json:"budget,omitempty"`
 	LossPct   float64 `json:"loss_pct"`
 	LatencyMs float64 `json:"latency_ms"`
@@ -95,7 +95,7 @@ func summarise(config Config, idle, first, last samples, heap int64) Result {
 	cpu := cpuMs(first.server, last.server)
 	inputs := float64(b.Applied - a.Applied)
 	r := Result{
-		Peer: "troupe", Mode: "quantised", Workload: w.Name, Matches: w.Matches, Clients: w.Matches * w.Clients,
+		Peer: "troupe", Mode: "quantised", Workload: config.name(), Matches: w.Matches, Clients: w.Matches * w.Clients,
 		Seconds: round(window, 1), LossPct: config.Loss, LatencyMs: ms(config.Latency),
 		Actors: w.Actors + w.Outliers, Scheduler: config.Scheduler, Budget: config.Budget,
 
@@ -131,6 +131,9 @@ func summarise(config Config, idle, first, last samples, heap int64) Result {
 	}
 	addIncrease(r.Drops, a.Host.Drops, b.Host.Drops)
 	addIncrease(r.Drops, a.Host.PacketDrops, b.Host.PacketDrops)
+	if config.Floor {
+		r.Actors, r.Scheduler = 0, ""
+	}
 	if !config.Faults {
 		r.StalestMs = round(ms(last.driver.Driver.Stalest), 0)
 	}

@@ -67,8 +67,11 @@ func Run(ctx context.Context, config Config, log io.Writer) (result Result, err 
 		r.log.say("not pinned: %s", where.NotPinned)
 	}
 	// Each gets half of the cores, which is one or none.
-	half := len(where.Cores) / 2
-	if r.server, err = r.start(serverRole, half, where.Cores[:half]); err != nil {
+	half, role := len(where.Cores)/2, serverRole
+	if config.Floor {
+		role = floorRole
+	}
+	if r.server, err = r.start(role, half, where.Cores[:half]); err != nil {
 		return result, err
 	}
 	if r.driver, err = r.start(driverRole, half, where.Cores[half:]); err != nil {
@@ -131,11 +134,15 @@ func (r *run) measure() (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	result := summarise(r.config, idle, first, last, fullHeap-emptyHeap)
+	if r.config.Floor {
+		result.judgeLoad(r.workload, result.InputsAppliedPct, last.driver.Driver)
+		return result, nil
+	}
 	final, diffs, err := r.check()
 	if err != nil {
 		return Result{}, err
 	}
-	result := summarise(r.config, idle, first, last, fullHeap-emptyHeap)
 	result.judge(r.workload, result.InputsAppliedPct, final, diffs)
 	return result, nil
 }

@@ -4,11 +4,17 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
+	"runtime/pprof"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"github.com/troupe-net/troupe/bench/internal/workload"
+	"github.com/troupe-net/troupe/world/client"
 )
 
 func TestAProcessStartsOnItsCore(t *testing.T) {
@@ -36,4 +42,26 @@ func TestAProcessStartsOnItsCore(t *testing.T) {
 	for _, core := range cores {
 		assert.True(t, allowed.IsSet(core))
 	}
+}
+
+// A client on the portable socket has a goroutine that reads it.
+func TestTheDriversClientsHaveTheFastSocket(t *testing.T) {
+	config := Defaults("arena")
+	config.Loss = 1
+	s, d := &server{}, &driver{config: config}
+	require.NoError(t, s.listen(config))
+	defer func() { assert.NoError(t, s.host.Close()) }()
+	tokens, err := s.start(nil)
+	require.NoError(t, err)
+	d.clients.game, err = workload.NewClients(config.resolve(), time.Now)
+	require.NoError(t, err)
+	for i, token := range tokens[:2] { // One decodes, and one skims.
+		p, err := d.dial(t.Context(), token, i)
+		require.NoError(t, err)
+		defer p.(*client.Client).Close()
+	}
+	var stacks strings.Builder
+	require.NoError(t, pprof.Lookup("goroutine").WriteTo(&stacks, 1))
+	assert.NotContains(t, stacks.String(), "net.(*UDPConn)")
+	assert.NotContains(t, stacks.String(), "net.(*conn)")
 }

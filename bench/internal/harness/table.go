@@ -15,10 +15,12 @@ func (t *table) row(label, format string, args ...any) {
 	fmt.Fprintf(t, "%-22s %s\n", label, fmt.Sprintf(format, args...))
 }
 
-func (t *table) verdict(v Verdict) {
-	t.row("Multicasts", "%d received of %d owed", v.MulticastsReceived, v.MulticastsOwed)
+func (t *table) verdict(v Verdict, hasGame bool) {
+	if hasGame {
+		t.row("Multicasts", "%d received of %d owed", v.MulticastsReceived, v.MulticastsOwed)
+		t.row("Clients track server", "%t", v.ClientTracksServer)
+	}
 	t.row("Disconnects", "%d", v.Disconnects)
-	t.row("Clients track server", "%t", v.ClientTracksServer)
 	t.row("The run counts", "%t", v.Counts)
 }
 
@@ -34,7 +36,9 @@ func (r Result) String() string {
 	var t table
 	t.row("Workload", "%s × %d, with %d clients and %d actors in each match, for %.1f s", r.Workload, r.Matches, r.Clients/r.Matches, r.Actors, r.Seconds)
 	t.row("Network", "encrypted UDP on loopback, %v%% loss each way, %v ms added to a round trip", r.LossPct, r.LatencyMs)
-	t.row("Scheduler", "%s", r.Scheduler)
+	if r.Scheduler != "" {
+		t.row("Scheduler", "%s", r.Scheduler)
+	}
 	if len(r.Cores) == 2 {
 		t.row("Cores", "server on %d, driver on %d", r.Cores[0], r.Cores[1])
 	} else {
@@ -67,6 +71,6 @@ func (r Result) String() string {
 		warning = ", so it may have limited the run"
 	}
 	t.row("Driver", "%.1f%% of a core and %.2f ms late at p99%s", r.DriverCorePct, r.DriverLateP99Ms, warning)
-	t.verdict(r.Verdict)
+	t.verdict(r.Verdict, r.Actors > 0)
 	return t.String()
 }

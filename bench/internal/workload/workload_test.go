@@ -25,6 +25,8 @@ type rig struct {
 	server  *Server
 	game    *Clients
 	clients []*worldtest.Client
+	// ticks counts those that the match has run.
+	ticks int
 }
 
 func named(t *testing.T, name string) Workload {
@@ -37,7 +39,7 @@ func play(t *testing.T, w Workload, network emulate.Conditions) *rig {
 	server, err := NewServer(w)
 	require.NoError(t, err)
 	r := &rig{t: t, server: server}
-	r.Match = worldtest.New(t, worldtest.Config{Seed: 1, World: world.Config{Game: server.Game, TickRate: TickRate}})
+	r.Match = worldtest.New(t, worldtest.Config{Seed: 1, World: world.Config{Game: server.Game, TickRate: TickRate, OnTick: func(world.TickReport) { r.ticks++ }}})
 	r.game, err = NewClients(w, r.Now)
 	require.NoError(t, err)
 	for i := range w.Clients {
@@ -60,7 +62,7 @@ func play(t *testing.T, w Workload, network emulate.Conditions) *rig {
 func (r *rig) bodies() map[string]BodyState {
 	found := map[string]BodyState{}
 	r.Do(func(ctx *actors.Context) {
-		for _, body := range benchpb.NearbyBody(ctx, actors.Vec3{}, r.server.workload.Side) {
+		for _, body := range benchpb.NearbyBody(ctx, actors.Vec3{}, 3*r.server.workload.Side+1) {
 			state, _ := readBody(ctx, body.Ref)
 			found[state.Name] = state
 		}
