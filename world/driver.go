@@ -7,7 +7,6 @@ import (
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
@@ -41,7 +40,7 @@ func (v *driver) Watch(now time.Time) (busy bool) {
 	d.watched = now
 	stalled := busy && now.Sub(d.since) > v.config.Limits.Stall
 	if busy && d.checking.CompareAndSwap(false, true) {
-		d.w.send(v.pid, &mailpb.Check{})
+		d.w.send(v.pid, &v.checkMail)
 	}
 	d.mu.Unlock()
 	if busy && d.main != nil {

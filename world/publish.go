@@ -21,7 +21,8 @@ func (w *World) publish() {
 	slices.SortFunc(w.touched, func(a, b *entity) int { return cmp.Or(cmp.Compare(a.Serial, b.Serial), cmp.Compare(a.ID, b.ID)) })
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, e := range w.touched {
+	for i, e := range w.touched {
+		w.warmAhead(i)
 		w.publishState(e)
 	}
 	for _, e := range w.touched {

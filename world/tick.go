@@ -52,6 +52,7 @@ type ticker struct {
 	intake       mailpb.Intake
 	sendFrame    mailpb.Send
 	roundDone    mailpb.RoundDone
+	checkMail    mailpb.Check
 	runMail      mailpb.Run
 	postTickMail mailpb.PostTick
 	turn         *mailpb.Turn

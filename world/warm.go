@@ -27,3 +27,16 @@ func (w *World) warm() {
 		}
 	}
 }
+
+// warmAhead prefetches what publishing will use of the actors a few places after
+// the i-th, in a match that is too large for warm to have brought them all in.
+func (w *World) warmAhead(i int) {
+	const ahead = 4
+	if len(w.touched) <= warmActors || i+2*ahead >= len(w.touched) {
+		return
+	}
+	prefetch.Value(w.touched[i+2*ahead])
+	e := w.touched[i+ahead]
+	prefetch.Slice(e.nums)
+	e.History.Prefetch()
+}

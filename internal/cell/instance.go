@@ -81,6 +81,8 @@ type extra struct {
 	timers    []timer // Sorted by due tick, and then by age.
 	lastTimer uint64
 
+	// plainLetter heads each message that awaits no answer. It is never changed.
+	plainLetter *mailpb.Letter
 	asked       map[uint64]question
 	lastRequest uint64
 	owed        []Request // Oldest first.

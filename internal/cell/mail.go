@@ -43,8 +43,16 @@ func (in *Instance) Send(to Target, m proto.Message, then Answered) {
 	if in.replaying {
 		return
 	}
+	addressed := to.Class != nil && to.Class.Component
+	if x := in.more(); then == nil && !addressed {
+		if x.plainLetter == nil {
+			x.plainLetter = &mailpb.Letter{Sender: in.id}
+		}
+		in.Effect(Post{to.Actor, x.plainLetter, Clone(m)})
+		return
+	}
 	letter := &mailpb.Letter{Sender: in.id}
-	if to.Class != nil && to.Class.Component {
+	if addressed {
 		letter.Component, letter.Key = uint32(to.Class.Index)+1, to.Key
 	}
 	if then != nil {

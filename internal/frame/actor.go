@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/troupe-net/troupe/actors/geom"
+	"github.com/troupe-net/troupe/internal/prefetch"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/internal/wirepb"
 )
@@ -53,6 +54,12 @@ type Provenance struct {
 // Origin names a spawn by a pawn's step, in the same way on both sides. Number
 // is the pawn's count of spawns, this one included. The zero value names none.
 type Origin struct{ Pawn, Tick, Number uint64 }
+
+// Prefetch asks for the fields that a connection reads of an actor that has changed.
+func (a *Actor) Prefetch() {
+	prefetch.Value(&a.History)
+	prefetch.Value(&a.Forced)
+}
 
 // Body returns the whole body, hidden fields included.
 func (a *Actor) Body() *Body { return a.body }

@@ -73,3 +73,13 @@ func (h *History) Prefetch() {
 		prefetch.Slice(h.slot(back))
 	}
 }
+
+// PrefetchAges asks for the newest version, and those that lie two numbers of ticks
+// before it if the actor changes in each.
+func (h *History) PrefetchAges(a, b uint64) {
+	for _, back := range [...]uint64{0, a, b} {
+		if back < uint64(h.count) {
+			prefetch.Slice(h.slot(int32(back)))
+		}
+	}
+}

@@ -43,6 +43,7 @@ func (s *Server) sendBlocks(ready []*channel) bool {
 // encodeBlocks fills packets with blocks. It returns their stream if one holds them all.
 func (s *Server) encodeBlocks(ready []*channel) (whole []byte) {
 	var large []*channel
+	s.warmHistories(ready)
 	for _, c := range ready {
 		if s.budget.left < -overdraft {
 			break

@@ -25,6 +25,7 @@ func (s *Server) takeFeed() {
 			}
 		}
 	}
+	s.warm(f.Changes)
 	// After the regrouping, so that no channel is refreshed twice.
 	for _, slot := range f.Changes {
 		s.change(s.slots[slot])

@@ -17,6 +17,10 @@ type Batch struct {
 	// taken counts the functions that were started, and seen is its value at
 	// the last Rescue.
 	taken, seen uint64
+	// start is work, bound once so that starting a goroutine allocates nothing.
+	// claimed is the last shift that a goroutine has taken on.
+	start   func()
+	claimed uint64
 }
 
 // Schedule implements actor.Dispatcher.
@@ -25,7 +29,7 @@ func (b *Batch) Schedule(fn func()) {
 	b.queue = append(b.queue, fn)
 	if !b.running {
 		b.running = true
-		go b.run(b.shift)
+		b.hire()
 	}
 	b.mu.Unlock()
 }
@@ -45,13 +49,30 @@ func (b *Batch) Rescue() {
 }
 
 func (b *Batch) relieve() {
-	b.shift++
 	if b.running = b.next < len(b.queue); b.running {
-		go b.run(b.shift)
+		b.hire()
+	} else {
+		b.shift++
+		b.claimed = b.shift
 	}
 }
 
-func (b *Batch) run(shift uint64) {
+// hire starts a new shift, and a goroutine for it. The caller holds mu.
+func (b *Batch) hire() {
+	if b.shift++; b.start == nil {
+		b.start = b.work
+	}
+	go b.start()
+}
+
+func (b *Batch) work() {
+	b.mu.Lock()
+	shift, taken := b.shift, b.claimed == b.shift
+	b.claimed = shift
+	b.mu.Unlock()
+	if taken { // A goroutine that was hired for an earlier shift started late, and has this one.
+		return
+	}
 	returned := false
 	defer func() {
 		if returned {
