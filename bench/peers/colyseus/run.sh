@@ -21,7 +21,7 @@ limit=$((WARMUP + seconds + 45))
 export NODE_ENV=production
 exec 3< <(exec timeout --foreground "$limit" taskset -c "${SERVER_CORE:-0}" bash -c 'echo $$; exec node server.js "$0"' "$mode")
 read -r server <&3
-trap 'kill "$server" $(jobs -p) 2>/dev/null || true' EXIT
+trap 'kill "$server" $(jobs -p) 2>/dev/null || true' EXIT TERM
 read -r port <&3
 timeout --foreground "$limit" taskset -c "${DRIVER_CORE:-1}" node driver.js "$port" "$server" "$matches" "$seconds" "$mode" &
 wait $!

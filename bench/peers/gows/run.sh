@@ -15,7 +15,7 @@ ulimit -n "$(ulimit -Hn)"
 limit=$((warmup + seconds + 45))
 exec 3< <(exec timeout --foreground "$limit" taskset -c "${SERVER_CORE:-0}" bash -c 'echo $$; exec bin/server "$0"' "$mode")
 read -r server <&3
-trap 'kill "$server" $(jobs -p) 2>/dev/null || true' EXIT
+trap 'kill "$server" $(jobs -p) 2>/dev/null || true' EXIT TERM
 read -r port <&3
 timeout --foreground "$limit" taskset -c "${DRIVER_CORE:-1}" bin/driver "$port" "$server" "$matches" "$seconds" "$warmup" "$mode" &
 wait $!
