@@ -38,8 +38,8 @@ type Report struct {
 	// Drops counts what the clients dropped or refused. The host's metrics have its own.
 	Drops map[actors.Reason]uint64 `json:"drops"`
 
-	// The rest are of the measured time. Connected is the mean number of clients.
-	Connected float64 `json:"connected"`
+	// The rest are of the measured time. Connected is how many clients were at its end.
+	Connected int `json:"connected"`
 	// RoundTripMs and LossPct are over every frame of every client. Each value is
 	// already smoothed, and the loss is that of the client's own packets.
 	RoundTripMs Percentiles `json:"round_trip_ms"`
@@ -87,7 +87,7 @@ func summarise(config Config, window time.Duration, t *tally, seats []seat, driv
 			rates = append(rates, ratio(float64(s.ticks), s.ticking.Seconds()))
 		}
 	}
-	r.Connected, r.DownBytesPerClientS, r.UpBytesPerClientS = ratio(connected, window.Seconds()), ratio(down, connected), ratio(up, connected)
+	r.DownBytesPerClientS, r.UpBytesPerClientS = ratio(down, connected), ratio(up, connected)
 	if slices.Sort(rates); len(rates) > 0 {
 		r.TicksPerS, r.SlowestTicksPerS = rates[len(rates)/2], rates[0]
 	}
@@ -133,12 +133,12 @@ func (r Report) String() string {
 	}
 	ending, verdict := "", "kept up"
 	if r.Interrupted {
-		ending = ", and then interrupted"
+		ending = " until the interrupt"
 	}
 	if r.DriverLimited {
 		verdict = "WAS THE LIMIT; use fewer clients, skim more, or add a machine"
 	}
-	row("Clients", "%.0f of %d connected on average, for %.1f s%s", r.Connected, r.Clients, r.Seconds, ending)
+	row("Clients", "%d of %d connected, after measuring for %.1f s%s", r.Connected, r.Clients, r.Seconds, ending)
 	row("Joins", "%d", r.Joins)
 	row("Failed joins", "%s", list(r.Failures))
 	row("Disconnects", "%s", list(r.Disconnects))

@@ -43,7 +43,7 @@ func TestFiguresAreOfTheWindowAlone(t *testing.T) {
 	d.busy = 4 * time.Second
 	d.lateMs.add(2)
 
-	assert.Equal(t, `Clients            3 of 3 connected on average, for 10.0 s
+	assert.Equal(t, `Clients            0 of 3 connected, after measuring for 10.0 s
 Joins              3
 Failed joins       1 no_token, 2 overloaded
 Disconnects        none

@@ -87,13 +87,13 @@ func Run(ctx context.Context, config Config) (Report, error) {
 		t.measuring.Store(false)
 		window = time.Since(opened)
 	}
-	interrupted := ctx.Err() != nil
+	connected, interrupted := int(t.connected.Load()), ctx.Err() != nil
 	stop()
 	<-gone
 	close(leave)
 	driving.Wait()
 	report := summarise(config, window, &t.tally, seats, t.drivers)
-	report.Interrupted = interrupted
+	report.Connected, report.Interrupted = connected, interrupted
 	return report, nil
 }
 

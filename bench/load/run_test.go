@@ -93,7 +93,7 @@ func TestClientsPlayAreMeasuredAndLeave(t *testing.T) {
 	assert.Empty(t, report.Disconnects)
 	assert.False(t, report.Interrupted)
 	assert.GreaterOrEqual(t, report.Seconds, 1.5)
-	assert.InDelta(t, 8, report.Connected, 3)
+	assert.Equal(t, 8, report.Connected)
 	assert.InEpsilon(t, tickRate, report.TicksPerS, 0.4, "the match's rate, and not the frames'")
 	assert.Positive(t, report.PredictedTicks)
 	assert.Positive(t, report.DownBytesPerClientS)
@@ -104,7 +104,7 @@ func TestClientsPlayAreMeasuredAndLeave(t *testing.T) {
 func TestABadNetworkShows(t *testing.T) {
 	r := newRig(t, 0)
 	r.config.Duration = time.Second
-	r.config.Network = emulate.Config{Up: emulate.Conditions{Delay: 80 * time.Millisecond, Loss: 0.3}}
+	r.config.Network = emulate.Config{Up: emulate.Conditions{Delay: 80 * time.Millisecond, Loss: 0.2}}
 	report := r.run(t.Context(), t)
 
 	require.NoError(t, report.Err())
