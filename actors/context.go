@@ -87,26 +87,3 @@ func (c *Context) HasAuthority() bool { return c.Role() == Authority }
 // IsServer reports whether this side is the server. Ask it before using what only
 // the server has, such as the game mode, other players and its services.
 func (c *Context) IsServer() bool { return c.in().OnServer() }
-
-// Behaviour returns the B among the running actor's behaviours: its own, or else
-// that of its oldest such component. With it, an actor and its components reach each other.
-func Behaviour[B any](c *Context) (B, bool) {
-	b, ok := c.in().Behaviour().(B)
-	for _, p := range c.in().Components() {
-		if !ok {
-			b, ok = p.Behaviour().(B)
-		}
-	}
-	return b, ok
-}
-
-// Component returns the running actor's component that is a B and has the key.
-func Component[B any](c *Context, key uint32) (B, bool) {
-	for _, p := range c.in().Components() {
-		if b, ok := p.Behaviour().(B); ok && p.Key() == key {
-			return b, true
-		}
-	}
-	var none B
-	return none, false
-}

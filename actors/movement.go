@@ -58,7 +58,8 @@ func (c *Context) Children() []Ref { return refs(c.in().Env().Host.Children(c.in
 // Offset returns the actor's transform relative to its parent, or with none to the world.
 func (c *Context) Offset() Transform { return c.in().Transform() }
 
-// SetOffset changes that. A bad value is treated as by [Context.SetPosition].
+// SetOffset moves and turns the actor relative to its parent. A bad value
+// is treated as by [Context.SetPosition].
 func (c *Context) SetOffset(offset Transform) { _ = c.in().SetOffset(offset) }
 
 // Attach makes an actor follow a parent at an offset, and share its relevancy. From

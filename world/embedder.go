@@ -7,9 +7,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/impl"
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
 )
 
@@ -89,7 +89,7 @@ func (w *World) Players() (players []actors.Player, err error) {
 	if err = w.desk.await(request{inspect: func() error {
 		for _, p := range w.roll() {
 			if !p.gone {
-				listed = append(listed, impl.Player(p.describe()))
+				listed = append(listed, drive.Player(p.describe()))
 			}
 		}
 		return nil
@@ -119,7 +119,7 @@ type Outcome struct {
 	Text   string
 	// Result is the last message that the game gave to SetResult, or nil.
 	Result actors.Message
-	// Ticks is the number of the last tick.
+	// LastTick is the number of the last tick.
 	LastTick uint64
 	// SaveErr holds why any of the game's saves failed.
 	SaveErr error

@@ -8,9 +8,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/troupe-net/troupe/actors/geom"
-	"github.com/troupe-net/troupe/actors/impl"
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
+	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/grid"
 	"github.com/troupe-net/troupe/internal/report"
@@ -98,7 +98,7 @@ func (w *World) seat(p *player) bool {
 		w.tell(mode, func(in *cell.Instance) { in.Class().Code().PostLogin(in.Behaviour(), in, described) })
 	}
 	if hook := w.runtime.OnJoin; hook != nil && !p.joined {
-		hook(impl.Player(described))
+		hook(drive.Player(described))
 	}
 	p.joined = true
 	return true
@@ -273,7 +273,7 @@ func (w *World) logOut(l logout) {
 // tellLeave contains the hook's panic, because it also runs while a panic ends the match.
 func (w *World) tellLeave(p cell.Player, why *report.Error) {
 	if hook := w.runtime.OnLeave; hook != nil {
-		w.env.Protect("(OnLeave)", func() { hook(impl.Player(p), why) })
+		w.env.Protect("(OnLeave)", func() { hook(drive.Player(p), why) })
 	}
 }
 

@@ -82,6 +82,3 @@ func NewClass[B any](binding *Binding, construct func() B, bind func(b B, self S
 	_, code.Steps = reflect.TypeFor[B]().MethodByName("Step")
 	return actors.Class(cell.Define(code))
 }
-
-// Fallback returns a class that gives way to any other of its kind.
-func Fallback(class actors.Class) actors.Class { return actors.Class(cell.Def(class).AsFallback()) }

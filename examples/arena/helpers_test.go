@@ -118,7 +118,7 @@ func (m *match) connect(name string, options ...world.JoinOption) *player {
 // join adds a player. The first is red, the second blue, and so on.
 func (m *match) join(name string, options ...world.JoinOption) *player {
 	p := m.connect(name, options...)
-	p.Await()
+	p.AwaitLevel()
 	return p
 }
 

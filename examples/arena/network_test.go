@@ -103,7 +103,7 @@ func (m *match) cutOff(p, witness *player) {
 func (m *match) bringBack(p *player) {
 	p.Redial()
 	p.Stalled = false
-	p.Await()
+	p.AwaitLevel()
 }
 
 func TestAPlayerWhoReconnectsMidRoundHasTheSameHeroAndScore(t *testing.T) {

@@ -31,7 +31,7 @@ func TestItemsAreConserved(t *testing.T) {
 				switch i, roll := dice.IntN(len(party)), dice.IntN(300); roll {
 				case 0:
 					party[i].Redial()
-					party[i].Await()
+					party[i].AwaitLevel()
 				case 1:
 					require.NoError(t, r.World.Kick(party[i].ID, "unlucky"))
 					party[i] = party[i].rejoin()

@@ -49,7 +49,7 @@ func (r *run) join(name string) *player {
 	config, err := Client(&p.ui)
 	require.NoError(r.t, err)
 	p.Client = r.Connect(name, config)
-	p.Await()
+	p.AwaitLevel()
 	p.Link.SetConditions(badNetwork, badNetwork)
 	return p
 }

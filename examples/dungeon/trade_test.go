@@ -88,7 +88,7 @@ func TestATradeOutlastsALostConnection(t *testing.T) {
 	r.Await(patience, "him to have the sword", func() bool { return assert.ObjectsAreEqual([]string{"rope", "sword"}, r.bob.items()) })
 
 	r.ann.Redial()
-	r.ann.Await()
+	r.ann.AwaitLevel()
 	r.Converge()
 	assert.Equal(t, []string{"shield", "torch"}, r.ann.items())
 }

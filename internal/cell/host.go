@@ -29,7 +29,7 @@ type Env struct {
 type Host interface {
 	// Read fills into with an actor's published state, reusing its Nums.
 	Read(id uint64, as Sight, into *Published) bool
-	// Locate returns where Read would say that an actor is.
+	// Locate returns where Read would say that an actor is, or where a new one was spawned.
 	Locate(id uint64) (geom.Transform, bool)
 	// Near returns the actors within radius of a point, nearest first. A class
 	// that is not nil selects its own.

@@ -69,7 +69,7 @@ func playLevels(t *testing.T) []transcript {
 	s.means("the server says goodbye as replaced: the player has connected again")
 	old := s.recorder
 	s.recorder = old.redial()
-	s.client.Await()
+	s.client.AwaitLevel()
 	s.welcomed(true)
 	s.enters(`2 "hall"`, 2)
 

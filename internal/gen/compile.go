@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/bufbuild/protocompile"
 	"github.com/bufbuild/protocompile/ast"
@@ -32,7 +33,7 @@ var ErrNoImport = errors.New("the import is not found")
 func find(importPaths []string, name string) string {
 	for _, dir := range importPaths {
 		path := filepath.Join(dir, filepath.FromSlash(name))
-		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 			return path
 		}
 	}

@@ -54,6 +54,12 @@ func TestAFileFromWindowsGivesTheSameCode(t *testing.T) {
 	assert.Equal(t, want, byName(t, "\ufeff"+strings.ReplaceAll(source, "\n", "\r\n")))
 }
 
+func TestAProgramNamedTroupeBesideTheSchemaHidesNoImport(t *testing.T) {
+	dir := module(t, map[string]string{"game.proto": preamble + "message M {}", "troupe": "a binary"})
+	_, err := Generate(nil, []string{filepath.Join(dir, "game.proto")})
+	assert.NoError(t, err)
+}
+
 func TestAFileWithNoClassGetsOnlyItsMessages(t *testing.T) {
 	files := byName(t, preamble+"message M {}\nservice Foreign { rpc Get(stream M) returns (M); }")
 	assert.Equal(t, []string{"game.pb.go"}, slices.Collect(maps.Keys(files)))

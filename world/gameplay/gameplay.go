@@ -12,7 +12,7 @@ package gameplay
 
 import (
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/impl"
+	"github.com/troupe-net/troupe/internal/cell"
 	pb "github.com/troupe-net/troupe/world/gameplay/gameplaypb"
 )
 
@@ -31,7 +31,7 @@ func Defaults() actors.Part {
 		pb.PawnClass(actors.New[pb.PawnActor]),
 		pb.CharacterClass(actors.New[DefaultCharacter]),
 	} {
-		parts = append(parts, impl.Fallback(class))
+		parts = append(parts, actors.Class(cell.Def(class).AsFallback()))
 	}
 	return parts
 }

@@ -8,7 +8,8 @@ package limits
 
 import "time"
 
-// None, like any negative value, switches off ReconnectGrace or EmptyTimeout.
+// None stands in a setting whose zero means its default, and which says what it does
+// there: ReconnectGrace, EmptyTimeout, a world's MaxSpectators, and a host's MaxLoad and Drain.
 const None = -1
 
 // Limits holds the bounds that a game can change. A zero field means its default.

@@ -66,12 +66,12 @@ func (c *Client) dial() {
 func (m *Match) Join(name string, options ...world.JoinOption) *Client {
 	m.t.Helper()
 	c := m.Connect(name, client.Config{Services: m.config.World.Services}, options...)
-	c.Await()
+	c.AwaitLevel()
 	return c
 }
 
-// Await runs ticks until the client is in the level, and fails the test if it does not get there.
-func (c *Client) Await() {
+// AwaitLevel runs ticks until the client is in the level, and fails the test if it does not get there.
+func (c *Client) AwaitLevel() {
 	c.match.t.Helper()
 	c.match.Await(patience, c.Name+" to join", func() bool { return c.Player().Controller != 0 || c.Err() != nil })
 	if c.Err() != nil {

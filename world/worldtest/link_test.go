@@ -70,7 +70,7 @@ func TestACutLinkTimesOutOnTheServerAndTheClientCanRedial(t *testing.T) {
 	assert.Zero(t, worldtest.Behaviour[*delivery.Puppet](ann, thing).State.N)
 
 	ann.Redial()
-	ann.Await()
+	ann.AwaitLevel()
 	m.Converge()
 	assert.Equal(t, controller, ann.Player().Controller)
 	assert.EqualValues(t, 1, worldtest.Behaviour[*delivery.Puppet](ann, thing).State.N)

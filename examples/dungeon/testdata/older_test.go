@@ -28,7 +28,7 @@ func TestOlderClient(t *testing.T) {
 	require.NoError(t, r.World.Kick(r.dan.ID, "make room"))
 	r.Tick(2)
 	eve := &player{run: r, Client: r.Connect("eve", client.Config{Game: game})}
-	eve.Await()
+	eve.AwaitLevel()
 	eve.Link.SetConditions(badNetwork, badNetwork)
 	r.Converge()
 

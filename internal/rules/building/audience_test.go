@@ -82,7 +82,7 @@ func TestV1_AnAudienceFollowsItsGroups(t *testing.T) {
 	assert.Equal(t, []string{"bob"}, m.holders(rider.Ref, ann, bob))
 
 	bob.Redial()
-	bob.Await()
+	bob.AwaitLevel()
 	couple := m.Join("cy", world.WithGuests("dee"))
 	join(couple.Players()[1].ID, red)
 	assert.Equal(t, []string{"bob", "cy"}, m.holders(b.Ref, ann, bob, couple))

@@ -141,7 +141,7 @@ func TestG1_TheGameStateAndAClientsOwnActorsBeginFirst(t *testing.T) {
 		ann.during("Crate.BeginPlay", func(ctx *actors.Context) {
 			assert.True(t, ctx.Exists(ctx.GameState()) && len(ctx.Players()) == 2 && ctx.Exists(ctx.Players()[1].PlayerState))
 		})
-		ann.Await()
+		ann.AwaitLevel()
 		m.Converge()
 		assertFirst(t, ann)
 

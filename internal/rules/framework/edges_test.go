@@ -110,7 +110,7 @@ func TestG4_AReconnectThatIsAcceptedAfterTheGraceTimeStartsAnew(t *testing.T) {
 	m.Tick(2 * second)
 	assert.ErrorIs(t, m.connect("bob").whyEnded(), reasons.MatchFull, "the login holds the seat")
 	decide("ann", nil)
-	fresh.Await()
+	fresh.AwaitLevel()
 	m.Converge()
 	fresh.assertPlays("field")
 	assert.NotEqual(t, before.Pawn, fresh.pawn())

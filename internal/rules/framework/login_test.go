@@ -43,7 +43,7 @@ func TestG1_PreLoginLearnsWhoAsksAndWhoIsThere(t *testing.T) {
 	data := &pb.Loadout{Weapon: "bow"}
 	bob := m.connect("bob", world.WithGuests("ben"), world.WithJoinData(data))
 	data.Weapon = "changed afterwards"
-	bob.Await()
+	bob.AwaitLevel()
 	assert.Equal(t, "bow", got.JoinData.(*pb.Loadout).GetWeapon())
 	got.JoinData = nil
 	assert.Equal(t, actors.Login{ID: bob.ID, Name: "bob", Guests: []actors.Player{{ID: bob.Players()[1].ID, Name: "ben"}}, Newcomers: 2, Players: 2, Spectators: 1}, got)
@@ -84,14 +84,14 @@ func TestG1_ADeferredLoginWaitsWithoutHoldingUpOthers(t *testing.T) {
 	assert.Len(t, m.server.find("PreLogin"), 3)
 	assert.Empty(t, get(m.server, (*actors.Context).Players))
 	decide("cat", nil)
-	cat.Await()
+	cat.AwaitLevel()
 	decide("bob", errors.New("no such account"))
 	assert.ErrorContains(t, bob.whyEnded(), "no such account")
 	assert.NoError(t, ann.Err())
 	assert.Zero(t, ann.controller())
 	decide("ann", nil)
 	decide("ann", errors.New("on second thoughts"))
-	ann.Await()
+	ann.AwaitLevel()
 	assert.Equal(t, []string{"cat", "ann"}, names(get(m.server, (*actors.Context).Players)))
 	assert.EqualValues(t, 1, m.Drops()[reasons.AlreadyAnswered])
 }

@@ -128,7 +128,7 @@ func (m *match) connect(name string, options ...world.JoinOption) *player {
 func (m *match) join(name string, options ...world.JoinOption) *player {
 	m.t.Helper()
 	p := m.connect(name, options...)
-	p.Await()
+	p.AwaitLevel()
 	m.await(name+" to have its world", func() bool {
 		want, err := m.World.Snapshot(p.ID)
 		return err == nil && len(want.Diff(p.Snapshot())) == 0
@@ -267,7 +267,7 @@ func (p *player) comeBack() {
 	p.match.t.Helper()
 	p.Stalled = false
 	p.Redial()
-	p.Await()
+	p.AwaitLevel()
 }
 
 // whyEnded runs ticks until the client has ended.

@@ -133,7 +133,7 @@ func TestG3_AClientNeedsTheClassesOfAllLevelsButNoLevels(t *testing.T) {
 	)
 	require.NoError(t, err)
 	c := m.Connect("ann", client.Config{Game: game})
-	c.Await()
+	c.AwaitLevel()
 	m.travel("lobby")
 	m.Converge()
 	assert.Equal(t, m.player(c.ID).Controller, c.Player().Controller)

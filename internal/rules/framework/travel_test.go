@@ -60,7 +60,7 @@ func TestG3_AClientGetsALevelsActorsOnlyOnceItHasLoaded(t *testing.T) {
 			sent++
 		}
 	})
-	bob.Await()
+	bob.AwaitLevel()
 	m.Tick(second)
 	m.say(m.server, bob.pawn(), pb.HeroRef.Multicast, "too early")
 	m.Tick(second)

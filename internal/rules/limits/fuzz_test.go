@@ -125,7 +125,7 @@ func recording(f *testing.F) (script []byte) {
 			script = framed(script, encode(f, &packet))
 		}
 	})
-	c.Await()
+	c.AwaitLevel()
 	var pawn actors.Ref
 	m.Do(func(ctx *actors.Context) {
 		delivery.SpawnBeacon(ctx, nil)

@@ -114,7 +114,7 @@ func (m *match) watch(name string, config client.Config, options ...world.JoinOp
 	config.Network = emulate.Config{Up: m.network, Down: m.network}
 	p.Client = m.Connect(name, config, options...)
 	p.on = func(actor actors.Ref, fn func(*actors.Context)) { p.On(actor, fn) }
-	p.Await()
+	p.AwaitLevel()
 	m.players = append(m.players, p)
 	return p
 }

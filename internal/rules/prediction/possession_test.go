@@ -114,7 +114,7 @@ func TestT5_AClientThatReconnectsPredictsItsPawnAgain(t *testing.T) {
 	ann.pilot = weave
 	m.run(time.Second)
 	ann.Redial()
-	ann.Await()
+	ann.AwaitLevel()
 	m.run(time.Second)
 	inStep(t, m, ann)
 	m.rest()

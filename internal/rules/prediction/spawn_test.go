@@ -387,7 +387,7 @@ func TestT8_StandInsEndWithTheConnection(t *testing.T) {
 	ann.pilot = salvo(&fired, 1)
 	m.run(time.Second)
 	ann.Redial()
-	ann.Await()
+	ann.AwaitLevel()
 	m.run(time.Second)
 	ann.pilot = nil
 	m.sky(ann).clear()

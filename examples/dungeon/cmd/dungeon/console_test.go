@@ -24,7 +24,7 @@ func TestTwoPeopleLootAndTradeByTyping(t *testing.T) {
 		config, err := dungeon.Client(ui)
 		require.NoError(t, err)
 		c := m.Connect(name, config)
-		c.Await()
+		c.AwaitLevel()
 		m.Settle()
 		return func(lines ...string) string {
 			for _, line := range lines {
