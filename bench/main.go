@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/troupe-net/troupe/bench/internal/compare"
 	"github.com/troupe-net/troupe/bench/internal/harness"
 )
 
@@ -28,6 +29,7 @@ func commands() []command {
 		{"idle", "thousands of matches in which next to nothing happens", runWorkload("idle")},
 		{"floor", "arena's packets, cipher, socket and clock, with no game", runFloor},
 		{"capacity", "find the most arena matches that one core holds", runCapacity},
+		{"compare", "arena on Troupe, Colyseus and a hand-written Go server in turns", compare.Command(errUsage)},
 		{"soak", "churn matches and clients, and look for leaks", runSoak},
 	}
 }

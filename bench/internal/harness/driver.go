@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -21,6 +22,8 @@ const (
 	slotLength        = time.Second / (workload.TickRate * slots)
 	// maxDials bounds the handshakes in flight.
 	maxDials = 256
+	// driverGCPercent keeps the driver's collections, which make its clients late, rare.
+	driverGCPercent = 400
 )
 
 // driver is the child that runs the clients. One goroutine updates them all.
@@ -28,6 +31,8 @@ type driver struct {
 	began  time.Time
 	config Config
 	dials  chan struct{}
+	// lapped is offered a value whenever every client has been updated.
+	lapped chan struct{}
 
 	mu      sync.Mutex
 	clients roster
@@ -43,6 +48,10 @@ func (d *driver) handle(ctx context.Context, r request) (out reply, err error) {
 	case opJoin:
 		for _, token := range r.Tokens {
 			d.join(ctx, token)
+		}
+		select { // A driver that is busy with those who have joined asks for more slowly.
+		case <-d.lapped:
+		case <-ctx.Done():
 		}
 	case opSample, opOpen, opClose:
 		out.Sample, err = d.sample()
@@ -61,7 +70,8 @@ func (d *driver) begin(ctx context.Context, config Config) (err error) {
 	if need := uint64(w.Matches*w.Clients + spareFiles); need > fileLimit() {
 		return fmt.Errorf("it needs %d open files, and may have %d; raise that with \"ulimit -n %[1]d\", or try fewer matches", need, fileLimit())
 	}
-	d.began, d.config, d.dials = time.Now(), config, make(chan struct{}, maxDials)
+	debug.SetGCPercent(driverGCPercent)
+	d.began, d.config, d.dials, d.lapped = time.Now(), config, make(chan struct{}, maxDials), make(chan struct{})
 	if d.clients.game, err = workload.NewClients(w, time.Now); err == nil {
 		go d.run(ctx)
 	}
@@ -113,6 +123,12 @@ func (d *driver) run(ctx context.Context) {
 		late := time.Since(due)
 		d.update(slot, late)
 		due = due.Add(late.Truncate(slots * slotLength)) // Whole periods are not made up for.
+		if slot == 0 {
+			select {
+			case d.lapped <- struct{}{}:
+			default:
+			}
+		}
 	}
 }
 

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/metrics"
 	"runtime/pprof"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/troupe-net/troupe/world"
@@ -64,10 +66,7 @@ func (m *meter) sample(o op, describe func(*serverSample)) (out sample, err erro
 		}
 	}
 	var memory runtime.MemStats
-	if o == opHeap {
-		runtime.GC()
-	}
-	if o == opClose || o == opHeap {
+	if o == opClose {
 		runtime.ReadMemStats(&memory)
 	}
 	out, err = measure(m.began)
@@ -75,12 +74,32 @@ func (m *meter) sample(o op, describe func(*serverSample)) (out sample, err erro
 	if describe(&out.Server); o == opOpen {
 		runtime.ReadMemStats(&memory)
 	}
-	out.Server.Allocs, out.Server.HeapBytes, out.Server.Collections = memory.Mallocs, memory.HeapAlloc, memory.NumGC
+	out.Server.Allocs, out.Server.Collections = memory.Mallocs, memory.NumGC
+	if o == opHeap {
+		out.Server.HeapBytes = liveHeap()
+	}
 	if o == opClose && m.profile != nil {
 		pprof.StopCPUProfile()
 		err = errors.Join(err, m.profile.Close())
 	}
 	return out, err
+}
+
+// liveHeap returns the bytes that a new collection finds live. It does not wait for
+// runtime.GC, which then sweeps, and yields so often that it takes minutes on a full core.
+func liveHeap() uint64 {
+	read := []metrics.Sample{{Name: "/gc/cycles/forced:gc-cycles"}, {Name: "/gc/heap/live:bytes"}}
+	metrics.Read(read)
+	var returned atomic.Bool
+	go func() {
+		runtime.GC()
+		returned.Store(true)
+	}()
+	for before, done := read[0].Value.Uint64(), false; !done && read[0].Value.Uint64() == before; metrics.Read(read) {
+		time.Sleep(tickPeriod)
+		done = returned.Load() // It may have shared a collection that was not forced.
+	}
+	return read[1].Value.Uint64()
 }
 
 // lap describes the ticks since the last lap.

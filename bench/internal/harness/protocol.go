@@ -77,7 +77,7 @@ type serverSample struct {
 	MeanTicksPerS, SlowestTicksPerS float64
 	// Applied counts the inputs up to the end of the last tick.
 	Applied int64
-	// These are zero in answer to opSample.
+	// HeapBytes answers only opHeap, and the other two only opOpen and opClose.
 	Allocs, HeapBytes uint64
 	Collections       uint32
 	// Panicked and Blocked count the actors that did so on request.

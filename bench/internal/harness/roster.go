@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"go.uber.org/zap"
+
 	"github.com/troupe-net/troupe/bench/internal/workload"
 	"github.com/troupe-net/troupe/world/client"
 )
@@ -33,7 +35,7 @@ func (r *roster) config(index int) client.Config {
 	if index%decodeEvery == 0 {
 		return client.Config{Game: r.game.Game, Manual: true}
 	}
-	return client.Config{Game: r.game.SkimGame, Manual: true, Skim: true}
+	return client.Config{Game: r.game.SkimGame, Manual: true, Skim: true, Logger: zap.NewNop()}
 }
 
 // update reports whether the client goes on.

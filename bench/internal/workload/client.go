@@ -13,6 +13,8 @@ import (
 // updated one at a time.
 type Clients struct {
 	// Game is for the clients that decode everything, and SkimGame for those with Skim.
+	// That lacks the player state, whose arrivals its clients then acknowledge, report as
+	// unknown and skip: a thousand clients would otherwise hold a million actors.
 	Game, SkimGame *actors.Game
 	Counts         ClientCounts
 
@@ -38,9 +40,8 @@ func NewClients(w Workload, now func() time.Time) (c *Clients, err error) {
 	shared := actors.Parts{
 		benchpb.SeatClass(func() *pilot { return &pilot{clients: c, axes: benchpb.Axes{X: 45, Y: -28}} }),
 		benchpb.HeraldClass(func() *listener { return &listener{counts: &c.Counts} }),
-		w.framework(),
 	}
-	if c.Game, err = actors.NewGame(shared, benchpb.BodyClass(func() *replica { return &replica{clients: c} })); err != nil {
+	if c.Game, err = actors.NewGame(shared, w.framework(), benchpb.BodyClass(func() *replica { return &replica{clients: c} })); err != nil {
 		return nil, err
 	}
 	c.SkimGame, err = actors.NewGame(shared, benchpb.BodyClass(actors.New[benchpb.BodyActor]))
