@@ -66,7 +66,7 @@ func TestAStepSaysWhatLimitedIt(t *testing.T) {
 }
 
 func TestTheLimitIsThatOfTheSmallestFailure(t *testing.T) {
-	var c Capacity
+	c := Capacity{Workload: "arena"}
 	assert.ErrorContains(t, c.Err(), "not even one match held")
 	c.add(Step{Matches: 50, Holds: true})
 	assert.Equal(t, byBound, c.Limit)

@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/troupe-net/troupe/bench/internal/workload"
@@ -22,6 +23,9 @@ const (
 	slotLength        = time.Second / (workload.TickRate * slots)
 	// maxDials bounds the handshakes in flight.
 	maxDials = 256
+	// quietJoinSlowdown is how many times less often clients that send no input are updated
+	// until all have joined. It leaves the core to the handshakes.
+	quietJoinSlowdown = 5
 	// driverGCPercent keeps the driver's collections, which make its clients late, rare.
 	driverGCPercent = 400
 )
@@ -33,6 +37,8 @@ type driver struct {
 	dials  chan struct{}
 	// lapped is offered a value whenever every client has been updated.
 	lapped chan struct{}
+	// slowed says that quietJoinSlowdown applies.
+	slowed atomic.Bool
 
 	mu      sync.Mutex
 	clients roster
@@ -71,6 +77,7 @@ func (d *driver) begin(ctx context.Context, config Config) (err error) {
 		return fmt.Errorf("it needs %d open files, and may have %d; raise that with \"ulimit -n %[1]d\", or try fewer matches", need, fileLimit())
 	}
 	debug.SetGCPercent(driverGCPercent)
+	d.slowed.Store(w.Quiet)
 	d.began, d.config, d.dials, d.lapped = time.Now(), config, make(chan struct{}, maxDials), make(chan struct{})
 	if d.clients.game, err = workload.NewClients(w, time.Now); err == nil {
 		go d.run(ctx)
@@ -114,7 +121,9 @@ func (d *driver) dial(ctx context.Context, token []byte, index int) (player, err
 func (d *driver) run(ctx context.Context) {
 	due := time.Now()
 	for slot := 0; ctx.Err() == nil; slot = (slot + 1) % slots {
-		due = due.Add(slotLength)
+		if due = due.Add(slotLength); d.slowed.Load() {
+			due = due.Add((quietJoinSlowdown - 1) * slotLength)
+		}
 		if wait := time.Until(due); wait > 0 {
 			time.Sleep(wait)
 		} else {
@@ -143,7 +152,9 @@ func (d *driver) sample() (sample, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	out, err := measure(d.began)
-	out.Driver = d.clients.describe()
+	if out.Driver = d.clients.describe(); out.Driver.Playing > 0 && out.Driver.Playing == len(d.clients.all) {
+		d.slowed.Store(false)
+	}
 	out.Driver.LateP99, d.late = d.late.percentile(99), histogram{}
 	return out, err
 }

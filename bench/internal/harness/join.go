@@ -33,7 +33,7 @@ func (r *run) join() error {
 	return r.awaitJoins()
 }
 
-// awaitJoins returns once every match is full, and every client has its pawn.
+// awaitJoins returns once every match is full, and every client is playing.
 func (r *run) awaitJoins() error {
 	w := r.workload
 	for deadline := time.Now().Add(joinLimit); time.Now().Before(deadline); {

@@ -65,7 +65,7 @@ func (r *roster) look(index int) (view workload.View) {
 func (r *roster) describe() driverSample {
 	out := driverSample{ClientCounts: r.game.Counts, Stalest: r.game.Stalest(), Disconnects: r.disconnects, FirstDisconnect: r.firstDisconnect}
 	for _, p := range r.all {
-		if c, ok := p.(*client.Client); p != nil && (!ok || c.Player().Pawn != 0) {
+		if c, ok := p.(*client.Client); p != nil && (!ok || r.game.Workload.Playing(c.Player())) {
 			out.Playing++
 		}
 	}

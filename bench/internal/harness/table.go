@@ -34,7 +34,7 @@ func ofBudget(budget int) string {
 // String returns the result as a table.
 func (r Result) String() string {
 	var t table
-	t.row("Workload", "%s × %d, with %d clients and %d actors in each match, for %.1f s", r.Workload, r.Matches, r.Clients/r.Matches, r.Actors, r.Seconds)
+	t.row("Workload", "%s × %d, with %d clients and %d actors in each match, for %.1f s", r.Workload, r.Matches, r.Clients/max(r.Matches, 1), r.Actors, r.Seconds)
 	t.row("Network", "encrypted UDP on loopback, %v%% loss each way, %v ms added to a round trip", r.LossPct, r.LatencyMs)
 	if r.Scheduler != "" {
 		t.row("Scheduler", "%s", r.Scheduler)

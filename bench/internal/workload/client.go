@@ -16,10 +16,10 @@ type Clients struct {
 	// That lacks the player state, whose arrivals its clients then acknowledge, report as
 	// unknown and skip: a thousand clients would otherwise hold a million actors.
 	Game, SkimGame *actors.Game
+	Workload       Workload
 	Counts         ClientCounts
 
-	workload Workload
-	now      func() time.Time
+	now func() time.Time
 	// movers holds the decoding clients' copies of the bodies that move.
 	movers map[*replica]struct{}
 	// stalest is the longest wait of any of them that has ended since the last call of Stalest.
@@ -36,7 +36,7 @@ type ClientCounts struct {
 
 // NewClients returns the clients' side, which times updates by a clock.
 func NewClients(w Workload, now func() time.Time) (c *Clients, err error) {
-	c = &Clients{workload: w, now: now, movers: map[*replica]struct{}{}}
+	c = &Clients{Workload: w, now: now, movers: map[*replica]struct{}{}}
 	shared := actors.Parts{
 		benchpb.SeatClass(func() *pilot { return &pilot{clients: c, axes: benchpb.Axes{X: 45, Y: -28}} }),
 		benchpb.HeraldClass(func() *listener { return &listener{counts: &c.Counts} }),
@@ -66,7 +66,7 @@ type pilot struct {
 	axes    benchpb.Axes
 }
 
-func (p *pilot) BeginPlay(ctx *actors.Context) { ctx.SetTicking(!p.clients.workload.Quiet) }
+func (p *pilot) BeginPlay(ctx *actors.Context) { ctx.SetTicking(!p.clients.Workload.Quiet) }
 
 func (p *pilot) Tick(ctx *actors.Context) {
 	player, _ := ctx.OwningPlayer()
@@ -85,7 +85,7 @@ type replica struct {
 
 func (r *replica) BeginPlay(ctx *actors.Context) {
 	c := r.clients
-	if i, _ := strconv.Atoi(strings.TrimPrefix(r.State.Name, namePrefix)); i < c.workload.Movers {
+	if i, _ := strconv.Atoi(strings.TrimPrefix(r.State.Name, namePrefix)); i < c.Workload.Movers {
 		r.updated, c.movers[r] = c.now(), struct{}{}
 		c.stalest = max(c.stalest, r.overdue(ctx))
 	}
@@ -96,7 +96,7 @@ func (r *replica) BeginPlay(ctx *actors.Context) {
 func (r *replica) overdue(ctx *actors.Context) time.Duration {
 	for _, player := range ctx.Players() {
 		if pawn, ok := ctx.Read(player.Pawn); ok {
-			within := r.clients.workload.Sight - pawn.Position.Sub(ctx.Position()).Length()
+			within := r.clients.Workload.Sight - pawn.Position.Sub(ctx.Position()).Length()
 			return time.Duration(max(within, 0) / (2 * speed) * float64(time.Second))
 		}
 	}

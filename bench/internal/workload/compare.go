@@ -106,14 +106,17 @@ func (s *Server) Diff(match *world.World, view View) ([]string, error) {
 	return diffs, nil
 }
 
-// inSight returns the bodies that a player's pawn sees, itself among them.
+// inSight returns the bodies that a player's pawn sees, itself among them. In a quiet match that is all.
 func (s *Server) inSight(ctx *actors.Context, id actors.PlayerID) []benchpb.BodyRef {
+	if s.workload.Quiet {
+		return benchpb.AllBody(ctx)
+	}
 	player, _ := ctx.Player(id)
 	pawn, ok := readBody(ctx, player.Pawn)
 	if !ok {
 		return nil
 	}
-	radius := 2*s.workload.Side + 1
+	radius := 2 * s.workload.Side
 	if sight := s.workload.Sight; sight > 0 {
 		radius = sight - 4*positionSlack // At the very edge, rounding decides.
 	}

@@ -136,7 +136,7 @@ func (r *rules) stir(ctx *actors.Context) {
 
 // ReceiveClaim gives out the next pawn. A player beyond the workload's clients gets none.
 func (r *rules) ReceiveClaim(ctx *actors.Context, _ *benchpb.Claim) {
-	if r.claimed < r.server.workload.Clients {
+	if w := &r.server.workload; r.claimed < w.Clients && !w.Quiet {
 		_ = ctx.Possess(ctx.Sender(), r.bodies[r.claimed]) // It reports its fault.
 		r.claimed++
 	}

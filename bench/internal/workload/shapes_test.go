@@ -39,13 +39,14 @@ func TestIdle(t *testing.T) {
 	r.Tick(TickRate)
 	before, heard, ticks, hits := r.bodies(), r.game.Counts.Multicasts, r.ticks, int32(0)
 	r.Tick(60 * TickRate)
-	assert.Less(t, r.ticks-ticks, 60*TickRate/10, "the match sleeps")
+	assert.Less(t, r.ticks-ticks, 60, "the match sleeps")
 	for name, body := range r.bodies() {
 		hits += before[name].Health - body.Health
 	}
 	assert.EqualValues(t, 6, hits)
 	assert.EqualValues(t, 2*6, r.game.Counts.Multicasts-heard)
 	assert.Zero(t, r.game.Counts.InputsSent)
+	assert.Zero(t, r.clients[0].Player().Pawn)
 	assert.Zero(t, r.game.Stalest())
 	assert.Len(t, r.look(1).Bodies, 60)
 	r.checkConvergence()
@@ -97,7 +98,7 @@ func TestAMoverThatArrivesDeepInSightIsStale(t *testing.T) {
 	require.Less(t, r.game.Stalest(), 100*time.Millisecond)
 
 	// The clients now expect movers 20 m sooner than the server sends them, and two close at 10 m/s.
-	r.game.workload.Sight += 20
+	r.game.Workload.Sight += 20
 	r.Tick(3 * TickRate)
 	assert.InDelta(t, 2, r.game.Stalest().Seconds(), 0.1)
 }

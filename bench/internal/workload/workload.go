@@ -39,8 +39,8 @@ type Workload struct {
 	Outliers int
 	// PlayerStates gives each player the default player state, which every client has.
 	PlayerStates bool
-	// Quiet means that no actor ticks and no client sends input, and that a hit and a
-	// multicast come every 10 s.
+	// Quiet means that no actor ticks, that no client has a pawn or sends input, and that
+	// a hit and a multicast come every 10 s.
 	Quiet bool
 }
 
@@ -53,6 +53,9 @@ func All() []Workload {
 		{Name: "idle", Matches: 5000, Clients: 2, Actors: 60, Quiet: true},
 	}
 }
+
+// Playing reports whether a client's player has all that the workload gives it.
+func (w Workload) Playing(p actors.Player) bool { return p.Pawn != 0 || w.Quiet && p.Controller != 0 }
 
 // framework returns the classes that both sides have besides the workload's own.
 func (w Workload) framework() actors.Part {

@@ -48,7 +48,7 @@ func play(t *testing.T, w Workload, network emulate.Conditions) *rig {
 	}
 	require.True(t, r.Until(10*time.Second, func() bool {
 		for _, c := range r.clients {
-			if c.Player().Pawn == 0 {
+			if !w.Playing(c.Player()) {
 				return false
 			}
 		}
