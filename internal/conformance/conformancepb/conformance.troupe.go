@@ -405,7 +405,7 @@ func (v CrateView) GetI32() int32 {
 
 // GetI64 returns the property i64.
 func (v CrateView) GetI64() int64 {
-	return v.nums[1]
+	return int64(v.nums[1])
 }
 
 // GetU32 returns the property u32.
@@ -425,7 +425,7 @@ func (v CrateView) GetS32() int32 {
 
 // GetS64 returns the property s64.
 func (v CrateView) GetS64() int64 {
-	return v.nums[5]
+	return int64(v.nums[5])
 }
 
 // GetF32 returns the property f32.
@@ -445,7 +445,7 @@ func (v CrateView) GetSf32() int32 {
 
 // GetSf64 returns the property sf64.
 func (v CrateView) GetSf64() int64 {
-	return v.nums[9]
+	return int64(v.nums[9])
 }
 
 // GetFlag returns the property flag.
@@ -566,15 +566,15 @@ var troupe_conformance_proto_Crate = impl.Binding{
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Crate)
 		out[0] = int64(m.I32)
-		out[1] = m.I64
+		out[1] = int64(m.I64)
 		out[2] = int64(m.U32)
 		out[3] = int64(m.U64)
 		out[4] = int64(m.S32)
-		out[5] = m.S64
+		out[5] = int64(m.S64)
 		out[6] = int64(m.F32)
 		out[7] = int64(m.F64)
 		out[8] = int64(m.Sf32)
-		out[9] = m.Sf64
+		out[9] = int64(m.Sf64)
 		out[10] = impl.FromBool(m.Flag)
 		out[11] = int64(m.Colour)
 		out[12] = impl.FromFloat(m.Single)
@@ -589,7 +589,7 @@ var troupe_conformance_proto_Crate = impl.Binding{
 		case 1:
 			m.I32 = int32(v)
 		case 2:
-			m.I64 = v
+			m.I64 = int64(v)
 		case 3:
 			m.U32 = uint32(v)
 		case 4:
@@ -597,7 +597,7 @@ var troupe_conformance_proto_Crate = impl.Binding{
 		case 5:
 			m.S32 = int32(v)
 		case 6:
-			m.S64 = v
+			m.S64 = int64(v)
 		case 7:
 			m.F32 = uint32(v)
 		case 8:
@@ -605,7 +605,7 @@ var troupe_conformance_proto_Crate = impl.Binding{
 		case 9:
 			m.Sf32 = int32(v)
 		case 10:
-			m.Sf64 = v
+			m.Sf64 = int64(v)
 		case 11:
 			m.Flag = v != 0
 		case 12:

@@ -354,22 +354,22 @@ func (r ThingRef) Read(ctx *actors.Context) (ThingView, bool) {
 
 // GetN returns the property n.
 func (v ThingView) GetN() int64 {
-	return v.nums[0]
+	return int64(v.nums[0])
 }
 
 // GetSecret returns the property secret.
 func (v ThingView) GetSecret() int64 {
-	return v.nums[1]
+	return int64(v.nums[1])
 }
 
 // GetOpening returns the property opening.
 func (v ThingView) GetOpening() int64 {
-	return v.nums[2]
+	return int64(v.nums[2])
 }
 
 // GetPrivate returns the property private.
 func (v ThingView) GetPrivate() int64 {
-	return v.nums[3]
+	return int64(v.nums[3])
 }
 
 // GetBlob returns the property blob.
@@ -506,21 +506,21 @@ var troupe_delivery_proto_Thing = impl.Binding{
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Thing)
-		out[0] = m.N
-		out[1] = m.Secret
-		out[2] = m.Opening
-		out[3] = m.Private
+		out[0] = int64(m.N)
+		out[1] = int64(m.Secret)
+		out[2] = int64(m.Opening)
+		out[3] = int64(m.Private)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Thing); number {
 		case 1:
-			m.N = v
+			m.N = int64(v)
 		case 4:
-			m.Secret = v
+			m.Secret = int64(v)
 		case 5:
-			m.Opening = v
+			m.Opening = int64(v)
 		case 6:
-			m.Private = v
+			m.Private = int64(v)
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -769,7 +769,7 @@ func (r GadgetRef) Read(ctx *actors.Context) (GadgetView, bool) {
 
 // GetCharge returns the property charge.
 func (v GadgetView) GetCharge() int64 {
-	return v.nums[0]
+	return int64(v.nums[0])
 }
 
 type troupe_delivery_proto_Gadget_OnUpReliable interface {
@@ -795,12 +795,12 @@ var troupe_delivery_proto_Gadget = impl.Binding{
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Gadget)
-		out[0] = m.Charge
+		out[0] = int64(m.Charge)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Gadget); number {
 		case 1:
-			m.Charge = v
+			m.Charge = int64(v)
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -898,7 +898,7 @@ func (r SpyRef) Read(ctx *actors.Context) (SpyView, bool) {
 
 // GetN returns the property n.
 func (v SpyView) GetN() int64 {
-	return v.nums[0]
+	return int64(v.nums[0])
 }
 
 var troupe_delivery_proto_Spy = impl.Binding{
@@ -910,12 +910,12 @@ var troupe_delivery_proto_Spy = impl.Binding{
 	Handlers: []impl.Handler{},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Spy)
-		out[0] = m.N
+		out[0] = int64(m.N)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Spy); number {
 		case 1:
-			m.N = v
+			m.N = int64(v)
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -1245,7 +1245,7 @@ func troupe_delivery_proto_encode1Stick(m *Stick, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Tick) != 0 {
-		e.Varint(1, m.Tick)
+		e.Varint(1, uint64(m.Tick))
 	}
 	if len(m.Padding) != 0 {
 		e.Bytes(2, m.Padding)

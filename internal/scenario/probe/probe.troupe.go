@@ -463,17 +463,17 @@ func (r ProbeRef) Read(ctx *actors.Context) (ProbeView, bool) {
 
 // GetA returns the property a.
 func (v ProbeView) GetA() int64 {
-	return v.nums[0]
+	return int64(v.nums[0])
 }
 
 // GetB returns the property b.
 func (v ProbeView) GetB() int64 {
-	return v.nums[1]
+	return int64(v.nums[1])
 }
 
 // GetBoth returns the property both.
 func (v ProbeView) GetBoth() int64 {
-	return v.nums[2]
+	return int64(v.nums[2])
 }
 
 // GetRef returns the property ref.
@@ -483,32 +483,32 @@ func (v ProbeView) GetRef() *troupepb.Ref {
 
 // GetOwnerOnly returns the property owner_only.
 func (v ProbeView) GetOwnerOnly() int64 {
-	return v.nums[4]
+	return int64(v.nums[4])
 }
 
 // GetSkipOwner returns the property skip_owner.
 func (v ProbeView) GetSkipOwner() int64 {
-	return v.nums[5]
+	return int64(v.nums[5])
 }
 
 // GetSimulatedOnly returns the property simulated_only.
 func (v ProbeView) GetSimulatedOnly() int64 {
-	return v.nums[6]
+	return int64(v.nums[6])
 }
 
 // GetAutonomousOnly returns the property autonomous_only.
 func (v ProbeView) GetAutonomousOnly() int64 {
-	return v.nums[7]
+	return int64(v.nums[7])
 }
 
 // GetInitialOnly returns the property initial_only.
 func (v ProbeView) GetInitialOnly() int64 {
-	return v.nums[8]
+	return int64(v.nums[8])
 }
 
 // GetCustom returns the property custom.
 func (v ProbeView) GetCustom() int64 {
-	return v.nums[9]
+	return int64(v.nums[9])
 }
 
 // GetList returns the property list.
@@ -825,39 +825,39 @@ var troupe_probe_proto_Probe = impl.Binding{
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Probe)
-		out[0] = m.A
-		out[1] = m.B
-		out[2] = m.Both
+		out[0] = int64(m.A)
+		out[1] = int64(m.B)
+		out[2] = int64(m.Both)
 		out[3] = int64(m.Ref.GetId())
-		out[4] = m.OwnerOnly
-		out[5] = m.SkipOwner
-		out[6] = m.SimulatedOnly
-		out[7] = m.AutonomousOnly
-		out[8] = m.InitialOnly
-		out[9] = m.Custom
+		out[4] = int64(m.OwnerOnly)
+		out[5] = int64(m.SkipOwner)
+		out[6] = int64(m.SimulatedOnly)
+		out[7] = int64(m.AutonomousOnly)
+		out[8] = int64(m.InitialOnly)
+		out[9] = int64(m.Custom)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Probe); number {
 		case 1:
-			m.A = v
+			m.A = int64(v)
 		case 2:
-			m.B = v
+			m.B = int64(v)
 		case 3:
-			m.Both = v
+			m.Both = int64(v)
 		case 4:
 			m.Ref = actors.Ref(v).Proto()
 		case 8:
-			m.OwnerOnly = v
+			m.OwnerOnly = int64(v)
 		case 9:
-			m.SkipOwner = v
+			m.SkipOwner = int64(v)
 		case 10:
-			m.SimulatedOnly = v
+			m.SimulatedOnly = int64(v)
 		case 11:
-			m.AutonomousOnly = v
+			m.AutonomousOnly = int64(v)
 		case 12:
-			m.InitialOnly = v
+			m.InitialOnly = int64(v)
 		case 13:
-			m.Custom = v
+			m.Custom = int64(v)
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -1541,7 +1541,7 @@ func (r PartRef) Read(ctx *actors.Context) (PartView, bool) {
 
 // GetN returns the property n.
 func (v PartView) GetN() int64 {
-	return v.nums[0]
+	return int64(v.nums[0])
 }
 
 type troupe_probe_proto_Part_OnLocal interface {
@@ -1813,12 +1813,12 @@ var troupe_probe_proto_Part = impl.Binding{
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Part)
-		out[0] = m.N
+		out[0] = int64(m.N)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Part); number {
 		case 1:
-			m.N = v
+			m.N = int64(v)
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -2075,6 +2075,6 @@ func troupe_probe_proto_encode1Ref(m *troupepb.Ref, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Id) != 0 {
-		e.Varint(1, m.Id)
+		e.Varint(1, uint64(m.Id))
 	}
 }

@@ -366,12 +366,12 @@ func (r UnitRef) Read(ctx *actors.Context) (UnitView, bool) {
 
 // GetStamp returns the property stamp.
 func (v UnitView) GetStamp() int64 {
-	return v.nums[0]
+	return int64(v.nums[0])
 }
 
 // GetNumber returns the property number.
 func (v UnitView) GetNumber() int64 {
-	return v.nums[1]
+	return int64(v.nums[1])
 }
 
 // GetStepped returns the property stepped.
@@ -396,12 +396,12 @@ func (v UnitView) GetHealth() int32 {
 
 // GetOwnerNumber returns the property owner_number.
 func (v UnitView) GetOwnerNumber() int64 {
-	return v.nums[6]
+	return int64(v.nums[6])
 }
 
 // GetCustomCleared returns the property custom_cleared.
 func (v UnitView) GetCustomCleared() int64 {
-	return v.nums[7]
+	return int64(v.nums[7])
 }
 
 // GetText returns the property text.
@@ -712,21 +712,21 @@ var troupe_arena_proto_Unit = impl.Binding{
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Unit)
-		out[0] = m.Stamp
-		out[1] = m.Number
+		out[0] = int64(m.Stamp)
+		out[1] = int64(m.Number)
 		e.Quantise(&out[2], 3, float64(m.Stepped), &troupe_arena_proto_steps[0])
 		out[3] = impl.FromFloat(m.Exact)
 		out[4] = int64(m.Friend.GetId())
 		out[5] = int64(m.Health)
-		out[6] = m.OwnerNumber
-		out[7] = m.CustomCleared
+		out[6] = int64(m.OwnerNumber)
+		out[7] = int64(m.CustomCleared)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Unit); number {
 		case 1:
-			m.Stamp = v
+			m.Stamp = int64(v)
 		case 2:
-			m.Number = v
+			m.Number = int64(v)
 		case 3:
 			m.Stepped = float64(troupe_arena_proto_steps[0].Value(v))
 		case 4:
@@ -736,9 +736,9 @@ var troupe_arena_proto_Unit = impl.Binding{
 		case 15:
 			m.Health = int32(v)
 		case 29:
-			m.OwnerNumber = v
+			m.OwnerNumber = int64(v)
 		case 33:
-			m.CustomCleared = v
+			m.CustomCleared = int64(v)
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -1170,12 +1170,12 @@ func (r GearRef) Read(ctx *actors.Context) (GearView, bool) {
 
 // GetSerial returns the property serial.
 func (v GearView) GetSerial() int64 {
-	return v.nums[0]
+	return int64(v.nums[0])
 }
 
 // GetNumber returns the property number.
 func (v GearView) GetNumber() int64 {
-	return v.nums[1]
+	return int64(v.nums[1])
 }
 
 // GetText returns the property text.
@@ -1262,15 +1262,15 @@ var troupe_arena_proto_Gear = impl.Binding{
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Gear)
-		out[0] = m.Serial
-		out[1] = m.Number
+		out[0] = int64(m.Serial)
+		out[1] = int64(m.Number)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Gear); number {
 		case 1:
-			m.Serial = v
+			m.Serial = int64(v)
 		case 2:
-			m.Number = v
+			m.Number = int64(v)
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -1488,7 +1488,7 @@ func troupe_arena_proto_encode1Note(m *Note, e *impl.Encoder) {
 	if m == nil {
 		return
 	}
-	if m.Id != 0 {
+	if int64(m.Id) != 0 {
 		e.Varint(1, uint64(m.Id))
 	}
 	if len(m.Padding) != 0 {

@@ -282,7 +282,7 @@ func (v ForagerView) GetTrail() uint64 {
 
 // GetScore returns the property score.
 func (v ForagerView) GetScore() int64 {
-	return v.nums[1]
+	return int64(v.nums[1])
 }
 
 type troupe_scramble_proto_Forager_OnPoke interface {
@@ -322,14 +322,14 @@ var troupe_scramble_proto_Forager = impl.Binding{
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Forager)
 		out[0] = int64(m.Trail)
-		out[1] = m.Score
+		out[1] = int64(m.Score)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Forager); number {
 		case 1:
 			m.Trail = uint64(v)
 		case 2:
-			m.Score = v
+			m.Score = int64(v)
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -456,7 +456,7 @@ func (r PrizeRef) Read(ctx *actors.Context) (PrizeView, bool) {
 
 // GetWorth returns the property worth.
 func (v PrizeView) GetWorth() int64 {
-	return v.nums[0]
+	return int64(v.nums[0])
 }
 
 // GetWinner returns the property winner.
@@ -485,14 +485,14 @@ var troupe_scramble_proto_Prize = impl.Binding{
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Prize)
-		out[0] = m.Worth
+		out[0] = int64(m.Worth)
 		out[1] = int64(m.Winner.GetId())
 		out[2] = int64(m.Trail)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Prize); number {
 		case 1:
-			m.Worth = v
+			m.Worth = int64(v)
 		case 2:
 			m.Winner = actors.Ref(v).Proto()
 		case 3:
@@ -527,7 +527,7 @@ func troupe_scramble_proto_encode0Gossip(m *Gossip, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Word) != 0 {
-		e.Varint(1, m.Word)
+		e.Varint(1, uint64(m.Word))
 	}
 }
 

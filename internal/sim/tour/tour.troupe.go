@@ -218,7 +218,7 @@ func (r BoardRef) Read(ctx *actors.Context) (BoardView, bool) {
 
 // GetNews returns the property news.
 func (v BoardView) GetNews() int64 {
-	return v.nums[0]
+	return int64(v.nums[0])
 }
 
 type troupe_tour_proto_Board_OnAnnounce interface {
@@ -244,12 +244,12 @@ var troupe_tour_proto_Board = impl.Binding{
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Board)
-		out[0] = m.News
+		out[0] = int64(m.News)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Board); number {
 		case 1:
-			m.News = v
+			m.News = int64(v)
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -702,7 +702,7 @@ func (v RunnerView) GetFuel() float64 {
 
 // GetBruises returns the property bruises.
 func (v RunnerView) GetBruises() int64 {
-	return v.nums[1]
+	return int64(v.nums[1])
 }
 
 // GetThrows returns the property throws.
@@ -773,21 +773,21 @@ var troupe_tour_proto_Runner = impl.Binding{
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Runner)
 		e.Quantise(&out[0], 1, float64(m.Fuel), &troupe_tour_proto_steps[0])
-		out[1] = m.Bruises
+		out[1] = int64(m.Bruises)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Runner); number {
 		case 1:
 			m.Fuel = float64(troupe_tour_proto_steps[0].Value(v))
 		case 3:
-			m.Bruises = v
+			m.Bruises = int64(v)
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
 		switch m := state.(*Runner); number {
 		case 2:
 			for _, v := range m.Throws {
-				e.Varint(2, v)
+				e.Varint(2, uint64(v))
 			}
 		}
 	},
@@ -989,7 +989,7 @@ func troupe_tour_proto_encode0Mark(m *Mark, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Number) != 0 {
-		e.Varint(1, m.Number)
+		e.Varint(1, uint64(m.Number))
 	}
 }
 
@@ -998,13 +998,13 @@ func troupe_tour_proto_encode1Stride(m *Stride, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Player) != 0 {
-		e.Varint(1, m.Player)
+		e.Varint(1, uint64(m.Player))
 	}
 	if int64(m.Pawn) != 0 {
-		e.Varint(2, m.Pawn)
+		e.Varint(2, uint64(m.Pawn))
 	}
 	if int64(m.Tick) != 0 {
-		e.Varint(3, m.Tick)
+		e.Varint(3, uint64(m.Tick))
 	}
 	if v := float64(e.Snap(float64(m.X), &troupe_tour_proto_steps[1])); v != 0 {
 		e.Double(4, v)

@@ -439,7 +439,7 @@ var troupe_soak_proto_Runner = impl.Binding{
 		switch m := state.(*Runner); number {
 		case 2:
 			for _, v := range m.Wounds {
-				e.Varint(2, v)
+				e.Varint(2, uint64(v))
 			}
 		}
 	},

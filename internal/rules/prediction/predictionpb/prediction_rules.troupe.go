@@ -959,7 +959,7 @@ func troupe_prediction_rules_proto_encode1Note(m *Note, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Number) != 0 {
-		e.Varint(1, m.Number)
+		e.Varint(1, uint64(m.Number))
 	}
 }
 
@@ -968,7 +968,7 @@ func troupe_prediction_rules_proto_encode2Aim(m *Aim, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Number) != 0 {
-		e.Varint(1, m.Number)
+		e.Varint(1, uint64(m.Number))
 	}
 	if impl.FromDouble(m.X) != 0 {
 		e.Double(2, m.X)
@@ -992,10 +992,10 @@ func troupe_prediction_rules_proto_encode3Stick(m *Stick, e *impl.Encoder) {
 		e.Double(2, v)
 	}
 	if int64(m.Fire) != 0 {
-		e.Varint(3, m.Fire)
+		e.Varint(3, uint64(m.Fire))
 	}
 	if int64(m.Say) != 0 {
-		e.Varint(4, m.Say)
+		e.Varint(4, uint64(m.Say))
 	}
 	if m.Shoot != nil {
 		if mark, ok := e.Open(5); ok {

@@ -183,27 +183,27 @@ func (r ThingRef) Read(ctx *actors.Context) (ThingView, bool) {
 
 // GetA returns the property a.
 func (v ThingView) GetA() int64 {
-	return v.nums[0]
+	return int64(v.nums[0])
 }
 
 // GetC returns the property c.
 func (v ThingView) GetC() int64 {
-	return v.nums[1]
+	return int64(v.nums[1])
 }
 
 // GetQuiet returns the property quiet.
 func (v ThingView) GetQuiet() int64 {
-	return v.nums[2]
+	return int64(v.nums[2])
 }
 
 // GetAlways returns the property always.
 func (v ThingView) GetAlways() int64 {
-	return v.nums[3]
+	return int64(v.nums[3])
 }
 
 // GetBoth returns the property both.
 func (v ThingView) GetBoth() int64 {
-	return v.nums[4]
+	return int64(v.nums[4])
 }
 
 // GetHealth returns the property health.
@@ -425,26 +425,26 @@ var troupe_state_rules_proto_Thing = impl.Binding{
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Thing)
-		out[0] = m.A
-		out[1] = m.C
-		out[2] = m.Quiet
-		out[3] = m.Always
-		out[4] = m.Both
+		out[0] = int64(m.A)
+		out[1] = int64(m.C)
+		out[2] = int64(m.Quiet)
+		out[3] = int64(m.Always)
+		out[4] = int64(m.Both)
 		out[5] = int64(m.Health)
 		out[6] = int64(m.Target.GetId())
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Thing); number {
 		case 1:
-			m.A = v
+			m.A = int64(v)
 		case 4:
-			m.C = v
+			m.C = int64(v)
 		case 5:
-			m.Quiet = v
+			m.Quiet = int64(v)
 		case 6:
-			m.Always = v
+			m.Always = int64(v)
 		case 7:
-			m.Both = v
+			m.Both = int64(v)
 		case 8:
 			m.Health = int32(v)
 		case 9:
@@ -805,17 +805,17 @@ func (r GearRef) Read(ctx *actors.Context) (GearView, bool) {
 
 // GetLevel returns the property level.
 func (v GearView) GetLevel() int64 {
-	return v.nums[0]
+	return int64(v.nums[0])
 }
 
 // GetFirst returns the property first.
 func (v GearView) GetFirst() int64 {
-	return v.nums[1]
+	return int64(v.nums[1])
 }
 
 // GetBoth returns the property both.
 func (v GearView) GetBoth() int64 {
-	return v.nums[2]
+	return int64(v.nums[2])
 }
 
 // GetSecret returns the property secret.
@@ -884,18 +884,18 @@ var troupe_state_rules_proto_Gear = impl.Binding{
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Gear)
-		out[0] = m.Level
-		out[1] = m.First
-		out[2] = m.Both
+		out[0] = int64(m.Level)
+		out[1] = int64(m.First)
+		out[2] = int64(m.Both)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Gear); number {
 		case 1:
-			m.Level = v
+			m.Level = int64(v)
 		case 3:
-			m.First = v
+			m.First = int64(v)
 		case 4:
-			m.Both = v
+			m.Both = int64(v)
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -1055,7 +1055,7 @@ func (r BrainRef) Read(ctx *actors.Context) (BrainView, bool) {
 
 // GetPlan returns the property plan.
 func (v BrainView) GetPlan() int64 {
-	return v.nums[0]
+	return int64(v.nums[0])
 }
 
 var troupe_state_rules_proto_Brain = impl.Binding{
@@ -1067,12 +1067,12 @@ var troupe_state_rules_proto_Brain = impl.Binding{
 	Handlers: []impl.Handler{},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Brain)
-		out[0] = m.Plan
+		out[0] = int64(m.Plan)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Brain); number {
 		case 1:
-			m.Plan = v
+			m.Plan = int64(v)
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -1226,7 +1226,7 @@ func (r RockRef) Read(ctx *actors.Context) (RockView, bool) {
 
 // GetN returns the property n.
 func (v RockView) GetN() int64 {
-	return v.nums[0]
+	return int64(v.nums[0])
 }
 
 var troupe_state_rules_proto_Rock = impl.Binding{
@@ -1238,12 +1238,12 @@ var troupe_state_rules_proto_Rock = impl.Binding{
 	Handlers: []impl.Handler{},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Rock)
-		out[0] = m.N
+		out[0] = int64(m.N)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Rock); number {
 		case 1:
-			m.N = v
+			m.N = int64(v)
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
@@ -2126,10 +2126,10 @@ func troupe_state_rules_proto_encode0Pair(m *Pair, e *impl.Encoder) {
 	if m == nil {
 		return
 	}
-	if m.X != 0 {
+	if int64(m.X) != 0 {
 		e.Varint(1, uint64(m.X))
 	}
-	if m.Y != 0 {
+	if int64(m.Y) != 0 {
 		e.Varint(2, uint64(m.Y))
 	}
 }
@@ -2139,7 +2139,7 @@ func troupe_state_rules_proto_encode1Ref(m *troupepb.Ref, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Id) != 0 {
-		e.Varint(1, m.Id)
+		e.Varint(1, uint64(m.Id))
 	}
 }
 

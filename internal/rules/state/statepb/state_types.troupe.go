@@ -105,7 +105,7 @@ func (v ZooView) GetOneInt32() int32 {
 
 // GetOneInt64 returns the property one_int64.
 func (v ZooView) GetOneInt64() int64 {
-	return v.nums[3]
+	return int64(v.nums[3])
 }
 
 // GetOneUint32 returns the property one_uint32.
@@ -125,7 +125,7 @@ func (v ZooView) GetOneSint32() int32 {
 
 // GetOneSint64 returns the property one_sint64.
 func (v ZooView) GetOneSint64() int64 {
-	return v.nums[7]
+	return int64(v.nums[7])
 }
 
 // GetOneFixed32 returns the property one_fixed32.
@@ -145,7 +145,7 @@ func (v ZooView) GetOneSfixed32() int32 {
 
 // GetOneSfixed64 returns the property one_sfixed64.
 func (v ZooView) GetOneSfixed64() int64 {
-	return v.nums[11]
+	return int64(v.nums[11])
 }
 
 // GetOneBool returns the property one_bool.
@@ -165,7 +165,7 @@ func (v ZooView) GetRef() *troupepb.Ref {
 
 // GetLast returns the property last.
 func (v ZooView) GetLast() int64 {
-	return v.nums[15]
+	return int64(v.nums[15])
 }
 
 // GetOneString returns the property one_string.
@@ -757,19 +757,19 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		out[0] = impl.FromDouble(m.OneDouble)
 		out[1] = impl.FromFloat(m.OneFloat)
 		out[2] = int64(m.OneInt32)
-		out[3] = m.OneInt64
+		out[3] = int64(m.OneInt64)
 		out[4] = int64(m.OneUint32)
 		out[5] = int64(m.OneUint64)
 		out[6] = int64(m.OneSint32)
-		out[7] = m.OneSint64
+		out[7] = int64(m.OneSint64)
 		out[8] = int64(m.OneFixed32)
 		out[9] = int64(m.OneFixed64)
 		out[10] = int64(m.OneSfixed32)
-		out[11] = m.OneSfixed64
+		out[11] = int64(m.OneSfixed64)
 		out[12] = impl.FromBool(m.OneBool)
 		out[13] = int64(m.OneColour)
 		out[14] = int64(m.Ref.GetId())
-		out[15] = m.Last
+		out[15] = int64(m.Last)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Zoo); number {
@@ -780,7 +780,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 3:
 			m.OneInt32 = int32(v)
 		case 4:
-			m.OneInt64 = v
+			m.OneInt64 = int64(v)
 		case 5:
 			m.OneUint32 = uint32(v)
 		case 6:
@@ -788,7 +788,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 7:
 			m.OneSint32 = int32(v)
 		case 8:
-			m.OneSint64 = v
+			m.OneSint64 = int64(v)
 		case 9:
 			m.OneFixed32 = uint32(v)
 		case 10:
@@ -796,7 +796,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 11:
 			m.OneSfixed32 = int32(v)
 		case 12:
-			m.OneSfixed64 = v
+			m.OneSfixed64 = int64(v)
 		case 13:
 			m.OneBool = v != 0
 		case 16:
@@ -804,7 +804,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 76:
 			m.Ref = actors.Ref(v).Proto()
 		case 536870911:
-			m.Last = v
+			m.Last = int64(v)
 		}
 	},
 	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
@@ -839,7 +839,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 			}
 		case 22:
 			if m.MaybeUint64 != nil {
-				e.Varint(22, m.GetMaybeUint64())
+				e.Varint(22, uint64(m.GetMaybeUint64()))
 			}
 		case 23:
 			if m.MaybeSint32 != nil {
@@ -847,15 +847,15 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 			}
 		case 24:
 			if m.MaybeSint64 != nil {
-				e.Zigzag(24, m.GetMaybeSint64())
+				e.Zigzag(24, int64(m.GetMaybeSint64()))
 			}
 		case 25:
 			if m.MaybeFixed32 != nil {
-				e.Fixed32(25, m.GetMaybeFixed32())
+				e.Fixed32(25, uint32(m.GetMaybeFixed32()))
 			}
 		case 26:
 			if m.MaybeFixed64 != nil {
-				e.Fixed64(26, m.GetMaybeFixed64())
+				e.Fixed64(26, uint64(m.GetMaybeFixed64()))
 			}
 		case 27:
 			if m.MaybeSfixed32 != nil {
@@ -903,7 +903,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 			}
 		case 38:
 			for _, v := range m.ListUint64 {
-				e.Varint(38, v)
+				e.Varint(38, uint64(v))
 			}
 		case 39:
 			for _, v := range m.ListSint32 {
@@ -911,15 +911,15 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 			}
 		case 40:
 			for _, v := range m.ListSint64 {
-				e.Zigzag(40, v)
+				e.Zigzag(40, int64(v))
 			}
 		case 41:
 			for _, v := range m.ListFixed32 {
-				e.Fixed32(41, v)
+				e.Fixed32(41, uint32(v))
 			}
 		case 42:
 			for _, v := range m.ListFixed64 {
-				e.Fixed64(42, v)
+				e.Fixed64(42, uint64(v))
 			}
 		case 43:
 			for _, v := range m.ListSfixed32 {
@@ -972,7 +972,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 52:
 			for _, k := range impl.Keys(m.MapInt64, make([]uint64, 0, 16)) {
 				if entry, ok := e.Open(52); ok {
-					e.Varint(1, k)
+					e.Varint(1, uint64(k))
 					e.Varint(2, uint64(m.MapInt64[k]))
 					e.Close(entry)
 				}
@@ -988,15 +988,15 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 54:
 			for _, k := range impl.Keys(m.MapUint64, make([]int64, 0, 16)) {
 				if entry, ok := e.Open(54); ok {
-					e.Zigzag(1, k)
-					e.Varint(2, m.MapUint64[k])
+					e.Zigzag(1, int64(k))
+					e.Varint(2, uint64(m.MapUint64[k]))
 					e.Close(entry)
 				}
 			}
 		case 55:
 			for _, k := range impl.Keys(m.MapSint32, make([]uint32, 0, 16)) {
 				if entry, ok := e.Open(55); ok {
-					e.Fixed32(1, k)
+					e.Fixed32(1, uint32(k))
 					e.Zigzag(2, int64(m.MapSint32[k]))
 					e.Close(entry)
 				}
@@ -1004,8 +1004,8 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 56:
 			for _, k := range impl.Keys(m.MapSint64, make([]uint64, 0, 16)) {
 				if entry, ok := e.Open(56); ok {
-					e.Fixed64(1, k)
-					e.Zigzag(2, m.MapSint64[k])
+					e.Fixed64(1, uint64(k))
+					e.Zigzag(2, int64(m.MapSint64[k]))
 					e.Close(entry)
 				}
 			}
@@ -1013,7 +1013,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 			for _, k := range impl.Keys(m.MapFixed32, make([]int32, 0, 16)) {
 				if entry, ok := e.Open(57); ok {
 					e.Fixed32(1, uint32(k))
-					e.Fixed32(2, m.MapFixed32[k])
+					e.Fixed32(2, uint32(m.MapFixed32[k]))
 					e.Close(entry)
 				}
 			}
@@ -1021,7 +1021,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 			for _, k := range impl.Keys(m.MapFixed64, make([]int64, 0, 16)) {
 				if entry, ok := e.Open(58); ok {
 					e.Fixed64(1, uint64(k))
-					e.Fixed64(2, m.MapFixed64[k])
+					e.Fixed64(2, uint64(m.MapFixed64[k]))
 					e.Close(entry)
 				}
 			}
@@ -1068,7 +1068,7 @@ var troupe_state_types_proto_Zoo = impl.Binding{
 		case 64:
 			for _, k := range impl.Keys(m.MapColour, make([]uint64, 0, 16)) {
 				if entry, ok := e.Open(64); ok {
-					e.Varint(1, k)
+					e.Varint(1, uint64(k))
 					e.Varint(2, uint64(m.MapColour[k]))
 					e.Close(entry)
 				}
@@ -1423,7 +1423,7 @@ func troupe_state_types_proto_encode1Ref(m *troupepb.Ref, e *impl.Encoder) {
 		return
 	}
 	if int64(m.Id) != 0 {
-		e.Varint(1, m.Id)
+		e.Varint(1, uint64(m.Id))
 	}
 }
 
@@ -1431,7 +1431,7 @@ func troupe_state_types_proto_encode2Timestamp(m *timestamppb.Timestamp, e *impl
 	if m == nil {
 		return
 	}
-	if m.Seconds != 0 {
+	if int64(m.Seconds) != 0 {
 		e.Varint(1, uint64(m.Seconds))
 	}
 	if int64(m.Nanos) != 0 {
@@ -1443,7 +1443,7 @@ func troupe_state_types_proto_encode3Duration(m *durationpb.Duration, e *impl.En
 	if m == nil {
 		return
 	}
-	if m.Seconds != 0 {
+	if int64(m.Seconds) != 0 {
 		e.Varint(1, uint64(m.Seconds))
 	}
 	if int64(m.Nanos) != 0 {
@@ -1501,31 +1501,31 @@ func troupe_state_types_proto_encode7Values(m *Values, e *impl.Encoder) {
 	if int64(m.OneInt32) != 0 {
 		e.Varint(3, uint64(m.OneInt32))
 	}
-	if m.OneInt64 != 0 {
+	if int64(m.OneInt64) != 0 {
 		e.Varint(4, uint64(m.OneInt64))
 	}
 	if int64(m.OneUint32) != 0 {
 		e.Varint(5, uint64(m.OneUint32))
 	}
 	if int64(m.OneUint64) != 0 {
-		e.Varint(6, m.OneUint64)
+		e.Varint(6, uint64(m.OneUint64))
 	}
 	if int64(m.OneSint32) != 0 {
 		e.Zigzag(7, int64(m.OneSint32))
 	}
-	if m.OneSint64 != 0 {
-		e.Zigzag(8, m.OneSint64)
+	if int64(m.OneSint64) != 0 {
+		e.Zigzag(8, int64(m.OneSint64))
 	}
 	if int64(m.OneFixed32) != 0 {
-		e.Fixed32(9, m.OneFixed32)
+		e.Fixed32(9, uint32(m.OneFixed32))
 	}
 	if int64(m.OneFixed64) != 0 {
-		e.Fixed64(10, m.OneFixed64)
+		e.Fixed64(10, uint64(m.OneFixed64))
 	}
 	if int64(m.OneSfixed32) != 0 {
 		e.Fixed32(11, uint32(m.OneSfixed32))
 	}
-	if m.OneSfixed64 != 0 {
+	if int64(m.OneSfixed64) != 0 {
 		e.Fixed64(12, uint64(m.OneSfixed64))
 	}
 	if impl.FromBool(m.OneBool) != 0 {
@@ -1556,19 +1556,19 @@ func troupe_state_types_proto_encode7Values(m *Values, e *impl.Encoder) {
 		e.Varint(21, uint64(m.GetMaybeUint32()))
 	}
 	if m.MaybeUint64 != nil {
-		e.Varint(22, m.GetMaybeUint64())
+		e.Varint(22, uint64(m.GetMaybeUint64()))
 	}
 	if m.MaybeSint32 != nil {
 		e.Zigzag(23, int64(m.GetMaybeSint32()))
 	}
 	if m.MaybeSint64 != nil {
-		e.Zigzag(24, m.GetMaybeSint64())
+		e.Zigzag(24, int64(m.GetMaybeSint64()))
 	}
 	if m.MaybeFixed32 != nil {
-		e.Fixed32(25, m.GetMaybeFixed32())
+		e.Fixed32(25, uint32(m.GetMaybeFixed32()))
 	}
 	if m.MaybeFixed64 != nil {
-		e.Fixed64(26, m.GetMaybeFixed64())
+		e.Fixed64(26, uint64(m.GetMaybeFixed64()))
 	}
 	if m.MaybeSfixed32 != nil {
 		e.Fixed32(27, uint32(m.GetMaybeSfixed32()))
@@ -1604,19 +1604,19 @@ func troupe_state_types_proto_encode7Values(m *Values, e *impl.Encoder) {
 		e.Varint(37, uint64(v))
 	}
 	for _, v := range m.ListUint64 {
-		e.Varint(38, v)
+		e.Varint(38, uint64(v))
 	}
 	for _, v := range m.ListSint32 {
 		e.Zigzag(39, int64(v))
 	}
 	for _, v := range m.ListSint64 {
-		e.Zigzag(40, v)
+		e.Zigzag(40, int64(v))
 	}
 	for _, v := range m.ListFixed32 {
-		e.Fixed32(41, v)
+		e.Fixed32(41, uint32(v))
 	}
 	for _, v := range m.ListFixed64 {
-		e.Fixed64(42, v)
+		e.Fixed64(42, uint64(v))
 	}
 	for _, v := range m.ListSfixed32 {
 		e.Fixed32(43, uint32(v))
@@ -1659,7 +1659,7 @@ func troupe_state_types_proto_encode7Values(m *Values, e *impl.Encoder) {
 	}
 	for _, k := range impl.Keys(m.MapInt64, make([]uint64, 0, 16)) {
 		if entry, ok := e.Open(52); ok {
-			e.Varint(1, k)
+			e.Varint(1, uint64(k))
 			e.Varint(2, uint64(m.MapInt64[k]))
 			e.Close(entry)
 		}
@@ -1673,36 +1673,36 @@ func troupe_state_types_proto_encode7Values(m *Values, e *impl.Encoder) {
 	}
 	for _, k := range impl.Keys(m.MapUint64, make([]int64, 0, 16)) {
 		if entry, ok := e.Open(54); ok {
-			e.Zigzag(1, k)
-			e.Varint(2, m.MapUint64[k])
+			e.Zigzag(1, int64(k))
+			e.Varint(2, uint64(m.MapUint64[k]))
 			e.Close(entry)
 		}
 	}
 	for _, k := range impl.Keys(m.MapSint32, make([]uint32, 0, 16)) {
 		if entry, ok := e.Open(55); ok {
-			e.Fixed32(1, k)
+			e.Fixed32(1, uint32(k))
 			e.Zigzag(2, int64(m.MapSint32[k]))
 			e.Close(entry)
 		}
 	}
 	for _, k := range impl.Keys(m.MapSint64, make([]uint64, 0, 16)) {
 		if entry, ok := e.Open(56); ok {
-			e.Fixed64(1, k)
-			e.Zigzag(2, m.MapSint64[k])
+			e.Fixed64(1, uint64(k))
+			e.Zigzag(2, int64(m.MapSint64[k]))
 			e.Close(entry)
 		}
 	}
 	for _, k := range impl.Keys(m.MapFixed32, make([]int32, 0, 16)) {
 		if entry, ok := e.Open(57); ok {
 			e.Fixed32(1, uint32(k))
-			e.Fixed32(2, m.MapFixed32[k])
+			e.Fixed32(2, uint32(m.MapFixed32[k]))
 			e.Close(entry)
 		}
 	}
 	for _, k := range impl.Keys(m.MapFixed64, make([]int64, 0, 16)) {
 		if entry, ok := e.Open(58); ok {
 			e.Fixed64(1, uint64(k))
-			e.Fixed64(2, m.MapFixed64[k])
+			e.Fixed64(2, uint64(m.MapFixed64[k]))
 			e.Close(entry)
 		}
 	}
@@ -1743,7 +1743,7 @@ func troupe_state_types_proto_encode7Values(m *Values, e *impl.Encoder) {
 	}
 	for _, k := range impl.Keys(m.MapColour, make([]uint64, 0, 16)) {
 		if entry, ok := e.Open(64); ok {
-			e.Varint(1, k)
+			e.Varint(1, uint64(k))
 			e.Varint(2, uint64(m.MapColour[k]))
 			e.Close(entry)
 		}
