@@ -86,7 +86,7 @@ type serverSample struct {
 
 type driverSample struct {
 	workload.ClientCounts
-	// Playing counts the clients that are in their match, with a pawn if the workload has any.
+	// Playing counts the clients that have finished joining, up to the first that has not.
 	Playing int
 	// LateP99 is of the clients' updates since the last sample, and Stalest of their movers.
 	LateP99, Stalest time.Duration

@@ -3,6 +3,7 @@ package harness
 import (
 	"go.uber.org/zap"
 
+	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/bench/internal/workload"
 	"github.com/troupe-net/troupe/world/client"
 )
@@ -24,7 +25,9 @@ type player interface {
 type roster struct {
 	game *workload.Clients
 	// all is in the order of joining, with nil for each that has not connected.
-	all             []player
+	all []player
+	// playing counts those at its start that have finished joining.
+	playing         int
 	disconnects     int
 	firstDisconnect string
 }
@@ -64,10 +67,24 @@ func (r *roster) look(index int) (view workload.View) {
 
 func (r *roster) describe() driverSample {
 	out := driverSample{ClientCounts: r.game.Counts, Stalest: r.game.Stalest(), Disconnects: r.disconnects, FirstDisconnect: r.firstDisconnect}
-	for _, p := range r.all {
-		if c, ok := p.(*client.Client); p != nil && (!ok || r.game.Workload.Playing(c.Player())) {
-			out.Playing++
-		}
+	for r.playing < len(r.all) && r.plays(r.playing) {
+		r.playing++
 	}
+	out.Playing = r.playing
 	return out
+}
+
+// plays reports whether a client has finished joining. Under a small budget, the player
+// states of a crowd take seconds to arrive.
+func (r *roster) plays(index int) bool {
+	w := r.game.Workload
+	c, ok := r.all[index].(*client.Client)
+	if !ok {
+		return r.all[index] != nil
+	}
+	states := w.Clients
+	if w.PlayerStates && index%decodeEvery == 0 {
+		_ = c.Do(func(ctx *actors.Context) { states = len(ctx.PlayerStates()) }) // One that has ended is counted as lost.
+	}
+	return w.Playing(c.Player()) && states == w.Clients
 }
