@@ -31,7 +31,7 @@ func embeds[B any](behaviour any) (b B, ok bool) {
 	for i := 0; v.Kind() == reflect.Struct && i < v.NumField() && !ok; i++ {
 		if f := reflect.Indirect(v.Field(i)); v.Type().Field(i).Anonymous && f.Kind() == reflect.Struct {
 			inner := reflect.NewAt(f.Type(), f.Addr().UnsafePointer()).Interface() // The field may be unexported.
-			if b, ok = is[B](inner); !ok && v.Field(i).Kind() == reflect.Struct { // Pointers could lead in a circle.
+			if b, ok = is[B](inner); !ok && v.Field(i).Kind() == reflect.Struct {  // Pointers could lead in a circle.
 				b, ok = embeds[B](inner)
 			}
 		}
