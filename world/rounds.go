@@ -133,7 +133,7 @@ func (w *World) launch(e *entity) {
 	case len(inbox) > n: // Vital mail has come on top.
 		inbox, e.inbox = inbox[:n], inbox[n:]
 		w.wake(e)
-	case cap(inbox) > 2*sched.Resting:
+	case cap(inbox) > 2*sched.Resting || !e.published: // Most actors never get mail after their first.
 		e.inbox = nil
 	default:
 		e.inbox = inbox[:0]

@@ -27,7 +27,7 @@ type Part struct {
 	// known is what OnRep handlers have been told. On a client that is the
 	// server's last values, laid out as in the server's class.
 	known   *frame.Part
-	history history
+	history *history // Nil on the server.
 	// refs holds the targets of a replica's notifying references, by field index.
 	refs map[int][]uint64
 }
@@ -38,7 +38,9 @@ func merge(data []byte, into proto.Message) error {
 }
 
 func (p *Part) construct(in *Instance, class *Class, args proto.Message) {
-	p.in, p.class = in, class
+	if p.in, p.class = in, class; !in.OnServer() {
+		p.history = new(history)
+	}
 	if args == nil && class.SpawnArgs != nil {
 		args = class.newMessage(class.SpawnArgs)
 	}

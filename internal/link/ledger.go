@@ -81,7 +81,7 @@ func (l *ledger) add(r *record) {
 }
 
 func (l *ledger) recycle(r *record) {
-	const maxFree = 8
+	const maxFree = 4
 	if len(l.free) < maxFree {
 		clear(r.pieces)
 		clear(r.blocks)

@@ -21,7 +21,7 @@ type Mailbox struct {
 	queue     []letter
 	next      int
 	scheduled bool
-	first     [2]letter // The queue's memory until it grows.
+	first     [3]letter // The queue's memory until it grows. An actor's first turn is three letters.
 
 	limit      int
 	resting    int // The most room that it keeps while empty.
@@ -109,7 +109,7 @@ func (m *Mailbox) take() (l letter, ok bool) {
 	} else {
 		m.queue, m.next, m.scheduled = m.queue[:0], 0, false
 		if cap(m.queue) > m.resting {
-			m.first = [2]letter{}
+			clear(m.first[:])
 			m.queue = m.first[:0]
 		}
 	}
