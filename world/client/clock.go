@@ -169,7 +169,10 @@ func (c *clock) advance(now time.Time, r reading) (tick uint64, jumped bool) {
 // steer moves a hand towards where it should be, or jumps there if it is far behind.
 func steer(hand, target moment, elapsed, pace float64, stalled bool) (_ moment, jumped bool) {
 	if behind := target.minus(hand); stalled || behind > maxCatchUp {
-		return hand.plus(max(behind, 0)), true
+		if behind > 0 {
+			hand = target // Adding the distance would round a long jump.
+		}
+		return hand, true
 	}
 	off, gain := target.minus(hand)-elapsed*pace, dawdle
 	if off > 0 {

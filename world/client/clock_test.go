@@ -268,3 +268,11 @@ func TestAMomentLosesNoPrecisionInALongMatch(t *testing.T) {
 	assert.Equal(t, -2.875, start.plus(-2.875).minus(start))
 	assert.Equal(t, moment{}, moment{whole: 1}.plus(-5), "it stops at zero")
 }
+
+func TestTheClockStartsInPlaceInALongMatch(t *testing.T) {
+	const heard = 1<<60 + 71
+	c := clock{rate: 30, delay: 3}
+	c.advance(instant(0), reading{heard: heard, heardAt: instant(0)})
+	assert.Equal(t, moment{heard + 1, 0.25}, c.ahead)
+	assert.Equal(t, moment{whole: heard - 3}, c.view)
+}
