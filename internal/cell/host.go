@@ -72,7 +72,8 @@ type Uplink interface {
 	// Display returns where the client shows an actor, and whether it does.
 	Display(id uint64) (geom.Transform, bool)
 	// Foreseen returns the actor that already stands for a step's spawn, or 0.
-	Foreseen(origin frame.Origin, class *Class) uint64
+	// rank counts the step's earlier spawns of the class.
+	Foreseen(origin frame.Origin, class *Class, rank int) uint64
 	// Reconciled says that a predicted pawn was compared with the server's, which
 	// had made a number of spawns, and whether its later steps were run again.
 	Reconciled(pawn *Instance, spawns uint64, replayed bool)

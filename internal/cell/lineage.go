@@ -82,8 +82,10 @@ func (in *Instance) Spawn(class *Class, init func(proto.Message), b Birth) uint6
 	if class.Defaults.Replicates {
 		origin = in.nextOrigin()
 	}
+	rank := 0
 	if origin.Number != 0 && !in.OnServer() {
-		if id := in.env.Uplink.Foreseen(origin, class); id != 0 {
+		rank = in.replica.prediction.nextRank(class)
+		if id := in.env.Uplink.Foreseen(origin, class, rank); id != 0 {
 			return id
 		}
 	} else if in.replaying {
@@ -118,7 +120,7 @@ func (in *Instance) Spawn(class *Class, init func(proto.Message), b Birth) uint6
 	_, _ = child.SetPosition(b.Transform.Position), child.SetRotation(b.Transform.Rotation) // Each reports its fault.
 	child.Capture()
 	in.relate(child.id, b.Owner, class.Class)
-	in.out.Effects = append(in.out.Effects, Spawn{child, b.Owner}) // Even a replay can find a spawn that is new.
+	in.out.Effects = append(in.out.Effects, Spawn{child, b.Owner, rank}) // Even a replay can find a spawn that is new.
 	return child.id
 }
 

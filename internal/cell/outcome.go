@@ -38,6 +38,8 @@ type (
 	Spawn struct {
 		Instance *Instance
 		Owner    uint64
+		// Rank counts the earlier spawns of its class in a client's step.
+		Rank int
 	}
 	// Destroy ends another actor.
 	Destroy struct{ Actor uint64 }

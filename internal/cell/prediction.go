@@ -37,6 +37,17 @@ type prediction struct {
 	// input is for the step of the tick inputAt.
 	input   []byte
 	inputAt uint64
+	// spawned counts the spawns of the running step.
+	spawned map[*Class]int
+}
+
+// nextRank counts a spawn, and returns how many of its class the running step made before.
+func (p *prediction) nextRank(class *Class) int {
+	if p.spawned == nil {
+		p.spawned = map[*Class]int{}
+	}
+	p.spawned[class]++
+	return p.spawned[class] - 1
 }
 
 // record is one step: what went in, and what came out.
@@ -127,6 +138,7 @@ func (in *Instance) advance(r record) {
 	in.blankInput()
 	_ = merge(r.input, in.input) // This side encoded it.
 	in.tick, in.caller = r.tick, caller{player: in.OwningPlayer(), age: r.view}
+	clear(p.spawned)
 	in.step()
 	r.state = in.captured()
 	p.records, p.last, p.stepped = append(p.records, r), r.state, r.tick

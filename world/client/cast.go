@@ -161,7 +161,7 @@ func (c *Client) spawn(x cell.Spawn) {
 		c.add(in).owner = x.Owner
 		c.post(cell.Post{To: in.ID(), Header: &mailpb.Begin{}})
 		if origin := in.Provenance().Origin; origin.Number != 0 {
-			c.foreseen = append(c.foreseen, &foresight{Origin: origin, class: class, id: in.ID()})
+			c.foreseen = append(c.foreseen, &foresight{Origin: origin, class: class, rank: x.Rank, id: in.ID()})
 		}
 	}
 }

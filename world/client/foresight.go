@@ -16,6 +16,8 @@ import (
 type foresight struct {
 	frame.Origin
 	class *cell.Class
+	// rank tells a stand-in from the others of its class and step.
+	rank int
 	// id is the client's stand-in, or once that has arrived the server's actor.
 	id      uint64
 	arrived bool
@@ -79,11 +81,13 @@ func (c *Client) dismiss(f *foresight) {
 	}
 }
 
-func (u *uplink) Foreseen(origin frame.Origin, class *cell.Class) uint64 {
+func (u *uplink) Foreseen(origin frame.Origin, class *cell.Class, rank int) uint64 {
 	if f := u.findForeseen(origin.Pawn, func(f *foresight) bool { return f.arrived && f.Number == origin.Number }); f != nil {
 		return f.id
 	}
-	f := u.findForeseen(origin.Pawn, func(f *foresight) bool { return !f.arrived && !f.claimed && f.Tick == origin.Tick && f.class == class })
+	f := u.findForeseen(origin.Pawn, func(f *foresight) bool {
+		return !f.arrived && !f.claimed && f.Tick == origin.Tick && f.class == class && f.rank == rank
+	})
 	if f == nil {
 		return 0
 	}

@@ -286,6 +286,24 @@ func TestT8_SeveralSpawnsOfOneStepAreEachReplaced(t *testing.T) {
 	})
 }
 
+func TestT8_AReplayMakesAnewJustTheStandInWhosePlaceWasTaken(t *testing.T) {
+	m := start(t, clean(300*ms))
+	ann := m.join("ann")
+	twoBarrels := func(ctx *actors.Context, r *runner, input *pb.Stick) {
+		if input.Fire == 1 {
+			r.fire(ctx, 2)
+		}
+	}
+	ann.afterStep = twoBarrels
+	m.server.afterStep = func(ctx *actors.Context, r *runner, _ *pb.Stick) {
+		r.fire(ctx, 3)
+		m.server.afterStep = twoBarrels
+	}
+	ann.once(&pb.Stick{Fire: 1})
+	m.sky(ann).clear()
+	assert.Equal(t, map[uint64][]actors.Reason{1: {reasons.Confirmed, reasons.Confirmed}, 2: {reasons.Confirmed}}, ann.endings())
+}
+
 func TestT8_AStandInThatEndsBeforeTheServersActorArrivesIsNotShownAgain(t *testing.T) {
 	for _, fuse := range []int32{1, 3, 6} {
 		each(t, []setup{clean(300 * ms), clean(300 * ms).at(60), rough(1), rough(2)}, func(t *testing.T, m *match, ann *player) {
