@@ -86,6 +86,13 @@ func (g game) playSeeds(t *testing.T, first, count uint64) {
 	}
 }
 
+// The default seeds do not reach this order of events.
+func TestT8_AnActorThatOvertakesItsPawnsStatesIsNotSpawnedAgain(t *testing.T) {
+	s := newTrial(t, 9681, *storyFlag)
+	simulateTour(s)
+	assert.Empty(t, s.failure)
+}
+
 func TestASeedReplaysExactly(t *testing.T) {
 	for _, g := range games() {
 		for seed := uint64(1); seed <= 12; seed++ {

@@ -88,11 +88,15 @@ func (u *uplink) Foreseen(origin frame.Origin, class *cell.Class, rank int) uint
 	f := u.findForeseen(origin.Pawn, func(f *foresight) bool {
 		return !f.arrived && !f.claimed && f.Tick == origin.Tick && f.class == class && f.rank == rank
 	})
-	if f == nil {
-		return 0
+	if f != nil {
+		f.Origin, f.claimed, f.expires = origin, true, 0
+		return f.id
 	}
-	f.Origin, f.claimed, f.expires = origin, true, 0
-	return f.id
+	// The server's actor can overtake the states that would have told the replay its number.
+	if f = u.findForeseen(origin.Pawn, func(f *foresight) bool { return f.arrived && f.Tick == origin.Tick && f.class == class }); f != nil {
+		return f.id
+	}
+	return 0
 }
 
 func (c *cast) findForeseen(pawn uint64, wanted func(*foresight) bool) *foresight {
