@@ -34,7 +34,7 @@ const (
 	Stale Reason = "stale"
 	// TooLarge is a call, input or state above its limit.
 	TooLarge Reason = "too_large"
-	// Saturated is an unreliable call for which the byte budget had no room.
+	// Saturated is an unreliable call, or an input, for which the byte budget had no room.
 	Saturated Reason = "saturated"
 	// BadValue is a number that is not finite or is out of range, or a string that is not UTF-8.
 	BadValue Reason = "bad_value"

@@ -18,6 +18,9 @@ const callShare = 0.75
 // that a small budget still passes a large piece; the debt is carried over.
 type budget struct {
 	bytes, packets, calls bucket
+	// overdraft is what a client's input may spend when bytes is empty, so that
+	// a large call does not hold it up. Its rate leaves the calls a share.
+	overdraft bucket
 	// callBytes is the part of bytes that messages may spend ahead of state.
 	callBytes float64
 	// burst bounds one flush on a path that has lost anything, so that a full
@@ -46,6 +49,7 @@ func (b *budget) refill(now time.Time, share float64, flawed bool) {
 	b.bytes.refill(seconds * share)
 	b.packets.refill(seconds * share)
 	b.calls.refill(seconds * share)
+	b.overdraft.refill(seconds * share)
 	if b.headroom, b.borrowing = b.burst*share, false; !flawed {
 		b.headroom = max(b.headroom, b.bytes.depth)
 	}

@@ -103,10 +103,11 @@ func (c *Client) adopt(lim limits.Limits, tickRate int, now time.Time) {
 	c.configure(lim, tickRate, lim.HeldBytes)
 	pace := func(rate, burst int) bucket { return newBucket(0.9*float64(rate), 0.5*float64(burst)) }
 	c.budget = budget{
-		bytes:   pace(lim.UpBytesPerSecond, lim.UpBurstBytes),
-		packets: pace(lim.UpPacketsPerSecond, lim.UpPacketsPerSecond),
-		calls:   pace(lim.UpCallsPerSecond, lim.UpCallsPerSecond),
-		burst:   float64(lim.UpBurstBytes) / 4, last: now,
+		bytes:     pace(lim.UpBytesPerSecond, lim.UpBurstBytes),
+		overdraft: pace((lim.UpBytesPerSecond+1)/2, lim.UpBurstBytes/8),
+		packets:   pace(lim.UpPacketsPerSecond, lim.UpPacketsPerSecond),
+		calls:     pace(lim.UpCallsPerSecond, lim.UpCallsPerSecond),
+		burst:     float64(lim.UpBurstBytes) / 4, last: now,
 	}
 }
 

@@ -59,10 +59,10 @@ func (c *Client) ackInputs(seq uint64) {
 // in each of a few ticks. Frames of consecutive ticks share an entry.
 func (c *Client) sendInputs() {
 	for _, ch := range c.steered {
-		ch.inputs = slices.DeleteFunc(ch.inputs, func(f inputFrame) bool { return f.tick+inputRepeats <= c.tick || ch.stream.dead })
+		c.pruneInputs(ch)
 		fresh := len(ch.inputs) > 0 && ch.inputs[len(ch.inputs)-1].first == 0
 		ch.check = ch.check && !ch.stream.dead
-		if c.tick == c.repeatedAt && !fresh && !ch.check || !c.budget.packets.open() || !c.budget.bytes.open() {
+		if c.tick == c.repeatedAt && !fresh && !ch.check || !c.budget.packets.open() || !c.budget.bytes.open() && !c.budget.overdraft.open() {
 			continue
 		}
 		if n := len(ch.inputs); ch.check && (n == 0 || ch.inputs[n-1].tick != c.tick) {
@@ -79,6 +79,23 @@ func (c *Client) sendInputs() {
 	}
 	c.repeatedAt = c.tick
 	c.steered = slices.DeleteFunc(c.steered, func(ch *Channel) bool { return len(ch.inputs) == 0 })
+}
+
+// pruneInputs forgets the frames that are too old to send. As the lower half of
+// the byte budget empties, frames are repeated less, which leaves room for new ones.
+func (c *Client) pruneInputs(ch *Channel) {
+	bytes := &c.budget.bytes
+	repeats := uint64(inputRepeats * min(max(2*bytes.tokens/bytes.depth, 0), 1))
+	ch.inputs = slices.DeleteFunc(ch.inputs, func(f inputFrame) bool {
+		if ch.stream.dead || f.first != 0 {
+			return ch.stream.dead || f.tick+repeats <= c.tick
+		}
+		stale := f.tick+inputRepeats <= c.tick
+		if stale && (!bytes.open() || !c.budget.packets.open()) {
+			c.report.Drop(reasons.Saturated, ch.Class.Name, "input")
+		}
+		return stale
+	})
 }
 
 // notePilot keeps track of the channels for which the game may send input.
@@ -120,6 +137,9 @@ func (c *Client) putInput(ch *Channel, frames []inputFrame) {
 	c.room(framing + len(b))
 	c.out.endBunch()
 	c.out.buf = appendBytes(c.out.buf, packetInputs, b)
+	if !c.budget.bytes.open() {
+		c.budget.overdraft.tokens -= float64(framing + len(b))
+	}
 	c.budget.spend(framing + len(b))
 	c.filling.inputs, c.loaded, c.inputAt = true, true, c.now
 	for i := range frames {

@@ -21,7 +21,7 @@ var events = map[reasons.Reason]string{
 	reasons.OutOfReach:      "a call came from out of reach",
 	reasons.Stale:           "something came after its successor",
 	reasons.TooLarge:        "something is too large",
-	reasons.Saturated:       "the byte budget had no room for a call",
+	reasons.Saturated:       "the byte budget had no room for a call or an input",
 	reasons.BadValue:        "a value is not allowed",
 	reasons.Unknown:         "a class or a call is unknown",
 	reasons.NoHandler:       "a message has no handler",
