@@ -62,7 +62,9 @@ func (c *Client) sendInputs() {
 		c.pruneInputs(ch)
 		fresh := len(ch.inputs) > 0 && ch.inputs[len(ch.inputs)-1].first == 0
 		ch.check = ch.check && !ch.stream.dead
-		if c.tick == c.repeatedAt && !fresh && !ch.check || !c.budget.packets.open() || !c.budget.bytes.open() && !c.budget.overdraft.open() {
+		due := c.tick != c.repeatedAt || fresh || ch.check
+		affordable := c.budget.packets.open() && (c.budget.bytes.open() || c.budget.overdraft.open())
+		if !due || !affordable {
 			continue
 		}
 		if n := len(ch.inputs); ch.check && (n == 0 || ch.inputs[n-1].tick != c.tick) {
@@ -87,8 +89,11 @@ func (c *Client) pruneInputs(ch *Channel) {
 	bytes := &c.budget.bytes
 	repeats := uint64(inputRepeats * min(max(2*bytes.tokens/bytes.depth, 0), 1))
 	ch.inputs = slices.DeleteFunc(ch.inputs, func(f inputFrame) bool {
-		if ch.stream.dead || f.first != 0 {
-			return ch.stream.dead || f.tick+repeats <= c.tick
+		if ch.stream.dead {
+			return true
+		}
+		if f.first != 0 {
+			return f.tick+repeats <= c.tick
 		}
 		stale := f.tick+inputRepeats <= c.tick
 		if stale && (!bytes.open() || !c.budget.packets.open()) {

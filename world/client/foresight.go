@@ -29,6 +29,11 @@ type foresight struct {
 	expires uint64
 }
 
+// is reports whether the spawn is of a class, and by the step of a tick.
+func (f *foresight) is(class *cell.Class, tick uint64) bool {
+	return f.class == class && f.Tick == tick
+}
+
 // predict runs the tick's step of each pawn that the client runs ahead.
 func (c *Client) predict() {
 	for i := range c.seats {
@@ -86,14 +91,14 @@ func (u *uplink) Foreseen(origin frame.Origin, class *cell.Class, rank int) uint
 		return f.id
 	}
 	f := u.findForeseen(origin.Pawn, func(f *foresight) bool {
-		return !f.arrived && !f.claimed && f.Tick == origin.Tick && f.class == class && f.rank == rank
+		return !f.arrived && !f.claimed && f.is(class, origin.Tick) && f.rank == rank
 	})
 	if f != nil {
 		f.Origin, f.claimed, f.expires = origin, true, 0
 		return f.id
 	}
 	// The server's actor can overtake the states that would have told the replay its number.
-	if f = u.findForeseen(origin.Pawn, func(f *foresight) bool { return f.arrived && f.Tick == origin.Tick && f.class == class }); f != nil {
+	if f = u.findForeseen(origin.Pawn, func(f *foresight) bool { return f.arrived && f.is(class, origin.Tick) }); f != nil {
 		return f.id
 	}
 	return 0
@@ -149,8 +154,8 @@ func (u *uplink) Corrected(c cell.Correction) {
 // the same tick if there is any, as a refused spawn shifts the later numbers.
 func (c *Client) replace(a *actor, origin frame.Origin) {
 	f := c.findForeseen(origin.Pawn, func(f *foresight) bool { return !f.arrived && f.Number == origin.Number })
-	if f == nil || f.Tick != origin.Tick || f.class != a.Class() {
-		timely := c.findForeseen(origin.Pawn, func(f *foresight) bool { return !f.arrived && f.Tick == origin.Tick && f.class == a.Class() })
+	if f == nil || !f.is(a.Class(), origin.Tick) {
+		timely := c.findForeseen(origin.Pawn, func(f *foresight) bool { return !f.arrived && f.is(a.Class(), origin.Tick) })
 		if f != nil && timely != nil {
 			f.Number, f.expires = timely.Number, timely.expires // It may yet be that of another.
 		} else if f != nil && f.class != a.Class() {
