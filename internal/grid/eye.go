@@ -24,6 +24,8 @@ type event[T any] struct {
 	// radius what it had then, or 0.
 	from   geom.Vec3
 	radius float64
+	// returned says that it had been removed, so that where eyes last saw it is unknown.
+	returned bool
 }
 
 // drifts takes a move, and reports whether it is short enough to be no news.
@@ -43,6 +45,8 @@ func (g *Grid[T]) announce(spot *Spot[T], value T, at geom.Vec3, radius float64)
 	e := event[T]{entry: entry[T]{at: at, square: radius * radius, value: value, spot: spot, restless: spot.restless}, from: spot.at}
 	if spot.cell != nil {
 		e.radius = spot.radius
+	} else {
+		e.returned = spot.radius > 0
 	}
 	g.news = append(g.news, e)
 }
@@ -130,7 +134,7 @@ func (g *Grid[T]) follow(eye *Eye[T], to geom.Vec3, visit func(T)) {
 			beyond = e.from.Distance(eye.at) - e.radius
 		}
 		r := e.spot.radius
-		if seen := r > 0 && e.spot.at.DistanceSquared(to) <= r*r; seen != (beyond < 0) || math.Abs(beyond) <= maxStride+rounding {
+		if seen := r > 0 && e.spot.at.DistanceSquared(to) <= r*r; e.returned || seen != (beyond < 0) || math.Abs(beyond) <= maxStride+rounding {
 			visit(e.value)
 		}
 	}

@@ -71,6 +71,23 @@ func TestAnEyeVisitsAllThatItStartsOrStopsSeeing(t *testing.T) {
 	})
 }
 
+func TestAnEyeVisitsAThingThatIsRemovedAndPutBackOutOfSightInOneRound(t *testing.T) {
+	for name, back := range map[string]thing{"far away": {at: geom.Vec3{X: 30}, radius: 20}, "with no radius": {}} {
+		var g Grid[int]
+		var eye Eye[int]
+		var spot Spot[int]
+		g.Put(&spot, 1, geom.Vec3{}, 20)
+		g.Open(&eye, geom.Vec3{})
+		g.EndRound()
+
+		g.Remove(&spot)
+		g.Put(&spot, 1, back.at, back.radius)
+		var visited []int
+		g.Look(&eye, geom.Vec3{}, func(i int) { visited = append(visited, i) })
+		assert.Contains(t, visited, 1, name)
+	}
+}
+
 func TestAnEyeThatStandsStillKeepsNoMoreAsThingsComeAndGo(t *testing.T) {
 	var g Grid[int]
 	var eye Eye[int]

@@ -117,7 +117,7 @@ func (g *Grid[T]) Put(spot *Spot[T], value T, at geom.Vec3, radius float64) {
 	}
 	known := same && spot.restless
 	spot.restless = placed && (spot.restless || spot.at != at)
-	if radius > 0 && (!known || !g.drifts(spot, at)) || radius == 0 && placed && spot.radius > 0 {
+	if radius > 0 && (!known || !g.drifts(spot, at)) || radius == 0 && spot.radius > 0 {
 		g.announce(spot, value, at, radius)
 	}
 	key := pack(math.Floor(at.X/l.size), math.Floor(at.Y/l.size))
