@@ -2,6 +2,8 @@ module github.com/troupe-net/troupe
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	github.com/asynkron/protoactor-go v0.0.0-20240822202345-3c0e61ca19c9
 	github.com/bufbuild/protocompile v0.14.1
