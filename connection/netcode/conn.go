@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/troupe-net/troupe/connection/internal/inbox"
 	"github.com/troupe-net/troupe/connection/transport"
 )
 
@@ -23,13 +24,13 @@ type conn struct {
 	mu      sync.Mutex
 	err     error
 	wake    func() // Called with mu released.
-	inbox   inbox
+	inbox   inbox.Queue
 	session session
 }
 
 func newConn(s *session, sock socket, to netip.AddrPort, counters *counters) *conn {
 	batch, _ := sock.(batchSocket)
-	return &conn{sock: sock, batch: batch, to: to, counters: counters, inbox: inbox{epoch: s.lastHeard}, session: *s}
+	return &conn{sock: sock, batch: batch, to: to, counters: counters, inbox: inbox.New(s.lastHeard), session: *s}
 }
 
 // Send implements [transport.Conn].
@@ -74,14 +75,14 @@ func (c *conn) send(p []byte, batch batchSocket) {
 func (c *conn) Receive(buf []byte) (int, time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.inbox.pop(buf)
+	return c.inbox.Pop(buf)
 }
 
 // Notify implements [transport.Conn].
 func (c *conn) Notify(wake func()) {
 	c.mu.Lock()
 	c.wake = wake
-	c.unlock(c.inbox.count > 0 || c.err != nil)
+	c.unlock(c.inbox.Len() > 0 || c.err != nil)
 }
 
 // Err implements [transport.Conn].
@@ -120,9 +121,9 @@ func (c *conn) deliver(at time.Time, packet []byte) bool {
 		c.mu.Unlock()
 		return false
 	}
-	wasEmpty := c.inbox.count == 0
+	wasEmpty := c.inbox.Len() == 0
 	c.counters.count(c.read(at, packet))
-	c.unlock(c.err != nil || wasEmpty && c.inbox.count > 0)
+	c.unlock(c.err != nil || wasEmpty && c.inbox.Len() > 0)
 	return true
 }
 
@@ -141,7 +142,7 @@ func (c *conn) read(at time.Time, packet []byte) drop {
 		return why
 	case e.kind() == kindDisconnect:
 		c.end(transport.ErrPeerClosed)
-	case e.kind() == kindPayload && !c.inbox.push(at, body):
+	case e.kind() == kindPayload && !c.inbox.Push(at, body):
 		return dropQueueFull
 	}
 	return kept
@@ -151,7 +152,7 @@ func (c *conn) read(at time.Time, packet []byte) drop {
 // upkeepInterval.
 func (c *conn) upkeep(now time.Time) {
 	c.mu.Lock()
-	c.inbox.trim()
+	c.inbox.Trim()
 	timedOut := c.err == nil && c.session.timedOut(now)
 	if timedOut {
 		c.end(transport.ErrTimeout)

@@ -24,6 +24,11 @@
 // would repeat nonces whenever a token is dialled twice or reaches a second or
 // restarted server. Receivers accept any starting point.
 //
+// # Other transports
+//
+// [Answer] and [Server.Redeem] let a token start a connection of another kind,
+// as packages websocket and webtransport do. It still connects only once.
+//
 // # Structure
 //
 // The protocol is plain structs that take the time as an argument and do no

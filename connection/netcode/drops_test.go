@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/troupe-net/troupe/connection/internal/inbox"
 	"github.com/troupe-net/troupe/connection/transport"
 )
 
@@ -115,7 +116,7 @@ func TestBadTokensAreDropped(t *testing.T) {
 
 func TestAnUnreadConnectionDropsOnlyItsOwnPayloads(t *testing.T) {
 	onEachSocket(t, func(t *testing.T, cfg ServerConfig) {
-		for size, room := range map[int]int{1: maxQueuedDatagrams, transport.MaxPayload: maxQueuedBytes / transport.MaxPayload} {
+		for size, room := range map[int]int{1: inbox.MaxDatagrams, transport.MaxPayload: inbox.MaxBytes / transport.MaxPayload} {
 			h := newHost(t, cfg)
 			m, bystander := h.connectManual(), h.connectManual()
 			before := h.Stats().PacketsReceived

@@ -35,6 +35,9 @@ func (h *history) reused(id tokenID, from netip.AddrPort) bool {
 	return ok && (use.spent || use.from != from)
 }
 
+// spent reports whether the token has connected.
+func (h *history) spent(id tokenID) bool { return h.uses[id].spent }
+
 // claim records a token that is not reused, unless the history is full.
 func (h *history) claim(id tokenID, from netip.AddrPort, expires uint64) bool {
 	if _, ok := h.uses[id]; !ok && len(h.uses) >= h.limit {

@@ -13,13 +13,6 @@ const (
 
 // Bounds on what peers can make this end hold or do.
 const (
-	// maxQueuedDatagrams and maxQueuedBytes bound one connection's unread
-	// payloads. Past either, new ones are dropped as queue_full.
-	maxQueuedDatagrams = 512
-	maxQueuedBytes     = 256 << 10
-	// restingQueueBytes is the memory that a queue may keep after a burst.
-	restingQueueBytes = 1 << 10
-
 	// maxPending bounds unfinished handshakes, each of which needs a valid
 	// token. Past it, requests are dropped as pending_full.
 	maxPending = 4096

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -37,6 +38,22 @@ type Config struct {
 	// TokenKey seals the tokens. The default is random.
 	TokenKey netcode.Key
 
+	// WebSocketURL is where clients reach [Host.WebSocket], such as
+	// "wss://play.example.com/v1/websocket". Tickets carry it.
+	WebSocketURL string
+	// WebTransport is a second UDP address to bind, for WebTransport. Empty means none.
+	WebTransport string
+	// WebTransportURL is where clients reach that. The default has the bound port, and
+	// the first of PublicAddrs or the bound address. With WebTransportTLS it has the
+	// name in WebSocketURL.
+	WebTransportURL string
+	// WebTransportTLS, if not nil, has a certificate that browsers trust. By default
+	// the host signs its own, and tickets carry their hashes.
+	WebTransportTLS *tls.Config
+	// Origins holds the pages that may connect, besides those on the host's own name:
+	// "https://game.example.com", "https://*.example.com", or "*" for all.
+	Origins []string
+
 	// MaxMatches refuses further matches as reasons.Overloaded. Zero means no limit.
 	MaxMatches int
 	// MaxLoad does so from this share of the process's cores on, or when ticks start
@@ -65,7 +82,7 @@ type Config struct {
 	System *actor.ActorSystem
 	// Network puts a bad network around every connection.
 	Network emulate.Config
-	// PortableSocket selects net.UDPConn on Linux too. It costs more CPU.
+	// PortableSocket selects net.UDPConn, and goroutines for each WebSocket, on Linux too. It costs more CPU.
 	PortableSocket bool
 	// NoHugePages keeps the host from asking Linux for huge pages for the
 	// process's heap, once that passes 32 MiB. They save about a fifth of a busy
@@ -93,5 +110,5 @@ func (c *Config) resolve() error {
 	}
 	c.Context, c.Logger = cmp.Or(c.Context, context.Background()), report.Console(c.Logger)
 	c.TokenLifetime, c.Drain, c.MaxLoad = cmp.Or(c.TokenLifetime, 30*time.Second), cmp.Or(c.Drain, 30*time.Second), cmp.Or(c.MaxLoad, 0.8)
-	return errors.Join(append(faults, c.resolveGames())...)
+	return errors.Join(append(faults, c.checkBrowsers(), c.resolveGames())...)
 }

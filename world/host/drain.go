@@ -75,7 +75,7 @@ func (h *Host) Close() error {
 		if h.clock.stop(); h.stopAdvice != nil {
 			h.stopAdvice()
 		}
-		h.closeErr = h.server.Close()
+		h.closeErr = h.closeSockets()
 		h.unsettled.Wait()
 		if h.metrics.unregister(); h.config.System == nil {
 			h.system.Shutdown()

@@ -1,4 +1,5 @@
-// Package host runs many matches in one process, on one UDP port.
+// Package host runs many matches in one process, on one UDP port, and for browsers
+// over WebSocket and WebTransport.
 //
 //	h, err := host.New(host.Config{UDP: "127.0.0.1:7777"})
 //	match, err := h.Start(world.Config{Game: game, MaxPlayers: 4})
@@ -15,6 +16,7 @@
 // A host knows no accounts. Your backend decides who may play, and hands that
 // player's client a [Match.Token], which connects once and holds a seat until then.
 // The hooks of [Config] tell of joins, leaves and outcomes, off the tick.
+// A browser takes its token in a [Ticket], and connects to [Host.WebSocket] or over WebTransport.
 //
 // # Running it
 //
@@ -29,6 +31,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -38,6 +41,8 @@ import (
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/connection/websocket"
+	"github.com/troupe-net/troupe/connection/webtransport"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/hugepage"
 	"github.com/troupe-net/troupe/internal/link"
@@ -59,6 +64,11 @@ type Host struct {
 	clock    *clock
 	metrics  *metrics
 	load     load
+	// webTransport is nil unless it is configured.
+	webSocket    *websocket.Server
+	webTransport *webtransport.Server
+	// accepted counts connections, to give each its own emulated network.
+	accepted atomic.Uint64
 	// stopAdvice is nil with NoHugePages. unwatch lets go of the configuration's context.
 	stopAdvice func()
 	unwatch    func() bool
@@ -69,16 +79,14 @@ type Host struct {
 	done      chan struct{}
 
 	// matching lets one JoinOrCreate of each game type at a time look for room. It comes before mu.
-	matching map[string]*sync.Mutex
-	mu       sync.Mutex
-	matches  map[matchID]*Match
-	started  uint64
-	// accepted counts connections, to give each its own emulated network.
-	accepted         uint64
+	matching         map[string]*sync.Mutex
+	mu               sync.Mutex
+	matches          map[matchID]*Match
+	started          uint64
 	draining, closed bool
 }
 
-// New binds the socket and starts a host with no matches.
+// New binds the sockets and starts a host with no matches.
 func New(config Config) (*Host, error) {
 	if err := config.resolve(); err != nil {
 		return nil, err
@@ -95,12 +103,17 @@ func New(config Config) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	if h.server = server; len(config.PublicAddrs) == 0 {
+	h.server = server
+	if err := h.listenForBrowsers(); err != nil {
+		_ = h.closeSockets() // The other error says more.
+		return nil, err
+	}
+	if len(config.PublicAddrs) == 0 {
 		h.config.PublicAddrs = []netip.AddrPort{server.Addr()}
 	}
 	h.load.start(time.Now())
 	if h.metrics, err = newMetrics(h); err != nil {
-		_ = server.Close() // The other error says more.
+		_ = h.closeSockets() // The other error says more.
 		return nil, err
 	}
 	if h.system == nil {
@@ -109,7 +122,7 @@ func New(config Config) (*Host, error) {
 	if !config.NoHugePages {
 		h.stopAdvice = hugepage.Watch()
 	}
-	h.clock = startClock(server.Poll, h.remove, h.sample)
+	h.clock = startClock(h.poll, h.remove, h.sample)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.unwatch = context.AfterFunc(config.Context, func() {
@@ -120,7 +133,7 @@ func New(config Config) (*Host, error) {
 	return h, nil
 }
 
-// Addr returns the address that the socket is bound to.
+// Addr returns the address that the UDP socket is bound to.
 func (h *Host) Addr() netip.AddrPort { return h.server.Addr() }
 
 // Start starts a match of no [GameType]. A host that is overloaded, draining or
@@ -219,8 +232,7 @@ func (h *Host) accept(conn transport.Conn, userData []byte) {
 		return
 	}
 	if network := h.config.Network; network.Down != (emulate.Conditions{}) || network.Up != (emulate.Conditions{}) {
-		h.accepted++ // Accept is called one at a time.
-		network.Seed += h.accepted
+		network.Seed += h.accepted.Add(1)
 		conn, _ = emulate.WrapServer(conn, network) // New has validated it.
 	}
 	m.redeem(conn, name, voucher)

@@ -12,7 +12,7 @@ import (
 )
 
 // metrics is a host's prometheus.Collector. Its labels are the host's name, game
-// types and reasons, so no client or match can add a series.
+// types, transports and reasons, so no client or match can add a series.
 type metrics struct {
 	host *Host
 	// registry is what the admin route serves.
@@ -112,6 +112,11 @@ func scrapedMetrics(labels prometheus.Labels) []scraped {
 		total("troupe_received_packets_total", "Datagrams that were received.", func(s *scrape) uint64 { return s.PacketsReceived }),
 		count("troupe_matches", "Matches that are running.", func(g *gameTotals) int { return g.matches }),
 		count("troupe_connections", "Clients that are connected.", func(g *gameTotals) int { return g.Connections }),
+		{prometheus.NewDesc("troupe_transport_connections", "Open connections, by transport.", []string{"transport"}, labels), prometheus.GaugeValue, func(s *scrape, emit emitter) {
+			for name, n := range s.Transports {
+				emit(float64(n), name)
+			}
+		}},
 		count("troupe_actors", "Actors that are alive.", func(g *gameTotals) int { return g.Actors }),
 		count("troupe_overrunning_actors", "Actors that miss ticks because a callback is past its deadline.", func(g *gameTotals) int { return g.Overrunning }),
 		count("troupe_queued_mail", "Messages that wait for actors beyond their tick.", func(g *gameTotals) int { return g.Mail }),
@@ -123,7 +128,7 @@ func scrapedMetrics(labels prometheus.Labels) []scraped {
 				emit(float64(n), string(reason))
 			}
 		}),
-		byReason("troupe_packet_drops_total", "Datagrams that reached no match, by reason.", func(s *scrape, emit emitter) {
+		byReason("troupe_packet_drops_total", "Datagrams and handshakes that the transports dropped, by reason.", func(s *scrape, emit emitter) {
 			for reason, n := range s.PacketDrops {
 				emit(float64(n), reason)
 			}

@@ -135,18 +135,6 @@ func endMatch(m *Match, r *http.Request) (any, error) {
 	return nil, nil
 }
 
-type tokenJSON struct {
-	// ID is the match's.
-	ID        string  `json:"id"`
-	Player    string  `json:"player"`
-	Token     []byte  `json:"token"`
-	ExpiresIn float64 `json:"expires_in"`
-}
-
-func (m *Match) tokenJSON(player string, token []byte) tokenJSON {
-	return tokenJSON{m.ID(), player, token, m.host.config.TokenLifetime.Seconds()}
-}
-
 func issueToken(m *Match, r *http.Request) (any, error) {
 	var request playerRequest
 	if err := decode(r, &request); err != nil {
@@ -164,7 +152,7 @@ func issueToken(m *Match, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return created{m.tokenJSON(name, token)}, nil
+	return created{m.Ticket(name, token)}, nil
 }
 
 func (h *Host) joinOrCreate(r *http.Request) (any, error) {
@@ -187,7 +175,7 @@ func (h *Host) joinOrCreate(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.tokenJSON(name, token), nil
+	return m.Ticket(name, token), nil
 }
 
 // find returns the player of an id, or else of a name. A person comes before a bot of the same name.

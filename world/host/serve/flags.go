@@ -23,9 +23,12 @@ import (
 
 // settings is what the configuration, the environment and the flags come to.
 type settings struct {
+	options
 	host                              host.Config
 	http, adminToken, tlsCert, tlsKey string
 	publicAddrs, tokenKey             string
+	web                               string
+	openJoin, openJoinGiven           bool
 	logLevel                          zapcore.Level
 }
 
@@ -44,8 +47,17 @@ func (s *settings) flags(command Command) *flag.FlagSet {
 	f.StringVar(&s.http, "http", "127.0.0.1:8080", "the `address` of the admin routes; any but loopback needs --admin-token")
 	f.StringVar(&c.UDP, "udp", cmp.Or(c.UDP, "127.0.0.1:7777"), "the `address` that players' packets come to")
 	f.StringVar(&s.publicAddrs, "public-addrs", "", "the `addresses`, between commas, that tokens send players to (default: that of --udp)")
+	f.StringVar(&s.web, "web", "", "the `address` of what browsers use: the WebSocket, the page and the open join route (default: that of --http)")
+	f.StringVar(&c.WebSocketURL, "websocket-url", c.WebSocketURL, "the `URL` at which browsers reach "+webSocketPath+", such as through a proxy (default: that of --web)")
+	f.StringVar(&c.WebTransport, "webtransport", c.WebTransport, "the UDP `address` for WebTransport, or none (default: the port of --web)")
+	f.StringVar(&c.WebTransportURL, "webtransport-url", c.WebTransportURL, "the `URL` at which browsers reach WebTransport (default: that of --webtransport)")
+	f.Func("origins", "the `origins`, between commas, of other sites' pages that may connect, such as https://*.example.com, or *", func(list string) error {
+		c.Origins = strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+		return nil
+	})
+	f.BoolVar(&s.openJoin, "open-join", false, "true to give anybody a guest's token at "+joinPath+" (default: true with a page, on loopback, with no admin token)")
 	f.StringVar(&s.adminToken, "admin-token", "", "the `secret` that the admin routes ask for")
-	f.StringVar(&s.tlsCert, "tls-cert", "", "a PEM `file` with the admin routes' certificate; it is read again when it changes")
+	f.StringVar(&s.tlsCert, "tls-cert", "", "a PEM `file` with the certificate for HTTPS and WebTransport; it is read again when it changes")
 	f.StringVar(&s.tlsKey, "tls-key", "", "a PEM `file` with that certificate's key")
 	f.StringVar(&s.tokenKey, "token-key", "", "the `key` that seals players' tokens: 32 bytes in hex or base64 (default: random)")
 	f.DurationVar(&c.TokenLifetime, "token-lifetime", cmp.Or(c.TokenLifetime, 30*time.Second), "for how much `time` a player's token can start a connection")
@@ -90,6 +102,7 @@ func parse(config host.Config, command Command) (*settings, error) {
 		return nil, ErrUsage
 	}
 	faults := readEnvironment(flags)
+	flags.Visit(func(f *flag.Flag) { s.openJoinGiven = s.openJoinGiven || f.Name == "open-join" })
 	if flags.NArg() > 0 {
 		faults = append(faults, fmt.Errorf("%.100q is no flag; the server takes flags only", flags.Arg(0)))
 	}
@@ -134,6 +147,10 @@ func (s *settings) resolve() (faults []error) {
 	if check(err == nil, "--http is %.100q; write it as host:port", s.http); err == nil && s.adminToken == "" && !isLocal(s.http) {
 		faults = append(faults, errNoToken(s.http))
 	}
+	_, _, err = net.SplitHostPort(s.web)
+	check(err == nil || s.web == "", "--web is %.100q; write it as host:port", s.web)
+	_, _, err = net.SplitHostPort(c.WebTransport)
+	check(err == nil || c.WebTransport == "" || c.WebTransport == "none", "--webtransport is %.100q; write it as host:port, or none", c.WebTransport)
 	check(!strings.ContainsFunc(s.adminToken, func(r rune) bool { return r <= ' ' || r > '~' }), "--admin-token has a character that a header cannot carry; use ASCII with no spaces")
 	check((s.tlsCert == "") == (s.tlsKey == ""), "--tls-cert and --tls-key go together; give both")
 	check(c.TokenLifetime > 0, "--token-lifetime is %v; make it positive, such as 30s", c.TokenLifetime)

@@ -5,6 +5,7 @@
 // The server takes players' packets on one UDP port, answers the admin routes of
 // [host.Host.Handler] over HTTP or HTTPS, logs JSON, and drains on SIGTERM. By
 // default it listens on loopback only, and beyond that it insists on an admin token.
+// Browsers connect over WebSocket and WebTransport, and [WithPage] serves them the game's page.
 //
 // A setting has one name: the field MaxLoad of [host.Config] is the flag --max-load
 // and the environment variable TROUPE_MAX_LOAD, and limits.None is "none". --help
@@ -16,7 +17,6 @@ package serve
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"flag"
 	"fmt"
@@ -46,10 +46,10 @@ var ErrUsage = errors.New("usage")
 
 // Main runs the server and exits: with 0 once it has drained after SIGTERM or an
 // interrupt, with 2 for a wrong flag, and else with 1. A second signal ends it at once.
-func Main(config host.Config) {
+func Main(config host.Config, options ...Option) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	switch err := Run(ctx, config, Command{Name: filepath.Base(os.Args[0]), Args: os.Args[1:], Stdout: os.Stdout, Stderr: os.Stderr}); {
+	switch err := Run(ctx, config, Command{Name: filepath.Base(os.Args[0]), Args: os.Args[1:], Stdout: os.Stdout, Stderr: os.Stderr}, options...); {
 	case err == nil, errors.Is(err, flag.ErrHelp):
 		os.Exit(0)
 	case errors.Is(err, ErrUsage):
@@ -71,21 +71,24 @@ type Command struct {
 
 // Run is [Main] without the signals and the exit. When the context ends, it drains
 // and returns. A flag overrides an environment variable, and that the configuration.
-func Run(ctx context.Context, config host.Config, command Command) error {
+func Run(ctx context.Context, config host.Config, command Command, options ...Option) error {
 	s, err := parse(config, command)
 	if err != nil {
 		return err
+	}
+	for _, apply := range options {
+		apply(&s.options)
 	}
 	if s.host.Logger == nil {
 		encoding := zap.NewProductionEncoderConfig()
 		encoding.EncodeTime, encoding.EncodeDuration = zapcore.RFC3339NanoTimeEncoder, zapcore.StringDurationEncoder
 		s.host.Logger = zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(zapcore.AddSync(command.Stderr)), s.logLevel))
 	}
-	listener, scheme, err := s.listen()
+	l, err := s.listen()
 	if err != nil {
 		return err
 	}
-	defer func() { _ = listener.Close() }() // The server has closed it, unless it never ran.
+	defer l.close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s.host.Context = ctx
@@ -95,68 +98,70 @@ func Run(ctx context.Context, config host.Config, command Command) error {
 		defer cancel()
 		context.AfterFunc(ctx, cancel)
 	}
-	h, err := host.New(s.host)
-	if _, socket := errors.AsType[net.Error](err); socket {
-		return fmt.Errorf("the host cannot start on --udp %s: %w", s.host.UDP, err)
+	config = s.browserConfig(l)
+	h, err := host.New(config)
+	if _, socket := errors.AsType[net.Error](err); socket && strings.HasPrefix(err.Error(), "webtransport:") {
+		return fmt.Errorf("the host cannot start on --webtransport %s: %w; give another UDP address, or none", config.WebTransport, err)
+	} else if socket {
+		return fmt.Errorf("the host cannot start on --udp %s: %w", config.UDP, err)
 	} else if err != nil {
 		return fmt.Errorf("the host cannot start: %w", err)
 	}
-	server := s.server(h)
+	finish := s.serve(h, l, stop)
+	if err := s.announce(h, l, command.Stdout); err != nil {
+		return errors.Join(err, h.Close(), finish())
+	}
+	<-h.Done()
+	return errors.Join(finish(), h.Close())
+}
+
+func (s *settings) announce(h *host.Host, l *listeners, stdout io.Writer) error {
+	if s.onListen != nil {
+		return s.onListen(h, l.urls)
+	}
+	var web string
+	if s.page.Files != nil || s.web != "" {
+		web = ", and " + l.urls.Web + " (browsers)"
+	}
+	fmt.Fprintf(stdout, "listening on %s://%s (admin) and udp://%s (players)%s\n", l.scheme(), l.admin.Addr(), h.Addr(), web)
+	return nil
+}
+
+// serve answers requests until finish is called. If a listener fails it calls stop, as
+// the host is then of no more use.
+func (s *settings) serve(h *host.Host, l *listeners, stop func()) (finish func() error) {
+	admin := h.Handler(s.adminToken)
+	if s.adminToken == "" {
+		admin = localOnly(admin, "with no admin token the server answers only as localhost or a loopback address; give it --admin-token")
+	}
+	if l.web == l.admin {
+		return s.answer(l.admin, s.players(h, l, admin), stop)
+	}
+	finishAdmin, finishWeb := s.answer(l.admin, admin, stop), s.answer(l.web, s.players(h, l, http.NotFoundHandler()), stop)
+	return func() error { return errors.Join(finishAdmin(), finishWeb()) }
+}
+
+func (s *settings) answer(listener net.Listener, handler http.Handler, stop func()) (finish func() error) {
+	errorLog, _ := zap.NewStdLogAt(s.host.Logger, zap.DebugLevel) // The level is valid.
+	server := &http.Server{
+		Handler: handler, ErrorLog: errorLog, MaxHeaderBytes: 16 << 10,
+		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+	}
 	served := make(chan error, 1)
 	go func() {
 		served <- server.Serve(listener)
-		stop() // With no admin routes the host is of no more use.
+		stop()
 	}()
-	fmt.Fprintf(command.Stdout, "listening on %s://%s (admin) and udp://%s (players)\n", scheme, listener.Addr(), h.Addr())
-	<-h.Done()
-	last, cancel := context.WithTimeout(context.Background(), lastRequests)
-	defer cancel()
-	if server.Shutdown(last) != nil {
-		_ = server.Close() // Only a profile takes that long.
-	}
-	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
-		return fmt.Errorf("the admin routes failed: %w", err)
-	}
-	return h.Close()
-}
-
-func (s *settings) listen() (_ net.Listener, scheme string, err error) {
-	var secure *tls.Config
-	if s.tlsCert != "" {
-		pair := &keyPair{certFile: s.tlsCert, keyFile: s.tlsKey, log: s.host.Logger}
-		if err := pair.load(); err != nil {
-			return nil, "", fmt.Errorf("--tls-cert and --tls-key cannot be used: %w; give a PEM certificate and its PEM key", err)
+	return func() error {
+		last, cancel := context.WithTimeout(context.Background(), lastRequests)
+		defer cancel()
+		if server.Shutdown(last) != nil {
+			_ = server.Close() // Only a profile takes that long.
 		}
-		secure = &tls.Config{GetCertificate: pair.get, MinVersion: tls.VersionTLS12}
-	}
-	listener, err := net.Listen("tcp", s.http)
-	if err != nil {
-		return nil, "", fmt.Errorf("--http cannot be used: %w; give a free address of this machine, as host:port", err)
-	}
-	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		if s.adminToken == "" { // A name such as localhost need not mean what it says.
-			_ = listener.Close() // The other error says more.
-			return nil, "", errNoToken(s.http)
+		if err := <-served; !errors.Is(err, http.ErrServerClosed) {
+			return fmt.Errorf("the routes on %s failed: %w", listener.Addr(), err)
 		}
-		if secure == nil {
-			s.host.Logger.Warn("the admin token and the players' tokens cross the network in the clear; give --tls-cert and --tls-key, unless the network is private")
-		}
-	}
-	if secure != nil {
-		return tls.NewListener(listener, secure), "https", nil
-	}
-	return listener, "http", nil
-}
-
-func (s *settings) server(h *host.Host) *http.Server {
-	handler := h.Handler(s.adminToken)
-	if s.adminToken == "" {
-		handler = localOnly(handler)
-	}
-	errorLog, _ := zap.NewStdLogAt(s.host.Logger, zap.DebugLevel) // The level is valid.
-	return &http.Server{
-		Handler: handler, ErrorLog: errorLog, MaxHeaderBytes: 16 << 10,
-		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		return nil
 	}
 }
 
@@ -171,14 +176,12 @@ func isLocal(address string) bool {
 
 // localOnly keeps out a web page whose own name has been made to resolve to this
 // machine. Routes with no token would otherwise be open to it.
-func localOnly(next http.Handler) http.Handler {
+func localOnly(next http.Handler, advice string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if isLocal(r.Host) {
 			next.ServeHTTP(w, r)
 			return
 		}
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(http.StatusForbidden)
-		fmt.Fprintln(w, `{"reason":"wrong_host","error":"with no admin token the server answers only as localhost or a loopback address; give it --admin-token"}`)
+		refuse(w, http.StatusForbidden, "wrong_host", advice)
 	})
 }

@@ -1,0 +1,134 @@
+package websocket
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"strings"
+	"sync"
+	"time"
+
+	ws "github.com/coder/websocket"
+
+	"github.com/troupe-net/troupe/connection/internal/web"
+	"github.com/troupe-net/troupe/connection/transport"
+)
+
+// Dialer connects to a [Server].
+type Dialer struct {
+	// URL starts with ws:// or wss://.
+	URL string
+	// TLS, if not nil, replaces the default configuration for wss://.
+	TLS *tls.Config
+	// Polled makes a client with no goroutine, for load drivers. Receive and Send do
+	// its reading and answer pings, so call one of them several times a second. It is
+	// ignored with TLS, and on systems other than Linux.
+	Polled bool
+}
+
+// Dial returns after the handshake, which is all that the context bounds, and takes
+// 10 s at most. The connection's Close waits up to half a second for what was sent to
+// leave.
+//
+// If the server refuses, the error wraps its reasons.Reason, and one of
+// netcode.ErrInvalidToken, ErrTokenExpired and ErrDenied.
+func (d Dialer) Dial(ctx context.Context, token []byte) (transport.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, web.DialPatience)
+	defer cancel()
+	d.Polled = d.Polled && hasRawSocket && strings.HasPrefix(d.URL, "ws://")
+	wire, err := d.open(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("websocket: dial: %w; check the URL, and that the server runs", err)
+	}
+	timeout, err := web.Greet(ctx, wire, token)
+	if err != nil {
+		return nil, fmt.Errorf("websocket: dial: %w", err)
+	}
+	if !d.Polled {
+		return web.Dialled(wire, timeout), nil
+	}
+	defer wire.Abort()
+	sock, err := detach(wire.below.(sipper).Conn.(*net.TCPConn))
+	if err != nil {
+		return nil, fmt.Errorf("websocket: dial: duplicating the socket: %w; check the limit on open files", err)
+	}
+	return &polledClient{polledConn: newPolledConn(sock, false, wire.counters, timeout, time.Now())}, nil
+}
+
+func (d Dialer) open(ctx context.Context) (*wire, error) {
+	carrier := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: d.TLS}
+	defer carrier.CloseIdleConnections()
+	if d.Polled {
+		carrier.DialContext = func(ctx context.Context, network, addr string) (net.Conn, error) {
+			conn, err := new(net.Dialer).DialContext(ctx, network, addr)
+			return sipper{conn}, err
+		}
+		carrier.Proxy = nil
+	}
+	var below net.Conn
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { below = got.Conn }})
+	direct := &http.Client{Transport: carrier, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	conn, _, err := ws.Dial(ctx, d.URL, &ws.DialOptions{HTTPClient: direct}) //nolint:bodyclose // The library closes it.
+	if err != nil {
+		return nil, err
+	}
+	return newWire(conn, below, &web.Counters{}), nil
+}
+
+// sipper reads a byte at a time, so that no buffer holds what follows the handshake
+// when the socket is taken over.
+type sipper struct{ net.Conn }
+
+func (s sipper) Read(p []byte) (int, error) { return s.Conn.Read(p[:min(len(p), 1)]) }
+
+// polledClient does its reading and upkeep inside the caller's Receive and Send. The
+// call that finds it ended closes the socket.
+type polledClient struct {
+	*polledConn
+
+	pumpMu     sync.Mutex // Taken before the connection's own lock.
+	released   bool
+	nextUpkeep time.Time
+	buf        [readSize / 4]byte
+}
+
+// Send implements [transport.Conn].
+func (c *polledClient) Send(p []byte) {
+	c.polledConn.Send(p)
+	c.pump(false)
+}
+
+// Receive implements [transport.Conn].
+func (c *polledClient) Receive(buf []byte) (int, time.Time) {
+	if n, at := c.polledConn.Receive(buf); n > 0 {
+		return n, at
+	}
+	c.pump(true)
+	return c.polledConn.Receive(buf)
+}
+
+// Close implements [transport.Conn].
+func (c *polledClient) Close() {
+	c.polledConn.Close()
+	c.pump(true)
+}
+
+func (c *polledClient) pump(starved bool) {
+	c.pumpMu.Lock()
+	defer c.pumpMu.Unlock()
+	now := time.Now()
+	due := !now.Before(c.nextUpkeep)
+	if c.released || !starved && !due {
+		return
+	}
+	if c.read(c.buf[:], now); due {
+		c.nextUpkeep = now.Add(upkeepInterval)
+		c.upkeep(now)
+	}
+	if c.released = c.Err() != nil; c.released {
+		c.release()
+	}
+}

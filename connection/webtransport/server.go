@@ -1,0 +1,218 @@
+package webtransport
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/http3"
+	wt "github.com/quic-go/webtransport-go"
+
+	"github.com/troupe-net/troupe/connection/internal/web"
+	"github.com/troupe-net/troupe/connection/netcode"
+	"github.com/troupe-net/troupe/connection/transport"
+)
+
+const (
+	// framing is the headers of a datagram, a QUIC packet with its tag, UDP and IPv4.
+	framing = 4 + 23 + 8 + 20
+	// calmHandshakes is how many QUIC handshakes may be under way before a client must
+	// first show that its address is its own, which costs it a round trip.
+	calmHandshakes = 64
+	maxHeaderBytes = 8 << 10
+)
+
+// ServerConfig describes a server. Tokens and Accept are required.
+type ServerConfig struct {
+	// Addr is the UDP address to bind. The default is "127.0.0.1:0".
+	Addr string
+	// TLS, if not nil, has a certificate that browsers trust. By default the server
+	// signs its own, and clients need [Server.CertificateHashes].
+	TLS *tls.Config
+
+	// The rest are as in websocket.ServerConfig.
+	Tokens     *netcode.Server
+	Origins    []string
+	MaxClients int
+	Admit      func(userData []byte) error
+	Accept     func(conn transport.Conn, userData []byte)
+}
+
+// Server accepts WebTransport sessions on one UDP socket, at any path. All methods are
+// safe for concurrent use.
+type Server struct {
+	door     *web.Door
+	udp      *net.UDPConn
+	quic     *quic.Transport
+	listener *quic.Listener
+	sessions *wt.Server
+	own      *certificates // Nil with the operator's certificate.
+	// shaking counts the QUIC handshakes that are under way.
+	shaking atomic.Int64
+	running sync.WaitGroup
+	closing sync.Once
+}
+
+// caller is one QUIC connection, which gets one session. Its context holds it.
+type caller struct {
+	shaken   func() // Takes it out of shaking, once.
+	conn     *quic.Conn
+	visit    *web.Visit
+	answered atomic.Bool
+}
+
+type callerKey struct{}
+
+// Listen binds the socket and starts the server.
+func Listen(cfg ServerConfig) (*Server, error) {
+	s := &Server{}
+	if err := s.listen(cfg); err != nil {
+		return nil, fmt.Errorf("webtransport: listen: %w", err)
+	}
+	s.running.Go(s.accept)
+	return s, nil
+}
+
+func (s *Server) listen(cfg ServerConfig) (err error) {
+	s.door, err = web.NewDoor(web.Config{Tokens: cfg.Tokens, Origins: cfg.Origins, MaxClients: cfg.MaxClients, Admit: cfg.Admit, Accept: cfg.Accept}, framing)
+	if err != nil {
+		return err
+	}
+	secure, err := s.tlsConfig(cfg.TLS)
+	if err != nil {
+		return err
+	}
+	addr, err := net.ResolveUDPAddr("udp", cmp.Or(cfg.Addr, "127.0.0.1:0"))
+	if err != nil {
+		return fmt.Errorf("%w; write Addr as host:port", err)
+	}
+	if s.udp, err = net.ListenUDP("udp", addr); err != nil {
+		return err
+	}
+	s.sessions = &wt.Server{
+		H3:          &http3.Server{Handler: http.HandlerFunc(s.upgrade), MaxHeaderBytes: maxHeaderBytes},
+		CheckOrigin: s.door.Allows,
+	}
+	s.quic = &quic.Transport{Conn: s.udp, ConnContext: s.begin, VerifySourceAddress: func(net.Addr) bool { return s.shaking.Load() >= calmHandshakes }}
+	if s.listener, err = s.quic.Listen(secure, quicConfig()); err != nil {
+		return errors.Join(err, s.quic.Close(), s.udp.Close())
+	}
+	return nil
+}
+
+func (s *Server) tlsConfig(given *tls.Config) (*tls.Config, error) {
+	if given != nil {
+		if len(given.Certificates) == 0 && given.GetCertificate == nil && given.GetConfigForClient == nil {
+			return nil, errors.New("the TLS configuration has no certificate; give it one, or leave it nil for a self-signed one")
+		}
+		return http3.ConfigureTLSConfig(given), nil
+	}
+	s.own = &certificates{}
+	_, err := s.own.at(time.Now())
+	return http3.ConfigureTLSConfig(&tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+		pair, err := s.own.at(time.Now())
+		return pair[0], err
+	}}), err
+}
+
+// begin is called with the first packet of each QUIC connection.
+func (s *Server) begin(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
+	if s.shaking.Load() >= web.MaxPending {
+		s.door.Drop(web.DropPendingFull)
+		return nil, errors.New("too many handshakes are under way")
+	}
+	s.shaking.Add(1)
+	c := &caller{shaken: sync.OnceFunc(func() { s.shaking.Add(-1) })}
+	context.AfterFunc(ctx, c.shaken)
+	return context.WithValue(ctx, callerKey{}, c), nil
+}
+
+func (s *Server) accept() {
+	for {
+		conn, err := s.listener.Accept(context.Background())
+		if err != nil {
+			return
+		}
+		c := conn.Context().Value(callerKey{}).(*caller)
+		c.shaken()
+		if c.conn, c.visit = conn, s.door.Arrive(func() { hangUp(conn) }); c.visit != nil {
+			s.running.Go(func() {
+				defer c.visit.Leave()
+				defer hangUp(conn)
+				_ = s.sessions.ServeQUICConn(conn) // It returns after upgrade, and fails only with the connection.
+			})
+		}
+	}
+}
+
+// upgrade runs a session for as long as that lasts.
+func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {
+	c := r.Context().Value(callerKey{}).(*caller)
+	if !s.door.Screen(w, r) {
+		return
+	}
+	if c.answered.Swap(true) {
+		http.Error(w, "a connection carries one session; open another", http.StatusTooManyRequests)
+		return
+	}
+	session, err := s.sessions.Upgrade(w, r)
+	if err != nil {
+		http.Error(w, "this address takes only WebTransport sessions", http.StatusBadRequest)
+		return
+	}
+	wire := &wire{conn: c.conn, session: session, server: true}
+	defer wire.Abort()
+	if wire.stream, err = session.OpenStreamSync(session.Context()); err != nil {
+		return
+	}
+	if !c.visit.Challenge(wire) {
+		wire.close(codeRefused)
+		return
+	}
+	pump := web.NewPump(wire, &s.door.Counters, c.visit.Timeout())
+	c.visit.Open(pump)
+	pump.Run()
+}
+
+// Addr returns the address that the socket is bound to.
+func (s *Server) Addr() netip.AddrPort {
+	addr := s.udp.LocalAddr().(*net.UDPAddr).AddrPort()
+	return netip.AddrPortFrom(addr.Addr().Unmap(), addr.Port())
+}
+
+// CertificateHashes returns the SHA-256 hashes by which clients trust the server's own
+// certificates, or nil if it was given one. They are good for five days at least, so
+// ask again for each token.
+func (s *Server) CertificateHashes() [][]byte {
+	if s.own == nil {
+		return nil
+	}
+	return s.own.hashes(time.Now())
+}
+
+// Stats returns the server's totals, as websocket.Server.Stats does. A datagram that is too
+// large for the path is dropped as send_failed.
+func (s *Server) Stats() netcode.Stats { return s.door.Stats() }
+
+// Close disconnects every client, and closes the socket. It gives them about half a
+// second to take what was sent, and leaves no goroutine.
+func (s *Server) Close() {
+	s.closing.Do(func() {
+		// With every connection over, no failure to close can lose anything.
+		_ = s.listener.Close()
+		s.door.Close()
+		s.running.Wait()
+		_ = s.sessions.Close()
+		_ = s.quic.Close()
+		_ = s.udp.Close()
+	})
+}

@@ -1,0 +1,141 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/connection/netcode"
+	"github.com/troupe-net/troupe/connection/websocket"
+	"github.com/troupe-net/troupe/connection/webtransport"
+)
+
+// Endpoints says how a client without UDP reaches a host. Its fields are empty for a
+// transport that the host lacks.
+type Endpoints struct {
+	WebSocketURL    string `json:"websocket_url,omitempty"`
+	WebTransportURL string `json:"webtransport_url,omitempty"`
+	// CertificateHashes holds the SHA-256 hashes of WebTransport's self-signed certificates.
+	CertificateHashes [][]byte `json:"certificate_hashes,omitempty"`
+}
+
+// Ticket is a token with all that a client needs to use it. Hand it to a browser as JSON.
+type Ticket struct {
+	// ID is the match's, and Player the name that the token is for.
+	ID     string `json:"id"`
+	Player string `json:"player"`
+	Token  []byte `json:"token"`
+	// ExpiresIn is the token's lifetime in seconds.
+	ExpiresIn float64 `json:"expires_in"`
+	Endpoints
+}
+
+// Ticket wraps a token that the match has just given for a player.
+func (m *Match) Ticket(player string, token []byte) Ticket {
+	return Ticket{m.ID(), player, token, m.host.config.TokenLifetime.Seconds(), m.host.Endpoints()}
+}
+
+// Endpoints returns how browsers reach the host. The hashes change every few days, so
+// ask again for each token.
+func (h *Host) Endpoints() Endpoints {
+	e := Endpoints{WebSocketURL: h.config.WebSocketURL}
+	if h.webTransport != nil {
+		e.WebTransportURL, e.CertificateHashes = h.config.WebTransportURL, h.webTransport.CertificateHashes()
+	}
+	return e
+}
+
+// WebSocket returns the endpoint at which players connect over WebSocket. Mount it at
+// any path, and give [Config] its URL. It takes only tokens, so it may be public.
+func (h *Host) WebSocket() http.Handler { return h.webSocket }
+
+func checkURL(field, text, example string, schemes ...string) error {
+	if u, err := url.Parse(text); text != "" && (err != nil || u.Hostname() == "" || u.Fragment != "" || u.User != nil || !slices.Contains(schemes, u.Scheme)) {
+		return fmt.Errorf("%s is %.100q; write it like %s", field, text, example)
+	}
+	return nil
+}
+
+func (c *Config) checkBrowsers() error {
+	var orphan error
+	if c.WebTransport == "" && (c.WebTransportURL != "" || c.WebTransportTLS != nil) {
+		orphan = errors.New("WebTransportURL or WebTransportTLS is set without WebTransport; give that the UDP address to bind")
+	}
+	return errors.Join(orphan,
+		checkURL("WebSocketURL", c.WebSocketURL, "wss://play.example.com/v1/websocket", "ws", "wss"),
+		checkURL("WebTransportURL", c.WebTransportURL, "https://play.example.com:4433", "https"))
+}
+
+// listenForBrowsers runs while PublicAddrs is still as it was given.
+func (h *Host) listenForBrowsers() (err error) {
+	c, origins := &h.config, h.config.Origins
+	page, _ := url.Parse(c.WebSocketURL) // It has been checked.
+	if page.Host != "" {
+		// A proxy may change a request's Host, and WebTransport may be reached by its address.
+		origins = append(slices.Clip(origins), strings.Replace(page.Scheme, "ws", "http", 1)+"://"+page.Host)
+	}
+	h.webSocket, err = websocket.NewServer(websocket.ServerConfig{Tokens: h.server, Origins: origins, Portable: c.PortableSocket, Admit: h.refusal, Accept: h.accept})
+	if err != nil || c.WebTransport == "" {
+		return err
+	}
+	h.webTransport, err = webtransport.Listen(webtransport.ServerConfig{
+		Addr: c.WebTransport, TLS: c.WebTransportTLS, Tokens: h.server, Origins: origins, Admit: h.refusal, Accept: h.accept,
+	})
+	if err != nil || c.WebTransportURL != "" {
+		return err
+	}
+	bound, name := h.webTransport.Addr(), page.Hostname()
+	switch {
+	case c.WebTransportTLS != nil && name != "": // A certificate is for a name.
+	case len(c.PublicAddrs) > 0 && !bound.Addr().IsLoopback():
+		name = c.PublicAddrs[0].Addr().String()
+	case !bound.Addr().IsUnspecified():
+		name = bound.Addr().String()
+	case name == "":
+		return fmt.Errorf("WebTransport is %q, which binds every interface, so tickets cannot name it; set WebTransportURL to where browsers reach it", c.WebTransport)
+	}
+	c.WebTransportURL = "https://" + net.JoinHostPort(name, strconv.Itoa(int(bound.Port()))) + "/v1/webtransport"
+	return nil
+}
+
+// refusal is admit for the transports that can say why.
+func (h *Host) refusal(userData []byte) error {
+	if h.admit(userData) {
+		return nil
+	}
+	return fmt.Errorf("%w: the token's match has ended, or never ran on this host; get a token for another", reasons.MatchEnded)
+}
+
+func (h *Host) poll() {
+	h.server.Poll()
+	h.webSocket.Poll()
+}
+
+// closeSockets closes those that are open, together, as each waits for its clients.
+func (h *Host) closeSockets() error {
+	var closing sync.WaitGroup
+	defer closing.Wait()
+	if h.webSocket != nil {
+		closing.Go(h.webSocket.Close)
+	}
+	if h.webTransport != nil {
+		closing.Go(h.webTransport.Close)
+	}
+	return h.server.Close()
+}
+
+// transports returns the totals of each transport that the host has.
+func (h *Host) transports() map[string]netcode.Stats {
+	all := map[string]netcode.Stats{"udp": h.server.Stats(), "websocket": h.webSocket.Stats()}
+	if h.webTransport != nil {
+		all["webtransport"] = h.webTransport.Stats()
+	}
+	return all
+}
