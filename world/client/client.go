@@ -24,7 +24,6 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
-	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/link"
@@ -41,6 +40,9 @@ type Config struct {
 	// by itself, from a new port, for as long as the match's limit ReconnectGrace,
 	// and then asks it on a goroutine of its own. [JoinOrCreate] is one for development.
 	TokenSource func(ctx context.Context) ([]byte, error)
+	// Dial, if not nil, makes each connection in place of UDP. The method Dial of a
+	// websocket.Dialer or a webtransport.Dialer is one.
+	Dial func(ctx context.Context, token []byte) (transport.Conn, error)
 	// Services holds what the client's actors share, such as the map to predict with.
 	Services []actors.Service
 	// InterpolationDelay is how far behind the newest state other actors are shown,
@@ -94,7 +96,7 @@ type Client struct {
 	requests
 }
 
-// Dial connects over UDP with a token from the match's host, or with none from the
+// Dial connects, by default over UDP, with a token from the match's host, or with none from the
 // TokenSource, and returns once the server has accepted the login. The context
 // bounds only that.
 func Dial(ctx context.Context, token []byte, config Config) (*Client, error) {
@@ -110,7 +112,7 @@ func Dial(ctx context.Context, token []byte, config Config) (*Client, error) {
 			return nil, err
 		}
 	}
-	conn, err := netcode.Dial(ctx, token, netcode.DialConfig{Polled: config.Manual})
+	conn, err := config.dial(ctx, token)
 	if err != nil {
 		return nil, err
 	}

@@ -97,11 +97,18 @@ func dialOnce(ctx context.Context, config Config) dialled {
 	if err != nil {
 		return dialled{err: err}
 	}
-	conn, err := netcode.Dial(ctx, token, netcode.DialConfig{Polled: config.Manual})
+	conn, err := config.dial(ctx, token)
 	if err != nil {
 		return dialled{err: err}
 	}
 	return dialled{conn: conn}
+}
+
+func (c *Config) dial(ctx context.Context, token []byte) (transport.Conn, error) {
+	if c.Dial != nil {
+		return c.Dial(ctx, token)
+	}
+	return netcode.Dial(ctx, token, netcode.DialConfig{Polled: c.Manual})
 }
 
 // awaitRedial takes the result of a redial, if it has come.
