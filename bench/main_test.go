@@ -38,49 +38,61 @@ func benchWith(ctx context.Context, args ...string) (code int, stdout, stderr st
 
 func TestBenchRefusesBadArguments(t *testing.T) {
 	for args, want := range map[string]string{
-		"":                                   "Usage: troupe bench NAME",
-		"arena royale":                       `arena takes only flags, and "royale" is none`,
-		"chess":                              `"chess" is no benchmark`,
-		"arena --matches 0":                  "--matches is 0",
-		"arena --matches -1":                 "--matches is -1; for arena make it from 1 to 1600",
-		"royale --matches 21":                "--matches is 21; for royale make it from 1 to 20",
-		"arena --matches many":               `invalid value "many" for flag -matches`,
-		"arena --seconds 0":                  "--seconds is 0",
-		"arena --seconds NaN":                "--seconds is NaN",
-		"arena --seconds 1e30":               "--seconds is 1e+30",
-		"arena --warmup -1":                  "--warmup is -1",
-		"arena --loss 100":                   "--loss is 100; make it a percentage from 0 to 50",
-		"arena --loss NaN":                   "--loss is NaN",
-		"arena --latency -1ms":               "--latency is -1ms",
-		"arena --latency 1h":                 "--latency is 1h0m0s; make it from 0 to 2s",
-		"arena --latency 100":                `invalid value "100" for flag -latency`,
-		"royale --faults":                    "--faults needs a match for each fault; make --matches 2 or more",
-		"--json soak":                        "name one first, and then its flags",
-		"soak arena":                         `soak takes only flags, and "arena" is none`,
-		"soak --seconds 0":                   "--seconds is 0",
-		"soak --warmup NaN":                  "--warmup is NaN",
-		"soak --rate 1000":                   "--rate is 1000; make it from 1 to 100",
-		"soak --loss 90":                     "--loss is 90",
-		"soak --latency 1s":                  "--latency is 1s",
-		"royale --actors 49999":              "--actors is 49999; make it from 50000 to 1000000",
-		"royale --actors 500000 --matches 3": "--matches is 3; for royale make it from 1 to 2",
-		"arena --actors 200":                 "flag provided but not defined: -actors",
-		"idle --matches 8001":                "for idle make it from 1 to 8000",
-		"idle --faults":                      "--faults needs matches that tick",
-		"crowd --scheduler fifo":             `--scheduler is "fifo"; make it batched or parallel`,
-		"crowd --budget 10":                  "--budget is 10; make it from 2400",
-		"crowd --cores 1":                    "--cores needs --in-process",
-		"crowd --in-process --cores 9999":    "--cores is 9999",
-		"crowd --in-process --loss 2":        "--in-process runs one match with no network",
-		"floor --loss 2":                     "flag provided but not defined: -loss",
-		"capacity --matches 0":               "--matches is 0",
-		"arena --fast":                       "flag provided but not defined: -fast",
+		"":                                         "Usage: troupe bench NAME",
+		"arena royale":                             `arena takes only flags, and "royale" is none`,
+		"chess":                                    `"chess" is no benchmark`,
+		"arena --matches 0":                        "--matches is 0",
+		"arena --matches -1":                       "--matches is -1; for arena make it from 1 to 1600",
+		"royale --matches 21":                      "--matches is 21; for royale make it from 1 to 20",
+		"arena --matches many":                     `invalid value "many" for flag -matches`,
+		"arena --seconds 0":                        "--seconds is 0",
+		"arena --seconds NaN":                      "--seconds is NaN",
+		"arena --seconds 1e30":                     "--seconds is 1e+30",
+		"arena --warmup -1":                        "--warmup is -1",
+		"arena --loss 100":                         "--loss is 100; make it a percentage from 0 to 50",
+		"arena --loss NaN":                         "--loss is NaN",
+		"arena --latency -1ms":                     "--latency is -1ms",
+		"arena --latency 1h":                       "--latency is 1h0m0s; make it from 0 to 2s",
+		"arena --latency 100":                      `invalid value "100" for flag -latency`,
+		"royale --faults":                          "--faults needs a match for each fault; make --matches 2 or more",
+		"--json soak":                              "name one first, and then its flags",
+		"soak arena":                               `soak takes only flags, and "arena" is none`,
+		"soak --seconds 0":                         "--seconds is 0",
+		"soak --warmup NaN":                        "--warmup is NaN",
+		"soak --rate 1000":                         "--rate is 1000; make it from 1 to 100",
+		"soak --loss 90":                           "--loss is 90",
+		"soak --latency 1s":                        "--latency is 1s",
+		"royale --actors 49999":                    "--actors is 49999; make it from 50000 to 1000000",
+		"royale --actors 500000 --matches 3":       "--matches is 3; for royale make it from 1 to 2",
+		"arena --actors 200":                       "flag provided but not defined: -actors",
+		"idle --matches 8001":                      "for idle make it from 1 to 8000",
+		"idle --faults":                            "--faults needs matches that tick",
+		"crowd --scheduler fifo":                   `--scheduler is "fifo"; make it batched or parallel`,
+		"arena --transport tcp":                    `--transport is "tcp"; make it udp, websocket or webtransport`,
+		"arena --in-process --transport websocket": "--in-process has no sockets",
+		"compare --transport tcp":                  "make it udp or websocket",
+		"crowd --budget 10":                        "--budget is 10; make it from 2400",
+		"crowd --cores 1":                          "--cores needs --in-process",
+		"crowd --in-process --cores 9999":          "--cores is 9999",
+		"crowd --in-process --loss 2":              "--in-process runs one match with no network",
+		"floor --loss 2":                           "flag provided but not defined: -loss",
+		"capacity --matches 0":                     "--matches is 0",
+		"arena --fast":                             "flag provided but not defined: -fast",
 	} {
 		code, stdout, stderr := benchWith(t.Context(), strings.Fields(args)...)
 		assert.Equal(t, 2, code, args)
 		assert.Empty(t, stdout, args)
 		assert.Contains(t, stderr, want, args)
 	}
+}
+
+func TestBenchRunsOverWebSocket(t *testing.T) {
+	_, stdout, stderr := benchWith(t.Context(), strings.Fields("arena --transport websocket --matches 1 --warmup 0.2 --seconds 0.5 --json")...)
+	var r harness.Result
+	require.NoError(t, json.Unmarshal([]byte(stdout), &r), stderr)
+	assert.True(t, r.ClientTracksServer)
+	assert.Equal(t, "websocket", r.Transport)
+	assert.InDelta(t, 56, (r.WireBytesPerClientS-r.DownBytesPerClientS)/r.PacketsPerClientS, 1, "the framing is that of TCP")
 }
 
 func TestBenchRunsInTwoProcesses(t *testing.T) {

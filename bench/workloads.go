@@ -53,6 +53,7 @@ func (f *flagSet) window(config *harness.Config) {
 // runtime adds the flags of a run that has a game.
 func (f *flagSet) runtime(config *harness.Config) {
 	f.StringVar(&config.Scheduler, "scheduler", config.Scheduler, "the `name` of the scheduler: batched or parallel")
+	f.StringVar(&config.Transport, "transport", config.Transport, "the `name` of the transport: udp, websocket (with no TLS) or webtransport")
 	f.IntVar(&config.Budget, "budget", 0, "the most `bytes` to send a client in a second (default 100000)")
 	f.Float64Var(&config.Loss, "loss", 0, "the `percentage` of packets to lose in each direction")
 	f.DurationVar(&config.Latency, "latency", 0, "the `time` to add to a round trip, such as 100ms")

@@ -102,7 +102,7 @@ func (s *Server) listen(cfg ServerConfig) (err error) {
 		H3:          &http3.Server{Handler: http.HandlerFunc(s.upgrade), MaxHeaderBytes: maxHeaderBytes},
 		CheckOrigin: s.door.Allows,
 	}
-	s.quic = &quic.Transport{Conn: s.udp, ConnContext: s.begin, VerifySourceAddress: func(net.Addr) bool { return s.shaking.Load() >= calmHandshakes }}
+	s.quic = &quic.Transport{Conn: packetConn(s.udp), ConnContext: s.begin, VerifySourceAddress: func(net.Addr) bool { return s.shaking.Load() >= calmHandshakes }}
 	if s.listener, err = s.quic.Listen(secure, quicConfig()); err != nil {
 		return errors.Join(err, s.quic.Close(), s.udp.Close())
 	}
@@ -122,6 +122,31 @@ func (s *Server) tlsConfig(given *tls.Config) (*tls.Config, error) {
 		pair, err := s.own.at(time.Now())
 		return pair[0], err
 	}}), err
+}
+
+// packetConn hides the descriptor of a loopback socket. quic-go would otherwise warn on
+// the standard logger that the system's buffers are small, which matters only beyond loopback.
+func packetConn(udp *net.UDPConn) net.PacketConn {
+	if !udp.LocalAddr().(*net.UDPAddr).IP.IsLoopback() {
+		return udp
+	}
+	return bufferedConn{udp, udp}
+}
+
+type bufferedConn struct {
+	net.PacketConn
+	udp *net.UDPConn
+}
+
+// SetReadBuffer and SetWriteBuffer take what the system grants.
+func (c bufferedConn) SetReadBuffer(size int) error {
+	_ = c.udp.SetReadBuffer(size)
+	return nil
+}
+
+func (c bufferedConn) SetWriteBuffer(size int) error {
+	_ = c.udp.SetWriteBuffer(size)
+	return nil
 }
 
 // begin is called with the first packet of each QUIC connection.
@@ -175,7 +200,7 @@ func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if !c.visit.Challenge(wire) {
-		wire.close(codeRefused)
+		wire.Finish()
 		return
 	}
 	pump := web.NewPump(wire, &s.door.Counters, c.visit.Timeout())

@@ -18,11 +18,8 @@ import (
 
 const (
 	// lastDatagrams is how long a server's session stays open after its last message, which
-	// closing it would discard. closeNotice is how long the peer then has to close the rest.
+	// closing it would discard.
 	lastDatagrams = 250 * time.Millisecond
-	closeNotice   = 100 * time.Millisecond
-	// codeRefused is the close code after a refusal.
-	codeRefused = 1008
 	// keepAlivePatience bounds the wait for a peer that does not read the stream.
 	keepAlivePatience = time.Millisecond
 )
@@ -102,21 +99,14 @@ func (w *wire) Probe() bool {
 	return w.packets != before
 }
 
-func (w *wire) Finish() { w.close(0) }
-
-func (w *wire) close(code wt.SessionErrorCode) {
+// Finish gives what was written time to arrive. Abort then ends the session with its connection.
+func (w *wire) Finish() {
+	patience := lastDatagrams
 	if !w.server { // A server reads datagrams as they come, so they need only leave.
-		await(w.session.Context(), min(lastDatagrams, lastDatagrams/10+w.conn.ConnectionStats().SmoothedRTT))
-		return
+		patience = min(patience, patience/10+w.conn.ConnectionStats().SmoothedRTT)
 	}
-	await(w.session.Context(), lastDatagrams)
-	_ = w.session.CloseWithError(code, "") // Abort follows.
-	await(w.conn.Context(), closeNotice)
-}
-
-func await(ctx context.Context, patience time.Duration) {
 	select {
-	case <-ctx.Done():
+	case <-w.session.Context().Done():
 	case <-time.After(patience):
 	}
 }

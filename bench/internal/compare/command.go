@@ -30,7 +30,7 @@ type settings struct {
 	matches                 []int
 	rounds, seconds, warmup int
 	without                 []string
-	out                     string
+	transport, out          string
 }
 
 // Command returns the command. For a wrong command line it says what is wrong, and returns errUsage.
@@ -69,6 +69,7 @@ func parse(args []string, stderr io.Writer) (s settings, err error) {
 	f.IntVar(&s.seconds, "seconds", 10, "for how many whole `seconds` each run measures")
 	f.IntVar(&s.warmup, "warmup", 5, "how many whole `seconds` each run waits between the last join and measuring")
 	without := f.String("without", "", "the `servers` to leave out, between commas: colyseus, gows or floor")
+	f.StringVar(&s.transport, "transport", "udp", "the `name` of Troupe's transport: udp, or websocket as the other servers have")
 	f.StringVar(&s.out, "out", "", "the `folder` for table.md, lateness.svg and runs.jsonl (default bench/peers/results)")
 	if err := f.Parse(args); err != nil {
 		return s, err
@@ -85,6 +86,7 @@ func parse(args []string, stderr io.Writer) (s settings, err error) {
 	}
 	slices.Sort(s.matches)
 	s.matches = slices.Compact(s.matches)
+	require(s.transport == "udp" || s.transport == "websocket", "--transport is %q; make it udp or websocket", s.transport)
 	require(s.rounds >= 1, "--rounds is %d; make it 1 or more", s.rounds)
 	require(s.seconds >= 1 && s.seconds <= maxSeconds, "--seconds is %d; make it from 1 to %d", s.seconds, maxSeconds)
 	require(s.warmup >= 1 && s.warmup <= maxSeconds, "--warmup is %d; make it from 1 to %d", s.warmup, maxSeconds)
@@ -148,9 +150,9 @@ func checkNode(version string, err error) error {
 
 func (s settings) servers(self, peers string) []server {
 	seconds := strconv.Itoa(s.seconds)
-	own := func(benchmark string) func(int) []string {
+	own := func(benchmark string, more ...string) func(int) []string {
 		return func(matches int) []string {
-			return []string{self, "bench", benchmark, "--json", "--matches", strconv.Itoa(matches), "--seconds", seconds, "--warmup", strconv.Itoa(s.warmup)}
+			return append([]string{self, "bench", benchmark, "--json", "--matches", strconv.Itoa(matches), "--seconds", seconds, "--warmup", strconv.Itoa(s.warmup)}, more...)
 		}
 	}
 	peer := func(folder, mode string) func(int) []string {
@@ -159,6 +161,9 @@ func (s settings) servers(self, peers string) []server {
 		}
 	}
 	servers := []server{{"Troupe", own("arena")}}
+	if s.transport == "websocket" {
+		servers[0] = server{"Troupe (WebSocket)", own("arena", "--transport", s.transport)}
+	}
 	add := func(key string, other server) {
 		if !slices.Contains(s.without, key) {
 			servers = append(servers, other)

@@ -1,7 +1,7 @@
 // Package harness measures a Troupe server under a standard load.
 //
 // A run starts the present program twice more, as the server and as the driver
-// of its clients. They play over loopback UDP with encryption on, each on a core
+// of its clients. They play over loopback, by default encrypted UDP, each on a core
 // of its own where the system allows. So a program that calls [Run] must call
 // [Child] when [IsChild] says so.
 package harness
@@ -37,6 +37,9 @@ const (
 // The names of the schedulers.
 const batched, parallel = "batched", "parallel"
 
+// The names of the transports.
+const udp, webSocket, webTransport = "udp", "websocket", "webtransport"
+
 // Config describes a run. Its errors name fields by their flags in "troupe bench".
 type Config struct {
 	// Workload names one of package workload.
@@ -48,6 +51,8 @@ type Config struct {
 	Actors int
 	// Scheduler is "batched" or "parallel".
 	Scheduler string
+	// Transport is "udp", "websocket", which has no TLS, or "webtransport".
+	Transport string
 	// Budget, if not zero, is the most bytes that a client is sent in a second.
 	Budget int
 	// Warmup is the seconds from the last join to the measured window, and Seconds its length.
@@ -71,7 +76,7 @@ type Config struct {
 // Defaults returns the standard run of a workload.
 func Defaults(name string) Config {
 	w, _ := workload.Named(name)
-	return Config{Workload: name, Matches: w.Matches, Scheduler: batched, Warmup: 5, Seconds: 10}
+	return Config{Workload: name, Matches: w.Matches, Scheduler: batched, Transport: udp, Warmup: 5, Seconds: 10}
 }
 
 // Validate reports every field that cannot work.
@@ -92,6 +97,8 @@ func (c Config) Validate() error {
 	require(!c.Faults || c.Matches >= workload.FaultyMatches, "--faults needs a match for each fault; make --matches %d or more", workload.FaultyMatches)
 	require(!c.Faults || !w.Quiet, "--faults needs matches that tick, which those of %s do not", w.Name)
 	require(c.Scheduler == batched || c.Scheduler == parallel, "--scheduler is %q; make it %s or %s", c.Scheduler, batched, parallel)
+	require(c.Transport == udp || c.Transport == webSocket || c.Transport == webTransport, "--transport is %q; make it %s, %s or %s", c.Transport, udp, webSocket, webTransport)
+	require(!c.InProcess || c.Transport == udp, "--in-process has no sockets; leave out --transport")
 	require(c.Budget == 0 || c.Budget >= minBudget && c.Budget <= maxBudget, "--budget is %d; make it from %d to %d bytes a second", c.Budget, minBudget, maxBudget)
 	require(c.Seconds >= minSeconds && c.Seconds <= maxSeconds, "--seconds is %v; make it from %v to %d", c.Seconds, minSeconds, maxSeconds)
 	require(c.Warmup >= 0 && c.Warmup <= maxSeconds, "--warmup is %v; make it from 0 to %d seconds", c.Warmup, maxSeconds)

@@ -14,6 +14,7 @@ import (
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/world/client"
+	"github.com/troupe-net/troupe/world/host"
 )
 
 const (
@@ -53,7 +54,7 @@ func (d *driver) handle(ctx context.Context, r request) (out reply, err error) {
 		err = d.begin(ctx, r.Config)
 	case opJoin:
 		for _, token := range r.Tokens {
-			d.join(ctx, token)
+			d.join(ctx, token, r.Endpoints)
 		}
 		select { // A driver that is busy with those who have joined asks for more slowly.
 		case <-d.lapped:
@@ -86,14 +87,14 @@ func (d *driver) begin(ctx context.Context, config Config) (err error) {
 }
 
 // join starts to connect a client, once few enough others are connecting.
-func (d *driver) join(ctx context.Context, token []byte) {
+func (d *driver) join(ctx context.Context, token []byte, at host.Endpoints) {
 	d.dials <- struct{}{}
 	d.mu.Lock()
 	index := len(d.clients.all)
 	d.clients.all = append(d.clients.all, nil)
 	d.mu.Unlock()
 	go func() {
-		p, err := d.dial(ctx, token, index)
+		p, err := d.dial(ctx, token, at, index)
 		<-d.dials
 		d.mu.Lock()
 		defer d.mu.Unlock()
@@ -106,13 +107,14 @@ func (d *driver) join(ctx context.Context, token []byte) {
 	}()
 }
 
-func (d *driver) dial(ctx context.Context, token []byte, index int) (player, error) {
+func (d *driver) dial(ctx context.Context, token []byte, at host.Endpoints, index int) (player, error) {
 	if d.config.Floor {
 		conn, err := netcode.Dial(ctx, token, netcode.DialConfig{Polled: true})
 		return &floorClient{Conn: conn, sent: &d.clients.game.Counts.InputsSent}, err
 	}
 	config, line := d.clients.config(index), emulate.Conditions{Loss: d.config.Loss / 100, Delay: d.config.Latency / 2}
 	config.Network = emulate.Config{Up: line, Down: line, Seed: uint64(index)}
+	config.Dial = dialer(d.config.Transport, at)
 	return client.Dial(ctx, token, config)
 }
 

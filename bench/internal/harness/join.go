@@ -23,7 +23,7 @@ func (r *run) join() error {
 			return err
 		}
 		for tokens := range slices.Chunk(started.Tokens, joinBatch) {
-			if _, err := r.driver.call(r.ctx, request{Op: opJoin, Tokens: tokens}); err != nil {
+			if _, err := r.driver.call(r.ctx, request{Op: opJoin, Tokens: tokens, Endpoints: started.Endpoints}); err != nil {
 				return err
 			}
 			dialled += len(tokens)

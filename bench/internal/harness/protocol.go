@@ -24,7 +24,7 @@ const (
 
 	// opHeap has the server collect its garbage, and then return its totals.
 	opHeap op = "heap"
-	// opStart has the server start a Count of matches, and return their clients' Tokens.
+	// opStart has the server start a Count of matches, and return their clients' Tokens and Endpoints.
 	opStart op = "start"
 	// opFault has the server make one actor panic and one block.
 	opFault op = "fault"
@@ -43,20 +43,22 @@ const (
 )
 
 type request struct {
-	Op     op
-	Config Config        `json:",omitzero"`
-	Tokens [][]byte      `json:",omitzero"`
-	Count  int           `json:",omitzero"`
-	Index  int           `json:",omitzero"`
-	View   workload.View `json:",omitzero"`
+	Op        op
+	Config    Config         `json:",omitzero"`
+	Tokens    [][]byte       `json:",omitzero"`
+	Endpoints host.Endpoints `json:",omitzero"`
+	Count     int            `json:",omitzero"`
+	Index     int            `json:",omitzero"`
+	View      workload.View  `json:",omitzero"`
 }
 
 type reply struct {
-	Error  string        `json:",omitzero"`
-	Sample sample        `json:",omitzero"`
-	Tokens [][]byte      `json:",omitzero"`
-	View   workload.View `json:",omitzero"`
-	Diffs  []string      `json:",omitzero"`
+	Error     string         `json:",omitzero"`
+	Sample    sample         `json:",omitzero"`
+	Tokens    [][]byte       `json:",omitzero"`
+	View      workload.View  `json:",omitzero"`
+	Endpoints host.Endpoints `json:",omitzero"`
+	Diffs     []string       `json:",omitzero"`
 }
 
 // sample is a child's totals since it began.

@@ -20,6 +20,7 @@ type Result struct {
 	Actors int `json:"actors"`
 	// These repeat the Config.
 	Scheduler string  `json:"scheduler,omitempty"`
+	Transport string  `json:"transport"`
 	Budget    int     `json:"budget,omitempty"`
 	LossPct   float64 `json:"loss_pct"`
 	LatencyMs float64 `json:"latency_ms"`
@@ -51,7 +52,7 @@ type Result struct {
 	Collections   uint32  `json:"collections"`
 
 	// DownBytesPerClientS counts the whole packets that the server sent, lost or
-	// not. WireBytesPerClientS adds netcode's, UDP's and IP's framing.
+	// not. WireBytesPerClientS adds the transport's framing, down to IP.
 	DownBytesPerClientS float64 `json:"down_bytes_per_client_s"`
 	WireBytesPerClientS float64 `json:"wire_bytes_per_client_s"`
 	PacketsPerClientS   float64 `json:"packets_per_client_s"`
@@ -97,7 +98,7 @@ func summarise(config Config, idle, first, last samples, heap int64) Result {
 	r := Result{
 		Peer: "troupe", Mode: "quantised", Workload: config.name(), Matches: w.Matches, Clients: w.Matches * w.Clients,
 		Seconds: round(window, 1), LossPct: config.Loss, LatencyMs: ms(config.Latency),
-		Actors: w.Actors + w.Outliers, Scheduler: config.Scheduler, Budget: config.Budget,
+		Actors: w.Actors + w.Outliers, Scheduler: config.Scheduler, Transport: config.Transport, Budget: config.Budget,
 
 		CPUMsPerMatchS: ratio(cpu, matches*window, 2),
 		CPUSysShare:    ratio(ms(last.server.Usage.System-first.server.Usage.System), cpu, 2),

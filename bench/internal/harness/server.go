@@ -8,7 +8,6 @@ import (
 	"github.com/troupe-net/troupe/bench/internal/workload"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
-	"github.com/troupe-net/troupe/world/limits"
 )
 
 // server is the child that hosts the matches, and is measured.
@@ -26,6 +25,7 @@ func (s *server) handle(ctx context.Context, r request) (out reply, err error) {
 	case opBegin:
 		err = s.listen(r.Config)
 	case opStart:
+		out.Endpoints = s.host.Endpoints()
 		for i := 0; i < r.Count && err == nil; i++ {
 			out.Tokens, err = s.start(out.Tokens)
 		}
@@ -63,7 +63,7 @@ func (s *server) listen(config Config) (err error) {
 	if err := s.begin(config, func() int64 { return s.game.Counts().Inputs }); err != nil {
 		return err
 	}
-	s.host, err = host.New(host.Config{UDP: loopback, TokenLifetime: joinLimit, MaxLoad: limits.None})
+	s.host, err = newHost(config.Transport)
 	return err
 }
 

@@ -35,7 +35,7 @@ func ofBudget(budget int) string {
 func (r Result) String() string {
 	var t table
 	t.row("Workload", "%s × %d, with %d clients and %d actors in each match, for %.1f s", r.Workload, r.Matches, r.Clients/max(r.Matches, 1), r.Actors, r.Seconds)
-	t.row("Network", "encrypted UDP on loopback, %v%% loss each way, %v ms added to a round trip", r.LossPct, r.LatencyMs)
+	t.row("Network", "%s on loopback, %v%% loss each way, %v ms added to a round trip", describeTransport(r.Transport), r.LossPct, r.LatencyMs)
 	if r.Scheduler != "" {
 		t.row("Scheduler", "%s", r.Scheduler)
 	}

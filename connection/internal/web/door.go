@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"container/list"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -28,8 +27,8 @@ type Config struct {
 
 // Door lets a server's clients in, and keeps track of each until it has left.
 //
-// Invariant: a visit that has not left is counted in visits, and is in pending or in
-// clients unless it is being aborted.
+// Invariant: a visit that has not left is counted in visits, and is in pending for as
+// long as its peer can hold it up. It is in clients from when its token is accepted.
 type Door struct {
 	Counters
 	config  Config
@@ -171,15 +170,19 @@ func (v *Visit) Challenge(m Messenger) bool {
 	if err != nil {
 		return false
 	}
-	if err := v.judge(challenge, answer); errors.Is(err, context.Canceled) {
-		return false
-	} else if err != nil {
+	if err := v.judge(challenge, answer); err != nil {
 		why := refusalFor(err)
 		v.door.Drop(string(why.reason))
 		_ = m.WriteMessage(why.verdict()) // The connection ends either way.
 		return false
 	}
-	return m.WriteMessage([]byte{accepted}) == nil
+	if m.WriteMessage([]byte{accepted}) != nil {
+		return false
+	}
+	v.door.mu.Lock()
+	defer v.door.mu.Unlock()
+	defer v.settle()
+	return v.place != nil
 }
 
 func (v *Visit) judge(challenge, answer []byte) (err error) {
@@ -194,13 +197,9 @@ func (v *Visit) judge(challenge, answer []byte) (err error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if v.place == nil {
-		return context.Canceled
-	}
 	if len(d.clients) >= d.config.MaxClients {
 		return fmt.Errorf("%w: the server has no room for another connection; try again later", reasons.Reason("server_full"))
 	}
-	v.settle()
 	d.clients[v] = nil
 	return nil
 }

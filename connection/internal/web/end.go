@@ -118,7 +118,7 @@ func (e *End) Interval() time.Duration {
 func (e *End) Beat(now time.Time) (probe, keepAlive bool) {
 	e.inbox.Trim()
 	probe, keepAlive = !e.Heard, !e.Spoke
-	e.Heard, e.Spoke = false, false
+	e.Heard, e.Spoke = false, keepAlive
 	if !probe {
 		e.lastHeard = now
 	} else if e.timeout > 0 && now.Sub(e.lastHeard) >= e.timeout {

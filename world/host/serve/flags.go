@@ -28,8 +28,10 @@ type settings struct {
 	http, adminToken, tlsCert, tlsKey string
 	publicAddrs, tokenKey             string
 	web                               string
-	openJoin, openJoinGiven           bool
-	logLevel                          zapcore.Level
+	// webTransport is the address that it is bound to, if any, with the default filled in.
+	webTransport            string
+	openJoin, openJoinGiven bool
+	logLevel                zapcore.Level
 }
 
 // variable returns the environment variable that stands for a flag.

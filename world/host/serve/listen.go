@@ -2,6 +2,7 @@ package serve
 
 import (
 	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"net"
 	"net/netip"
@@ -13,9 +14,9 @@ import (
 // listeners holds a server's TCP sockets. web is admin unless --web was given.
 type listeners struct {
 	admin, web net.Listener
-	// secure is nil without TLS, and names holds those of its certificate.
+	// secure is nil without TLS, and leaf is its first certificate.
 	secure *tls.Config
-	names  []string
+	leaf   *x509.Certificate
 	urls   URLs
 }
 
@@ -36,9 +37,7 @@ func (l *listeners) open(s *settings) (err error) {
 			return fmt.Errorf("--tls-cert and --tls-key cannot be used: %w; give a PEM certificate and its PEM key", err)
 		}
 		l.secure = &tls.Config{GetCertificate: pair.get, MinVersion: tls.VersionTLS12}
-		if leaf := pair.current.Leaf; leaf != nil {
-			l.names = slices.DeleteFunc(slices.Clone(leaf.DNSNames), func(name string) bool { return strings.HasPrefix(name, "*") })
-		}
+		l.leaf = pair.current.Leaf
 	}
 	if l.admin, err = l.bind("--http", s.http); err != nil {
 		return err
@@ -95,12 +94,15 @@ func (l *listeners) url(listener net.Listener, public []netip.AddrPort) string {
 	name := bound.Addr().String()
 	switch {
 	case bound.Addr().IsLoopback():
-	case len(l.names) > 0:
-		name = l.names[0]
 	case len(public) > 0:
 		name = public[0].Addr().String()
 	case bound.Addr().IsUnspecified():
 		name = "127.0.0.1"
+	}
+	if l.leaf != nil && l.leaf.VerifyHostname(name) != nil {
+		if i := slices.IndexFunc(l.leaf.DNSNames, func(name string) bool { return !strings.HasPrefix(name, "*") }); i >= 0 {
+			name = l.leaf.DNSNames[i]
+		}
 	}
 	return l.scheme() + "://" + net.JoinHostPort(name, strconv.Itoa(int(bound.Port())))
 }

@@ -105,8 +105,9 @@ func (s *server) await(stdout io.Reader) {
 type answer struct {
 	status     int
 	ID, Reason string
-	Token      []byte
-	ExpiresIn  float64 `json:"expires_in"`
+	host.Endpoints
+	Token     []byte
+	ExpiresIn float64 `json:"expires_in"`
 }
 
 func (s *server) call(request string, changes ...func(*http.Request)) (a answer) {

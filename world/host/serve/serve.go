@@ -99,6 +99,7 @@ func Run(ctx context.Context, config host.Config, command Command, options ...Op
 		context.AfterFunc(ctx, cancel)
 	}
 	config = s.browserConfig(l)
+	s.webTransport = config.WebTransport
 	h, err := host.New(config)
 	if _, socket := errors.AsType[net.Error](err); socket && strings.HasPrefix(err.Error(), "webtransport:") {
 		return fmt.Errorf("the host cannot start on --webtransport %s: %w; give another UDP address, or none", config.WebTransport, err)

@@ -100,12 +100,11 @@ func (s *settings) locate(r *http.Request, e *host.Endpoints) {
 		return
 	}
 	name := (&url.URL{Host: r.Host}).Hostname()
-	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
 	switch {
 	case strings.EqualFold(name, "localhost") && len(e.CertificateHashes) > 0 && isLocal(guess.Host):
 		// Browsers try only one of that name's two addresses over QUIC.
-	case !isLocal(name) && isLocal(guess.Host) && local != nil && local.IP.IsLoopback():
-		e.WebTransportURL, e.CertificateHashes = "", nil // The request has come through a proxy.
+	case !isLocal(name) && isLocal(s.webTransport):
+		e.WebTransportURL, e.CertificateHashes = "", nil // The request has come through a proxy, which passes on no UDP.
 	default:
 		guess.Host = net.JoinHostPort(name, guess.Port())
 		e.WebTransportURL = guess.String()
