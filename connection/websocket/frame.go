@@ -38,11 +38,11 @@ func appendFrame(b []byte, op byte, payload []byte, masked bool) []byte {
 	if !masked {
 		return append(b, payload...)
 	}
-	var key [4]byte
-	_, _ = rand.Read(key[:]) // It never fails.
 	b[start+1] |= maskBit
-	b = append(append(b, key[:]...), payload...)
-	mask(b[len(b)-len(payload):], key)
+	key := len(b)
+	b = append(append(b, 0, 0, 0, 0), payload...)
+	_, _ = rand.Read(b[key : key+4]) // It never fails.
+	mask(b[key+4:], [4]byte(b[key:]))
 	return b
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/troupe-net/troupe/bench/internal/workload"
 	"github.com/troupe-net/troupe/world/client"
+	"github.com/troupe-net/troupe/world/host"
 )
 
 func TestAProcessStartsOnItsCore(t *testing.T) {
@@ -56,7 +57,7 @@ func TestTheDriversClientsHaveTheFastSocket(t *testing.T) {
 	d.clients.game, err = workload.NewClients(config.resolve(), time.Now)
 	require.NoError(t, err)
 	for i, token := range tokens[:2] { // One decodes, and one skims.
-		p, err := d.dial(t.Context(), token, i)
+		p, err := d.dial(t.Context(), token, host.Endpoints{}, i)
 		require.NoError(t, err)
 		defer p.(*client.Client).Close()
 	}
