@@ -10,6 +10,9 @@ func (v *driver) Gauges() drive.Gauges {
 
 // measure sets the gauges once a second, and before the match sleeps.
 func (w *World) measure() {
+	if pulse := w.watch.pulse.Held(); pulse != nil {
+		w.takePulse(pulse)
+	}
 	if w.measuredAt != 0 && w.tick < w.measuredAt+uint64(w.config.TickRate) && len(w.ticking) > 0 {
 		return
 	}

@@ -22,18 +22,27 @@ type Snapshot = frame.Snapshot
 // inspect runs fn between ticks, for the connection of a player who is in the level.
 func (w *World) inspect(id actors.PlayerID, fn func(*peer)) error {
 	return w.desk.await(request{inspect: func() error {
-		switch p := w.player(id); {
-		case p == nil:
-			return report.Because(reasons.Disconnected, fmt.Sprintf("player %d has not joined, or has left", id))
-		case p.peer == nil:
-			return report.Because(reasons.Disconnected, fmt.Sprintf("player %d is a bot, or has lost its connection", id))
-		case p.peer.stage != present || p.controller == nil:
-			return report.Because(reasons.NotRelevant, fmt.Sprintf("player %d is loading the level", id))
-		default:
-			fn(p.peer)
-			return nil
+		p, why := w.clientOf(id)
+		if why != nil {
+			return why
 		}
+		fn(p)
+		return nil
 	}})
+}
+
+// clientOf returns the connection of a player who is in the level, or why there is none.
+func (w *World) clientOf(id actors.PlayerID) (*peer, *report.Error) {
+	switch p := w.player(id); {
+	case p == nil:
+		return nil, report.Because(reasons.Disconnected, fmt.Sprintf("player %d has not joined, or has left", id))
+	case p.peer == nil:
+		return nil, report.Because(reasons.Disconnected, fmt.Sprintf("player %d is a bot, or has lost its connection", id))
+	case p.peer.stage != present || p.controller == nil:
+		return nil, report.Because(reasons.NotRelevant, fmt.Sprintf("player %d is loading the level", id))
+	default:
+		return p.peer, nil
+	}
 }
 
 // Snapshot returns what a player's client holds once all that has been

@@ -103,6 +103,7 @@ func (w *World) connect(a arrival) {
 	p := &peer{arrival: a, link: connection.NewActor(&w.links, a.conn, a.id, slices.Clone(a.ids), (*shell)(w))}
 	p.feed, p.pid = p.link.Feed(), w.spawnActor(p.link, w.laneOf(len(w.connected)), p.mailbox.Init(connectionMailbox, w.overflow))
 	w.connected = append(w.connected, p)
+	w.watch.connected(p)
 }
 
 // takeBatches gives the clients' calls and input to their actors.
@@ -185,6 +186,7 @@ func (w *World) disconnectLeavers() {
 
 func (w *World) disconnect(p *peer) {
 	p.link.Close(p.leaving)
+	w.watch.disconnected(p)
 	w.runtime.System.Root.Stop(p.pid)
 	w.desk.forget(p.id)
 	for _, e := range p.slots {

@@ -72,6 +72,7 @@ type World struct {
 	ending ending
 	// measuredAt is the tick at which the desk's gauges were last set.
 	measuredAt uint64
+	watch      watch
 }
 
 // New starts a world, which ticks when its driver is pulsed. It is for packages

@@ -34,6 +34,8 @@ type value struct {
 	delta   int64
 	data    []byte
 	patched bool
+	// bits is what it takes in the stream.
+	bits int32
 }
 
 // Reader parses one stream at a time, and reuses its memory for the next.
@@ -76,6 +78,32 @@ func (r *Reader) Next() (*Block, error) {
 		return nil, ErrMalformed
 	}
 	return b, nil
+}
+
+// Weigh reads the rest of the stream, and tells count how many bits each value
+// takes. The field is -1 for the remainder of a block: its shape, serial and masks.
+// What follows the last whole block is not counted.
+func (r *Reader) Weigh(count func(class *schema.Class, field, bits int)) {
+	for {
+		start := r.in.pos
+		b, _ := r.Next() // A malformed block ends the count.
+		if b == nil {
+			return
+		}
+		rest := r.in.pos - start - b.root.weigh(count)
+		for i := range b.parts {
+			rest -= b.parts[i].weigh(count)
+		}
+		count(b.class, -1, rest)
+	}
+}
+
+func (c *change) weigh(count func(class *schema.Class, field, bits int)) (sum int) {
+	for _, v := range c.values {
+		count(c.class, v.field, int(v.bits))
+		sum += int(v.bits)
+	}
+	return sum
 }
 
 // class reads the index of an actor or component class. It returns nil for
@@ -129,13 +157,14 @@ func (r *Reader) mask(c *change) {
 
 func (r *Reader) fields(c *change, fields schema.Mask, absolute bool) {
 	for i := fields.Next(0); i >= 0 && !r.in.failed(); i = fields.Next(i + 1) {
-		v := value{field: i}
+		v, start := value{field: i}, r.in.pos
 		if i < c.class.Nums {
 			v.delta = protowire.DecodeZigZag(r.in.rice(r.context(c.class, i, absolute)))
 		} else {
 			v.patched = r.in.flag()
 			v.data = r.in.bytes()
 		}
+		v.bits = int32(r.in.pos - start)
 		c.values = append(c.values, v)
 	}
 }

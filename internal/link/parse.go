@@ -65,6 +65,8 @@ type packet struct {
 	frames                   [][]byte // Those of all inputs.
 	views                    []uint64 // Likewise.
 	goodbye                  []byte   // Not nil if there is one.
+	// tap, if not nil, is shown each datagram before it is parsed.
+	tap *tapper
 }
 
 // head is what an item says of its message.
@@ -126,7 +128,10 @@ func (s *scanner) next() bool {
 // parse reads a datagram into p, reusing its memory, and reports whether it is
 // well formed. Unknown fields are skipped.
 func (p *packet) parse(data []byte) bool {
-	*p = packet{runs: p.runs[:0], before: p.before[:0], after: p.after[:0], inputs: p.inputs[:0], frames: p.frames[:0], views: p.views[:0]}
+	*p = packet{runs: p.runs[:0], before: p.before[:0], after: p.after[:0], inputs: p.inputs[:0], frames: p.frames[:0], views: p.views[:0], tap: p.tap}
+	if p.tap != nil {
+		p.tap.show(data, true)
+	}
 	s := scanner{rest: data}
 	for s.next() {
 		switch s.number {

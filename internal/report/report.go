@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -69,6 +70,8 @@ type Reporter struct {
 	mu     sync.Mutex
 	counts map[reasons.Reason]uint64
 	logged map[key]bool // Kept by the topmost reporter alone.
+	// journal is nil unless somebody is looking.
+	journal atomic.Pointer[Journal]
 }
 
 // New returns a reporter that writes to log.
@@ -93,7 +96,10 @@ func (r *Reporter) Miss(reason reasons.Reason, class, member string) {
 }
 
 // Count counts something that its caller logs in its own way.
-func (r *Reporter) Count(reason reasons.Reason) { r.count(key{reason: reason, member: "(counted)"}) }
+func (r *Reporter) Count(reason reasons.Reason) {
+	r.note(&Error{Reason: reason})
+	r.count(key{reason: reason, member: "(counted)"})
+}
 
 // Refuse reports one refused thing, and returns the error for the caller.
 func (r *Reporter) Refuse(reason reasons.Reason, class, member, detail string) error {
@@ -104,7 +110,7 @@ func (r *Reporter) Refuse(reason reasons.Reason, class, member, detail string) e
 
 // Report counts e, and logs it if it is the first of its class, member and reason.
 func (r *Reporter) Report(e Error) {
-	if !r.count(key{e.Reason, e.Class, e.Member}) {
+	if r.note(&e); !r.count(key{e.Reason, e.Class, e.Member}) {
 		return
 	}
 	fields := []zap.Field{zap.String("reason", string(e.Reason))}

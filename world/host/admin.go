@@ -18,9 +18,9 @@ import (
 // Handler returns the admin routes, which docs/hosting.md lists. Mount it at the
 // root of a mux, or under a prefix with http.StripPrefix.
 //
-// All but /healthz and /readyz need the header "Authorization: Bearer TOKEN". With
-// an empty adminToken they are open to whoever reaches the handler, so put it behind the
-// service's own authentication.
+// All need the header "Authorization: Bearer TOKEN", but for /healthz, /readyz and the
+// files of the page /inspect, which asks for the token. With an empty adminToken they are
+// open to whoever reaches the handler, so put it behind the service's own authentication.
 func (h *Host) Handler(adminToken string) http.Handler {
 	mux := http.NewServeMux()
 	open := func(pattern string, handler http.Handler) { mux.Handle(pattern, handler) }
@@ -38,6 +38,14 @@ func (h *Host) Handler(adminToken string) http.Handler {
 	guarded("POST /v1/matches/{id}/kick", h.onMatch(kickPlayer))
 	guarded("GET /v1/matches/{id}/explain", h.onMatch(explainActor))
 	guarded("POST /v1/join-or-create", route(h.joinOrCreate))
+	open("GET /inspect", inspectorFile("index.html", "text/html"))
+	open("GET /inspect/{$}", http.HandlerFunc(toInspector))
+	open("GET /inspect/inspector.js", inspectorFile("inspector.js", "text/javascript"))
+	open("GET /inspect/inspector.css", inspectorFile("inspector.css", "text/css"))
+	guarded("GET /inspect/api/matches", route(h.inspectMatches))
+	guarded("GET /inspect/api/matches/{id}", h.onMatch(inspectMatch))
+	guarded("GET /inspect/api/matches/{id}/map", h.onMatch(inspectMap))
+	guarded("GET /inspect/api/matches/{id}/actor", h.onMatch(inspectActor))
 	guarded("/", route(func(r *http.Request) (any, error) { return nil, noRoute(mux, r) }))
 	return mux
 }
