@@ -83,7 +83,10 @@ func (v *inspector) Status(chosen uint64) (inspect.Status, error) {
 	var s inspect.Status
 	var connection uint64
 	if err := w.desk.await(request{inspect: func() error {
-		s = inspect.Status{Tick: w.tick - 1, Level: w.level.Name, Players: w.somePlayers(chosen), PlayerCount: len(w.players)}
+		s = inspect.Status{Tick: w.tick - 1, Players: w.somePlayers(chosen), PlayerCount: len(w.players)}
+		if w.level.Level != nil { // It has none before its first tick.
+			s.Level = w.level.Name
+		}
 		if p := w.player(chosen); p != nil && p.peer != nil {
 			connection = p.peer.id
 		}

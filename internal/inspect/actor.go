@@ -98,7 +98,7 @@ func (a *Actor) describePart(part *frame.Part) {
 
 func movementText(class *schema.Class, nums []int64) string {
 	t, v := frame.Transform(class, nums), frame.Velocity(class, nums)
-	return fmt.Sprintf("position %.10g, %.10g, %.10g\nrotation %.4g, %.4g, %.4g\nvelocity %.6g, %.6g, %.6g",
+	return fmt.Sprintf("position %.10g %.10g %.10g\nrotation %.4g %.4g %.4g\nvelocity %.6g %.6g %.6g",
 		t.Position.X, t.Position.Y, t.Position.Z, t.Rotation.Yaw, t.Rotation.Pitch, t.Rotation.Roll, v.X, v.Y, v.Z)
 }
 

@@ -62,14 +62,15 @@ func (m *Meter) Open(connection uint64) link.Tap {
 	return l
 }
 
-// Close says that a connection which was opened has had its last packet.
+// Close says that a connection has had its last packet.
 func (m *Meter) Close(connection uint64) {
 	m.mu.Lock()
-	l := m.lines[connection]
-	m.mu.Unlock()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.closed = true
+	defer m.mu.Unlock()
+	if l := m.lines[connection]; l != nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.closed = true
+	}
 }
 
 func (l *line) Wants(size int, up bool) bool {

@@ -70,7 +70,7 @@ func (c *console) refused(status int, reason, text, request, body string) answer
 	return a
 }
 
-func TestEveryRouteButTheProbesNeedsTheToken(t *testing.T) {
+func TestEveryRouteButTheProbesAndThePageNeedsTheToken(t *testing.T) {
 	t.Parallel()
 	c := openConsole(t, host.Config{})
 	m := c.create(host.MatchOptions{})
@@ -78,6 +78,8 @@ func TestEveryRouteButTheProbesNeedsTheToken(t *testing.T) {
 	for _, request := range []string{
 		"POST /v1/matches", "GET /v1/matches", "GET " + path, "DELETE " + path, "POST " + path + "/tokens", "POST " + path + "/kick",
 		"GET " + path + "/explain", "POST /v1/join-or-create", "GET /metrics", "HEAD /metrics", "GET /debug/pprof/", "GET /debug/pprof/heap",
+		"GET /inspect/api/matches", "GET /inspect/api/matches/" + m.ID(), "GET /inspect/api/matches/" + m.ID() + "/map",
+		"GET /inspect/api/matches/" + m.ID() + "/actor?actor=1", "GET /inspect/api/matches?token=" + adminToken, "GET /inspect/index.html",
 		"GET /v1/matches/unknown", "PUT /v1/matches", "GET /nothing", "GET /metrics?access_token=" + adminToken,
 	} {
 		for _, header := range []string{"", "Bearer", "Bearer ", "Bearer open", "Bearer " + adminToken + "!", "Bearer OPEN-SESAME", "Basic " + adminToken, adminToken} {
@@ -169,6 +171,7 @@ func TestTheRoutesMountUnderAPrefixOfTheEmbeddersMux(t *testing.T) {
 	for request, status := range map[string]int{
 		"POST /ops/game/v1/matches": http.StatusCreated, "GET /ops/game/readyz": http.StatusOK, "GET /ops/game/metrics": http.StatusOK,
 		"GET /ops/game/debug/pprof/heap": http.StatusOK, "GET /ops/game/debug/pprof": http.StatusOK, "PUT /ops/game/v1/matches": http.StatusMethodNotAllowed,
+		"GET /ops/game/inspect": http.StatusOK, "GET /ops/game/inspect/": http.StatusOK, "GET /ops/game/inspect/api/matches": http.StatusOK,
 		"GET /healthz": http.StatusTeapot, "GET /v1/matches": http.StatusNotFound,
 	} {
 		method, path, _ := strings.Cut(request, " ")
