@@ -65,8 +65,8 @@ func TestBlobsAreWrittenInFullUpToABound(t *testing.T) {
 }
 
 func TestOnlyTheLargeClassesOfAHugeMatchAreSampled(t *testing.T) {
-	s := NewSurvey(make([]*schema.Class, 0), Everywhere())
-	s.Classes = []Class{{Count: 50_000, Placed: true}, {Count: 100}}
+	s := NewSurvey([]*schema.Class{{}, {}}, Everywhere())
+	s.Classes[0].Count, s.Classes[1].Count = 50_000, 100
 	assert.Equal(t, []int{1, 1}, s.Strides())
 	s.Classes[0].Count = 1_000_000
 	assert.Equal(t, []int{8, 1}, s.Strides())

@@ -60,11 +60,37 @@ type Dot struct {
 type Survey struct {
 	Map
 	box Box
+	// groups holds two for each class: the actors that the client lacks, and those that it has.
+	groups []group
+}
+
+// group keeps the dots whose ids have the highest hashes, so that the same ones stay from map to map.
+type group struct {
+	dots []Dot
+	// least is the lowest hash that may still be kept.
+	least uint64
+}
+
+func (g *group) add(d Dot) {
+	if scatter(d.ID) < g.least {
+		return
+	}
+	if g.dots = append(g.dots, d); len(g.dots) == 2*maxDots {
+		g.keep(maxDots)
+		g.least = scatter(g.dots[maxDots-1].ID)
+	}
+}
+
+func (g *group) keep(n int) {
+	if len(g.dots) > n {
+		slices.SortFunc(g.dots, func(a, b Dot) int { return cmp.Compare(scatter(b.ID), scatter(a.ID)) })
+		g.dots = g.dots[:n]
+	}
 }
 
 // NewSurvey starts a map of the actors within a box.
 func NewSurvey(classes []*schema.Class, within Box) *Survey {
-	s := &Survey{Map: Map{Dots: []Dot{}, Eyes: [][2]float64{}}, box: within}
+	s := &Survey{Map: Map{Dots: []Dot{}, Eyes: [][2]float64{}}, box: within, groups: make([]group, 2*len(classes))}
 	for _, c := range classes {
 		s.Classes = append(s.Classes, Class{Name: c.Name, Placed: c.Physical(), Pawn: c.Kind == troupepb.ActorOptions_PAWN})
 	}
@@ -88,9 +114,9 @@ func (s *Survey) Strides() []int {
 
 // Add takes an actor that stands for stride of its class.
 func (s *Survey) Add(d Dot, stride int) {
-	class := &s.Classes[d.Class]
+	class, group := &s.Classes[d.Class], 2*d.Class
 	if s.Sampled = s.Sampled || stride > 1; d.Seen {
-		class.Seen += stride
+		class.Seen, group = class.Seen+stride, group+1
 	}
 	if class.Placed {
 		if s.Bounds == nil {
@@ -100,15 +126,18 @@ func (s *Survey) Add(d Dot, stride int) {
 		*b = Box{min(b[0], d.X), min(b[1], d.Y), max(b[2], d.X), max(b[3], d.Y)}
 	}
 	if !class.Placed || s.box.has(d.X, d.Y) {
-		s.Dots, s.Within = append(s.Dots, d), s.Within+stride
+		s.Within += stride
+		s.groups[group].add(d)
 	}
 }
 
 // Finish returns the map. If there are too many dots, each class keeps a fair
 // share of them, and so do the actors of it that the client has.
 func (s *Survey) Finish() Map {
-	if len(s.Dots) > maxDots {
-		s.thin()
+	slices.SortStableFunc(s.groups, func(a, b group) int { return len(a.dots) - len(b.dots) })
+	for i, g := range s.groups {
+		g.keep((maxDots - len(s.Dots)) / (len(s.groups) - i))
+		s.Dots = append(s.Dots, g.dots...)
 	}
 	slices.SortFunc(s.Dots, func(a, b Dot) int { return cmp.Compare(a.ID, b.ID) })
 	// A tick between two batches may have moved an actor within its class's list.
@@ -118,26 +147,6 @@ func (s *Survey) Finish() Map {
 		d.X, d.Y, d.Yaw = math.Round(d.X*1000)/1000, math.Round(d.Y*1000)/1000, math.Round(d.Yaw)
 	}
 	return s.Map
-}
-
-func (s *Survey) thin() {
-	groups := make([][]Dot, 2*len(s.Classes))
-	for _, d := range s.Dots {
-		i := 2 * d.Class
-		if d.Seen {
-			i++
-		}
-		groups[i] = append(groups[i], d)
-	}
-	slices.SortStableFunc(groups, func(a, b []Dot) int { return len(a) - len(b) })
-	s.Dots = s.Dots[:0]
-	for i, group := range groups {
-		share := (maxDots - len(s.Dots)) / (len(groups) - i)
-		if len(group) > share { // By a hash of the id, so that the same ones stay from map to map.
-			slices.SortFunc(group, func(a, b Dot) int { return cmp.Compare(scatter(a.ID), scatter(b.ID)) })
-		}
-		s.Dots = append(s.Dots, group[:min(share, len(group))]...)
-	}
 }
 
 func scatter(id uint64) uint64 {

@@ -48,7 +48,7 @@ function propertyRow(p: Property, x: Explanation | null): Child {
   return h(
     "tr",
     {},
-    h("td", {}, name, p.condition && h("small", {}, p.condition)),
+    h("td", {}, name, p.condition && !(x?.has && p.why === p.condition) && h("small", {}, p.condition)),
     h("td", { class: "value" }, p.ref ? link({ actor: p.ref }, p.value) : p.value),
     x?.has && h("td", { class: p.status }, status, p.why && h("small", {}, p.why)),
   );

@@ -13,8 +13,8 @@ export function colours(classes: Class[]): string[] {
   return classes.map((c) => (c.placed ? `c${placed.indexOf(c) % 8}` : "dim"));
 }
 
-/** The classes that have actors, with the actors of the one that is opened. */
-export function classesView(map: MatchMap, status: Status | undefined): Child {
+/** The classes that were met, with the actors of the one that is opened. */
+export function classesView(map: MatchMap, met: Set<string>, status: Status | undefined): Child {
   const place = here();
   const client = map.eyes.length > 0;
   const palette = colours(map.classes);
@@ -22,10 +22,16 @@ export function classesView(map: MatchMap, status: Status | undefined): Child {
     const open = c.name === place.class;
     const swatch = h("span", { class: `swatch ${palette[index]}` }, c.placed && "●");
     return (
-      (c.count > 0 || open) && [
+      met.has(c.name) && [
         pick(
           false,
-          h("td", { class: "clip", title: c.name }, swatch, link({ class: open ? "" : c.name }, short(c.name))),
+          h(
+            "td",
+            { class: "clip", title: c.name },
+            swatch,
+            link({ class: open ? "" : c.name }, short(c.name)),
+            dim(open ? " ▾" : " ▸"),
+          ),
           figure(count(c.count)),
           client && figure(map.sampled && "≈", count(c.seen)),
         ),

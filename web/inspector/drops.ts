@@ -8,7 +8,9 @@ export function dropsView(s: Status): Child {
   // Cases that keep happening would otherwise swap places at each look.
   const order = (e: Entry) => (e.ago < 5 ? 0 : e.ago);
   const key = (e: Entry) => `${e.reason} ${e.class} ${e.member}`;
-  const recent = s.recent.toSorted((a, b) => Number(a.routine) - Number(b.routine) || order(a) - order(b) || key(a).localeCompare(key(b)));
+  const recent = s.recent.toSorted(
+    (a, b) => Number(a.routine) - Number(b.routine) || order(a) - order(b) || key(a).localeCompare(key(b)),
+  );
   return [
     bar("Drops", dim("by the server, for any client")),
     scroll(

@@ -6,9 +6,10 @@ import { MapView } from "./map.js";
 import { type Ask, MatchScreen } from "./match.js";
 import { matchesView } from "./matches.js";
 import { here, href, takeToken } from "./place.js";
-import { poll } from "./poll.js";
+import { poll, type Question, sleep } from "./poll.js";
 
 const screens = ["login", "list", "match", "ended"] as const;
+type Screen = (typeof screens)[number];
 
 /** Chooses the screen, and keeps asking the host for what that shows. */
 class Inspector {
@@ -36,11 +37,13 @@ class Inspector {
       actor.value = "";
     };
     this.#find.oninput = () => location.replace(href({ find: this.#find.value, offset: 0 }));
-    byId("pause").onclick = () => {
-      this.#paused = !this.#paused;
-      byId("pause").ariaPressed = String(this.#paused);
-      show("pause", this.#paused ? "Resume" : "Pause");
-    };
+    byId("pause").onclick = () => this.#pause(!this.#paused);
+  }
+
+  #pause(on: boolean): void {
+    this.#paused = on;
+    byId("pause").ariaPressed = String(on);
+    show("pause", on ? "Resume" : "Pause");
   }
 
   /** Starts on the place in the address. */
@@ -50,20 +53,24 @@ class Inspector {
     this.#api.token = takeToken() ?? this.#api.token;
     const { match, find, offset } = here();
     show("trail", match && [h("a", { href: "#" }, "Matches"), dim(" / "), h("code", {}, match)]);
-    this.#match.follow();
+    const screen = this.#match;
+    const changed = screen.follow();
     if (match) {
-      this.#keep("match", 1000, (ask) => this.#match.askStatus(ask));
-      this.#keep("match", 100, (ask) => this.#match.askMap(ask));
-      if (here().actor) this.#keep("match", 250, (ask) => this.#match.askActor(ask));
+      this.#keep("match", { intervalMs: () => 1000, urgent: changed.client }, (ask) => screen.askStatus(ask));
+      this.#keep("match", { intervalMs: () => screen.mapIntervalMs, urgent: changed.client }, (ask) =>
+        screen.askMap(ask),
+      );
+      if (here().actor)
+        this.#keep("match", { intervalMs: () => 250, urgent: changed.actor }, (ask) => screen.askActor(ask));
       return;
     }
     if (document.activeElement !== this.#find) this.#find.value = find;
-    this.#keep("list", 1000, async (ask) => {
+    this.#keep("list", { intervalMs: () => 1000, urgent: true }, async (ask) => {
       show("matches", matchesView(await ask<Matches>("matches", { find: find.trim(), offset })));
     });
   }
 
-  #keep(screen: (typeof screens)[number], intervalMs: number, refresh: (ask: Ask) => Promise<void>): void {
+  #keep(screen: Screen, when: Omit<Question, "ask">, refresh: (ask: Ask) => Promise<void>): void {
     const { signal } = this.#visit;
     const ask: Ask = (path, query) => this.#api.get(path, query, signal);
     const look = async () => {
@@ -74,10 +81,10 @@ class Inspector {
         if (!signal.aborted) await this.#fail(error);
       }
     };
-    void poll(intervalMs, signal, () => this.#paused, look);
+    void poll({ ...when, ask: look }, signal, () => this.#paused);
   }
 
-  #reveal(screen: (typeof screens)[number]): void {
+  #reveal(screen: Screen): void {
     for (const id of screens) byId(id).hidden = id !== screen;
     byId("pause").hidden = screen === "login" || screen === "ended";
     byId("forget").hidden = this.#api.token === "";
@@ -90,6 +97,7 @@ class Inspector {
       this.#visit.abort();
       show("refusal", this.#api.token && "The host does not take that token.");
       this.#api.token = "";
+      this.#pause(false);
       this.#reveal("login");
       byId("token").focus();
     } else if (status === 410 || (error instanceof Refusal && error.reason === "no_match")) {
@@ -101,7 +109,7 @@ class Inspector {
         "notice",
         status ? `The host refused: ${(error as Refusal).message}` : "The host does not answer. Trying again.",
       );
-      await new Promise((resolve) => setTimeout(resolve, 1000));
+      await sleep(1000);
     }
   }
 }

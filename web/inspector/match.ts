@@ -1,7 +1,7 @@
 import { actorView } from "./actor.js";
 import { type Actor, type MatchMap, Refusal, type Status } from "./api.js";
 import { classesView } from "./classes.js";
-import { empty, note, show } from "./dom.js";
+import { empty, h, note, show } from "./dom.js";
 import { dropsView } from "./drops.js";
 import type { MapView } from "./map.js";
 import { vitalsView } from "./matches.js";
@@ -16,6 +16,8 @@ export class MatchScreen {
   readonly #map: MapView;
   #place = { match: "", player: 0, actor: 0 };
   #ledger = new Ledger();
+  /** The classes that have had actors. They stay listed, so that rows do not jump. */
+  readonly #met = new Set<string>();
   #status: Status | undefined;
   #survey: MatchMap | undefined;
   #actor: Actor | undefined;
@@ -26,23 +28,32 @@ export class MatchScreen {
     this.#map = map;
   }
 
-  /** Forgets what does not hold for the present choices. */
-  follow(): void {
+  /** Forgets what does not hold for the present choices, and says whether the client or the actor is another. */
+  follow(): { client: boolean; actor: boolean } {
     const [was, place] = [this.#place, here()];
     const moved = place.match !== was.match;
+    const client = moved || place.player !== was.player;
+    const actor = client || place.actor !== was.actor;
     this.#place = place;
     if (moved) {
       this.#status = this.#survey = undefined;
+      this.#met.clear();
       this.#map.camera.reset();
     }
-    if (moved || place.player !== was.player) this.#ledger = new Ledger();
-    if (moved || place.player !== was.player || place.actor !== was.actor) {
+    if (client) this.#ledger = new Ledger();
+    if (actor) {
       this.#actor = undefined;
       this.#gone = false;
     }
     this.#showStatus();
     this.#showMap();
     this.#showActor();
+    return { client, actor };
+  }
+
+  /** A map of a large match costs the host more, and so is asked for less often. */
+  get mapIntervalMs(): number {
+    return 100 + Math.min((this.#status?.actors ?? 0) / 100, 1000);
   }
 
   async askStatus(ask: Ask): Promise<void> {
@@ -58,6 +69,7 @@ export class MatchScreen {
   async askMap(ask: Ask): Promise<void> {
     const { match, player } = this.#place;
     this.#survey = await ask<MatchMap>(`matches/${match}/map`, { player_id: player, ...this.#map.camera.query });
+    for (const c of this.#survey.classes) if (c.count > 0) this.#met.add(c.name);
     this.#showMap();
   }
 
@@ -93,7 +105,7 @@ export class MatchScreen {
 
   #showMap(): void {
     const [map, status] = [this.#survey, this.#status];
-    show("classes", map && classesView(map, status));
+    show("classes", map && classesView(map, this.#met, status));
     this.#map.show(map && { map, actor: this.#gone ? undefined : this.#actor, nameOf: (id) => nameOf(status, id) });
   }
 
@@ -101,7 +113,8 @@ export class MatchScreen {
     const [actor, id] = [this.#actor, this.#place.actor];
     if (actor) {
       const bot = this.#status?.players.some((p) => p.player_id === actor.player?.id && p.state === "bot") ?? false;
-      const ended = this.#gone && note("This actor has ended. Here is how it was last seen.");
+      const ended =
+        this.#gone && note(h("b", { class: "waiting" }, "This actor has ended. Here is how it was last seen."));
       show("actor", ended, actorView(actor, this.#client, bot));
     } else if (this.#gone) {
       show("actor", empty(`Actor #${id} has ended, or never existed.`));

@@ -79,7 +79,7 @@ test("it asks for the token, and keeps it until told to forget", () =>
 test("it follows a live match as one client gets it", () =>
   visit(`${url}#token=${token}`, async (page, requests) => {
     await page.fill("#find", "cleo");
-    await shows(page, "matches", /[1-9][\d.]* k?B\/s to clients.*1 to 1 of 1/);
+    await shows(page, "matches", /[1-9][\d.]* k?B\/s sent.*1 to 1 of 1/);
     await row(page, "matches", "arena").click();
     await row(page, "clients", "bob").click();
     await shows(page, "traffic", /To bob.*Hero\.\(x\) property/);
@@ -96,6 +96,7 @@ test("it follows a live match as one client gets it", () =>
     await page.click("#pause");
     await page.waitForTimeout(300);
     const asked = requests.length;
+    await page.click("#traffic >> text=Classes");
     await page.waitForTimeout(700);
     assert.equal(requests.length, asked, "a paused page asks for nothing");
   }));

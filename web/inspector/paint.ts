@@ -28,16 +28,17 @@ export class Painter {
     const dots = map.dots.filter((d) => map.classes[d.class]?.placed);
     const isPawn = (d: Dot) => map.classes[d.class]?.pawn ?? false;
     const lacked = (d: Dot) => map.eyes.length > 0 && !d.seen;
-    const size = dots.length > 500 ? 2 : 4;
+    const crowded = dots.length > 500;
+    const size = crowded ? 2 : 4;
     g.font = "11px system-ui, sans-serif";
     this.#grid();
-    for (const eye of map.eyes) this.#eye(eye, actor?.range ?? 0);
-    for (const d of dots) {
+    for (const d of dots.toSorted((a, b) => Number(isPawn(a)) - Number(isPawn(b)))) {
       g.fillStyle = g.strokeStyle = palette[d.class] ?? "";
-      g.globalAlpha = lacked(d) ? 0.6 : 1;
-      this.#dot(d, isPawn(d) ? size * 1.5 : size, isPawn(d) && dots.length <= 500, lacked(d));
+      g.globalAlpha = lacked(d) ? (crowded ? 0.35 : 0.7) : 1;
+      this.#dot(d, isPawn(d) ? size * 1.5 : size, isPawn(d) && !crowded, lacked(d));
     }
     g.globalAlpha = 1;
+    for (const eye of map.eyes) this.#eye(eye, actor?.range ?? 0);
     g.textAlign = "center";
     const named = dots.filter((d) => d.player && isPawn(d));
     const labelled: [number, number][] = [];

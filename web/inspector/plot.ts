@@ -20,8 +20,8 @@ export const tickTime: Measure = {
 export const bandwidth: Measure = {
   title: "Bandwidth",
   series: [
-    { key: "down", name: "to clients", colour: "good" },
-    { key: "up", name: "from clients", colour: "c4" },
+    { key: "down", name: "sent", colour: "good" },
+    { key: "up", name: "received", colour: "c4" },
   ],
 };
 
@@ -40,5 +40,9 @@ export function plot(measure: Measure, samples: Sample[]): SVGElement {
     return svg("g", { class: colour }, svg("polygon", { points: area }), svg("polyline", { points }));
   });
   const frame = { viewBox: `0 -5 ${span - 1} 107`, preserveAspectRatio: "none" };
-  return svg("svg", { class: "plot", role: "img", "aria-label": `${measure.title}, last ${span} seconds`, ...frame }, lines);
+  return svg(
+    "svg",
+    { class: "plot", role: "img", "aria-label": `${measure.title}, last ${span} seconds`, ...frame },
+    lines,
+  );
 }

@@ -1,22 +1,27 @@
-/** How many times as long as an answer took the page waits before it asks again, so that a large match is asked less. */
+/** How many times as long as an answer took the page waits before it asks again, so that a busy host is asked less. */
 const restraint = 4;
 
+export interface Question {
+  intervalMs(): number;
+  /** Says that the page has no answer yet, and so asks once although it is paused. */
+  urgent: boolean;
+  ask(): Promise<void>;
+}
+
 /**
- * Runs ask now, and then over and over until the signal ends. It rests while the tab is hidden or the page is paused,
- * and the host then stops measuring.
+ * Asks over and over until the signal ends. It rests while the tab is hidden or the page is paused, and the host
+ * then stops measuring.
  */
-export async function poll(
-  intervalMs: number,
-  signal: AbortSignal,
-  paused: () => boolean,
-  ask: () => Promise<void>,
-): Promise<void> {
-  while (!signal.aborted) {
+export async function poll(question: Question, signal: AbortSignal, paused: () => boolean): Promise<void> {
+  for (let urgent = question.urgent; !signal.aborted; urgent = false) {
+    if (!urgent && (document.hidden || paused())) {
+      await sleep(200);
+      continue;
+    }
     const began = performance.now();
-    await ask();
-    await sleep(Math.max(intervalMs, Math.min(restraint * (performance.now() - began), 4000)));
-    while (!signal.aborted && (document.hidden || paused())) await sleep(200);
+    await question.ask();
+    await sleep(Math.max(question.intervalMs(), Math.min(restraint * (performance.now() - began), 4000)));
   }
 }
 
-const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+export const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));

@@ -3,13 +3,20 @@ package host_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
 
+	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/internal/rules/delivery"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/limits"
 )
 
 func TestTheInspectorsFilesNeedNoTokenAndMayLoadNothingElse(t *testing.T) {
@@ -73,4 +80,40 @@ func TestTheInspectorsRoutesAnswerAndRefuse(t *testing.T) {
 	<-m.Done()
 	require.Error(t, m.Err())
 	c.refused(http.StatusNotFound, "no_match", "has ended", path, "")
+}
+
+// BenchmarkInspector times whole requests, most of which is spent off the match's actor.
+func BenchmarkInspector(b *testing.B) {
+	h, err := host.New(host.Config{Logger: zap.NewNop(), MaxLoad: limits.None})
+	require.NoError(b, err)
+	defer func() { assert.NoError(b, h.Close()) }()
+	config := world.Config{Game: new(delivery.Side).Game(), Limits: world.Limits{Handler: patience, EmptyTimeout: limits.None}}
+	get := func(path string) func(*testing.B) {
+		return func(b *testing.B) {
+			for handler := h.Handler(""); b.Loop(); {
+				response := httptest.NewRecorder()
+				handler.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/inspect/api/matches"+path, nil))
+				require.Equal(b, http.StatusOK, response.Code)
+			}
+		}
+	}
+	m, err := h.Start(config)
+	require.NoError(b, err)
+	require.NoError(b, m.Do(func(ctx *actors.Context) {
+		for i := range 50_000 {
+			delivery.SpawnDoor(ctx, nil, actors.At(actors.Vec3{X: float64(i % 250), Y: float64(i / 250)}))
+		}
+	}))
+	require.Eventually(b, func() bool {
+		response := httptest.NewRecorder()
+		h.Handler("").ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/inspect/api/matches/"+m.ID()+"/map", nil))
+		return strings.Contains(response.Body.String(), `"within":50001`)
+	}, patience, 10*time.Millisecond, "the actors are published")
+	b.Run("map of 50,000 actors", get("/"+m.ID()+"/map"))
+	for range 4999 {
+		_, err := h.Start(config)
+		require.NoError(b, err)
+	}
+	b.Run("list of 5,000 matches", get(""))
+	b.Run("search of 5,000 matches", get("?find=ann"))
 }

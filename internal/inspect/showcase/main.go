@@ -45,7 +45,7 @@ func must[V any](value V, err error) V {
 type zoo struct{ statepb.ZooActor }
 
 func (*zoo) OnEcho(ctx *actors.Context, v *statepb.Values, reply actors.Reply[*statepb.Values]) {
-	_ = reply.Send(ctx, v) // Nobody calls it.
+	_ = reply.Send(ctx, v) // The caller gets its error.
 }
 
 func main() {
