@@ -113,7 +113,7 @@ func readJoin(body io.Reader) (q joinRequest, err error) {
 	}
 	switch {
 	case err != nil:
-		return q, fmt.Errorf("the body cannot be used: %.200v; send one JSON object, with any of the strings secret, nickname, game and pool", err)
+		return q, fmt.Errorf("the body cannot be used: %.200s; send one JSON object, with any of the strings secret, nickname, game and pool", err.Error())
 	case q.Secret != "" && len(q.Secret) < minSecret, len(q.Secret) > maxJoinText:
 		return q, fmt.Errorf("the secret has %d bytes; send that of an earlier answer, or none", len(q.Secret))
 	case len(q.Nickname) > maxJoinText:
