@@ -54,8 +54,8 @@ func (p *past) drift(as cell.Sight) (metres float64) {
 }
 
 // seen returns an actor's numbers and its place as a player saw them, or false
-// if it was not yet to be seen. The caller holds mu.
-func (r *reader) seen(e *entity, as cell.Sight, depth int) (nums []int64, at geom.Transform, ok bool) {
+// if it was not yet to be seen. The numbers may lie in scratch. The caller holds mu.
+func (r *reader) seen(e *entity, as cell.Sight, depth int, scratch []int64) (nums []int64, at geom.Transform, ok bool) {
 	if as.Age <= 1 || r.sameScreen(e.Pilot, as.Player) {
 		return e.History.Latest(), e.World, true
 	}
@@ -65,18 +65,19 @@ func (r *reader) seen(e *entity, as cell.Sight, depth int) (nums []int64, at geo
 		return nil, at, false
 	}
 	tick := as.Tick - uint64(back)
-	if nums = e.History.At(tick); nums == nil {
+	if nums = e.History.At(tick, scratch); nums == nil {
 		return nil, at, false
 	}
 	at = frame.Transform(e.Class, nums)
-	if next := e.History.At(tick + 1); next[schema.Teleports] == nums[schema.Teleports] && next[schema.Parent] == nums[schema.Parent] {
+	var later [2 * schema.Builtins]int64
+	if next := e.History.At(tick+1, later[:0]); next[schema.Teleports] == nums[schema.Teleports] && next[schema.Parent] == nums[schema.Parent] {
 		at = at.Lerp(frame.Transform(e.Class, next), back-age)
 	}
 	if nums[schema.Parent] == 0 {
 		return nums, at, true
 	}
 	if parent := r.entities[uint64(nums[schema.Parent])]; parent != nil && parent.published && depth < limits.Chain {
-		if _, anchor, ok := r.seen(parent, as, depth+1); ok {
+		if _, anchor, ok := r.seen(parent, as, depth+1, nil); ok {
 			return nums, anchor.Compose(at), true
 		}
 	}

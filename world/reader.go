@@ -19,7 +19,7 @@ func (r *reader) Read(id uint64, as cell.Sight, into *cell.Published) bool {
 	if e == nil || !e.published {
 		return false
 	}
-	nums, at, ok := r.seen(e, as, 0)
+	nums, at, ok := r.seen(e, as, 0, into.Nums)
 	*into = cell.Published{Nums: append(into.Nums[:0], nums...), Body: e.Body(), World: at, Owner: e.Owner}
 	return ok
 }
@@ -45,7 +45,8 @@ func (r *reader) Near(point geom.Vec3, radius float64, class *schema.Class, as c
 			return
 		}
 		if as.Age > 1 {
-			_, at, ok := r.seen(e, as, 0)
+			var scratch [2 * schema.Builtins]int64
+			_, at, ok := r.seen(e, as, 0, scratch[:0])
 			if distance = at.Position.DistanceSquared(point); !ok || distance > radius*radius {
 				return
 			}

@@ -120,20 +120,24 @@ func (w *Writer) compareNums(p *frame.Part, nums, from, earlier []int64, h *head
 			guess = extrapolate(guess, earlier[i], h)
 			moving = moving.With(i)
 		}
-		d := v - guess
-		if turn := p.Class.Fields[i].Step.Wrap; turn != 0 {
-			if d > turn/2 {
-				d -= turn
-			} else if d < -turn/2 {
-				d += turn
-			}
-		}
-		if d != 0 {
+		if d := shortest(v-guess, p.Class.Fields[i].Step.Wrap); d != 0 {
 			w.deltas[i] = d
 			wrong = wrong.With(i)
 		}
 	}
 	return wrong, moving
+}
+
+// shortest returns a difference as the shorter way round a turn, unless that is 0.
+func shortest(d, turn int64) int64 {
+	switch {
+	case turn == 0:
+	case d > turn/2:
+		return d - turn
+	case d < -turn/2:
+		return d + turn
+	}
+	return d
 }
 
 func compareBlobs(changed schema.Mask, p, old *frame.Part) schema.Mask {

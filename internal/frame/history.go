@@ -1,85 +1,141 @@
 package frame
 
 import (
+	"math/bits"
+
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/prefetch"
 )
 
-// keptTicks is how far back a history reaches at least, for the sake of baselines.
-const keptTicks = limits.Baselines - 2
+const (
+	// keptTicks is how far back a history reaches at least, for the sake of baselines.
+	keptTicks = limits.Baselines - 2
+	// LastColumn is the bit of [History.Columns] that stands for that number and all later ones.
+	LastColumn = 63
+)
 
-// History holds the recent versions of an actor's numbers. It grows with the
-// rate of change, so an actor that never changes holds one.
+// History holds the recent versions of an actor's numbers. It keeps the newest
+// whole, and of the others only the numbers that have ever changed. It grows with
+// the rate of change, so an actor that never changes holds one version.
 //
 // Invariant: size is 0 or a power of two, and count <= size.
 type History struct {
-	slots                      []int64 // Each slot is a tick, and then the numbers.
-	width, size, newest, count int32
+	// cells has the newest version's numbers, and then a ring of size rows. A row
+	// is a tick, and then the numbers of the columns.
+	cells               []int64
+	columns             uint64
+	numbers, width      uint16
+	size, newest, count int32
 }
 
-// slot returns the version that lies back places before the newest.
-func (h *History) slot(back int32) []int64 {
-	start := ((h.newest - back) & (h.size - 1)) * h.width
-	return h.slots[start : start+h.width : start+h.width]
+// row returns the version that lies back places before the newest.
+func (h *History) row(back int32) []int64 {
+	start := int(h.numbers) + int((h.newest-back)&(h.size-1))*int(h.width)
+	return h.cells[start : start+int(h.width)]
 }
 
 // Push adds a copy of nums as the version in force from tick, which is later
 // than that of any version so far. The history then reaches at least keep ticks back.
 func (h *History) Push(tick uint64, nums []int64, keep uint64) {
 	keep = max(keep, keptTicks)
-	if h.count == h.size && (h.count < 2 || uint64(h.size) < keep+2 && uint64(h.slot(h.count - 2)[0])+keep > tick) {
-		h.grow(int32(len(nums)) + 1)
+	size, columns := h.size, h.columns
+	if h.count == size && (h.count < 2 || uint64(size) < keep+2 && uint64(h.row(h.count - 2)[0])+keep > tick) {
+		size = max(1, 2*size)
 	}
-	h.newest = (h.newest + 1) & (h.size - 1)
-	h.count = min(h.count+1, h.size)
-	slot := h.slot(0)
-	slot[0] = int64(tick)
-	copy(slot[1:], nums)
+	for i, was := range h.Latest() {
+		if nums[i] != was {
+			columns |= 1 << min(i, LastColumn)
+		}
+	}
+	if size != h.size || columns != h.columns {
+		h.reshape(len(nums), size, columns)
+	}
+	h.add(tick, nums)
 }
 
-func (h *History) grow(width int32) {
-	size := max(1, 2*h.size)
-	slots := make([]int64, 0, size*width)
-	for back := h.count - 1; back >= 0; back-- {
-		slots = append(slots, h.slot(back)...)
+func (h *History) add(tick uint64, nums []int64) {
+	h.newest, h.count = (h.newest+1)&(h.size-1), min(h.count+1, h.size)
+	copy(h.cells, nums)
+	row, at := h.row(0), 1
+	row[0] = int64(tick)
+	for rest := h.columns; rest != 0; rest &= rest - 1 {
+		row[at] = nums[bits.TrailingZeros64(rest)]
+		at++
 	}
-	*h = History{slots: slots[:cap(slots)], width: width, size: size, newest: h.count - 1, count: h.count}
+	if at < len(row) {
+		copy(row[at:], nums[LastColumn+1:])
+	}
+}
+
+// reshape moves the versions to a ring of another size, or with more columns.
+func (h *History) reshape(numbers int, size int32, columns uint64) {
+	width := 1 + bits.OnesCount64(columns)
+	if columns>>LastColumn != 0 {
+		width += numbers - LastColumn - 1
+	}
+	old := *h
+	*h = History{cells: make([]int64, numbers+int(size)*width), columns: columns, numbers: uint16(numbers), width: uint16(width), size: size}
+	var scratch [24]int64
+	for back := old.count - 1; back >= 0; back-- {
+		row := old.row(back)
+		h.add(uint64(row[0]), old.expand(row[1:], scratch[:0]))
+	}
+}
+
+// expand returns the whole version of a row's numbers, in the memory of into if that has room.
+func (h *History) expand(row, into []int64) []int64 {
+	into = append(into[:0], h.Latest()...)
+	for rest := h.columns; rest != 0; rest &= rest - 1 {
+		into[bits.TrailingZeros64(rest)], row = row[0], row[1:]
+	}
+	if len(row) > 0 {
+		copy(into[LastColumn+1:], row)
+	}
+	return into
 }
 
 // Latest returns the newest version. It is valid until the next Push.
-func (h *History) Latest() []int64 { return h.slot(0)[1:] }
+func (h *History) Latest() []int64 { return h.cells[:h.numbers:h.numbers] }
 
-// At returns the version that was in force at tick, or nil if that is
-// forgotten. It is valid until the next Push.
-func (h *History) At(tick uint64) []int64 {
+// At returns a copy of the version that was in force at tick, in the memory of
+// into if that has room, or nil if the version is forgotten.
+func (h *History) At(tick uint64, into []int64) []int64 {
+	if row := h.Row(tick); row != nil {
+		return h.expand(row, into)
+	}
+	return nil
+}
+
+// Columns has a bit for each number that has ever changed.
+func (h *History) Columns() uint64 { return h.columns }
+
+// Row is At for the numbers of the columns alone, and with no copy. The result is
+// valid until the next Push.
+func (h *History) Row(tick uint64) []int64 {
 	// An actor that changes every tick is found at once.
-	if back := uint64(h.slot(0)[0]) - tick; back < uint64(h.count) {
-		if slot := h.slot(int32(back)); uint64(slot[0]) == tick {
-			return slot[1:]
+	if back := uint64(h.row(0)[0]) - tick; back < uint64(h.count) {
+		if row := h.row(int32(back)); uint64(row[0]) == tick {
+			return row[1:]
 		}
 	}
 	for back := range h.count {
-		if slot := h.slot(back); uint64(slot[0]) <= tick {
-			return slot[1:]
+		if row := h.row(back); uint64(row[0]) <= tick {
+			return row[1:]
 		}
 	}
 	return nil
 }
 
-// Prefetch asks for the versions that a tick of a mover touches: the next, and
-// those that clients have most likely acknowledged.
+// Prefetch asks for what a tick of a mover touches: the newest version, the next
+// row, and those that clients have most likely acknowledged.
 func (h *History) Prefetch() {
-	for back := int32(-1); back < min(h.count, 3) && h.size > 0; back++ {
-		prefetch.Slice(h.slot(back))
-	}
+	prefetch.Slice(h.Latest())
+	h.PrefetchRows()
 }
 
-// PrefetchAges asks for the newest version, and those that lie two numbers of ticks
-// before it if the actor changes in each.
-func (h *History) PrefetchAges(a, b uint64) {
-	for _, back := range [...]uint64{0, a, b} {
-		if back < uint64(h.count) {
-			prefetch.Slice(h.slot(int32(back)))
-		}
-	}
+// PrefetchRows is Prefetch without the newest version's other numbers.
+func (h *History) PrefetchRows() {
+	const before, after = 4, 1
+	from, to := max(h.newest-before, 0), min(h.newest+after+1, h.size)
+	prefetch.Slice(h.cells[int(h.numbers)+int(from)*int(h.width) : int(h.numbers)+int(to)*int(h.width)])
 }

@@ -14,11 +14,11 @@ func TestHistoryAgainstAListOfAllVersions(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var h History
 		var all []State
-		tick, nums := rapid.Uint64Range(100, 1<<61).Draw(t, "tick"), make([]int64, rapid.IntRange(1, 3).Draw(t, "width"))
+		tick, nums := rapid.Uint64Range(100, 1<<61).Draw(t, "tick"), make([]int64, rapid.SampledFrom([]int{1, 3, 63, 64, 65, 70}).Draw(t, "width"))
 		pause := rapid.Uint64Range(1, rapid.SampledFrom([]uint64{1, 3, 12, 50}).Draw(t, "longest"))
 		for i := range rapid.IntRange(1, 80).Draw(t, "versions") {
 			tick += pause.Draw(t, "pause")
-			nums[i%len(nums)] = int64(i + 1)
+			nums[len(nums)-1-rapid.IntRange(0, len(nums)-1).Draw(t, "field")] = int64(i + 1)
 			h.Push(tick, nums, 0)
 			all = append(all, State{Tick: tick, Nums: append([]int64{}, nums...)})
 			require.Equal(t, nums, h.Latest())
@@ -31,7 +31,7 @@ func TestHistoryAgainstAListOfAllVersions(t *testing.T) {
 						want = v.Nums
 					}
 				}
-				if got := h.At(asked); got != nil || asked+keptTicks >= tick {
+				if got := h.At(asked, nil); got != nil || asked+keptTicks >= tick {
 					require.Equal(t, want, got, "%d ticks back", tick-asked)
 				}
 			}
@@ -46,6 +46,17 @@ func TestHistoryGrowsWithTheRateOfChange(t *testing.T) {
 			h.Push(1+i*pause, []int64{0}, 0)
 		}
 		assert.Equal(t, want, h.size, "a change every %d ticks", pause)
-		assert.Nil(t, h.At(1), "the first version is forgotten")
+		assert.Nil(t, h.At(1, nil), "the first version is forgotten")
 	}
+}
+
+func TestHistoryKeepsOnlyTheNumbersThatChange(t *testing.T) {
+	var h History
+	nums := make([]int64, 13)
+	for tick := range uint64(100) {
+		nums[2]++
+		h.Push(tick+1, nums, 0)
+	}
+	assert.Equal(t, []int64{90}, h.Row(90))
+	assert.Len(t, h.cells, len(nums)+2*limits.Baselines)
 }

@@ -7,9 +7,13 @@ import (
 	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
-// overdraft is how far past its budget a tick may go when blocks turn out
-// larger than their last ones.
-const overdraft = 2 * limits.PacketBytes
+const (
+	// overdraft is how far past its budget a tick may go when blocks turn out
+	// larger than their last ones.
+	overdraft = 2 * limits.PacketBytes
+	// usualNumbers is how many numbers a class may have for its blocks to allocate nothing.
+	usualNumbers = 64
+)
 
 // sendBlocks sends a block for each of the channels. It returns false if some may not have gone.
 func (s *Server) sendBlocks(ready []*channel) bool {
@@ -66,9 +70,7 @@ func (s *Server) encodeBlocks(ready []*channel) (whole []byte) {
 
 // encodeBlock adds a channel's block to a packet, unless it is too large for one.
 func (s *Server) encodeBlock(c *channel) bool {
-	cur := frame.State{Tick: s.tick, Nums: c.actor.History.Latest(), Body: c.view}
-	base, prev := c.state(&c.base, maxUnacked), c.state(&c.prev, maxUnacked)
-	if base.Body == nil && visibleBytes(c.view) > limits.PieceBytes {
+	if !c.usable(&c.base, maxUnacked) && visibleBytes(c.view) > limits.PieceBytes {
 		return false
 	}
 	for {
@@ -76,7 +78,7 @@ func (s *Server) encodeBlock(c *channel) bool {
 			s.blocks.Reset(s.tick)
 		}
 		before := s.blocks.Bits()
-		s.blocks.Block(c.actor.Serial, &cur, &base, &prev)
+		s.writeBlock(c)
 		bits := s.blocks.Bits() - before
 		c.bits = uint16(min(bits, 8*limits.PieceBytes))
 		size := framing + (before+bits+7)/8
@@ -98,10 +100,27 @@ func (s *Server) encodeBlock(c *channel) bool {
 	return true
 }
 
+// writeBlock adds a channel's block to the stream.
+func (s *Server) writeBlock(c *channel) {
+	a := c.actor
+	if base, prev := c.baselines(s.tick); base.body == c.view && (prev.body == c.view || prev.body == nil) &&
+		s.blocks.Stride(a.Serial, &c.view.Root, &a.History, base.tick, prev.tick) {
+		return
+	}
+	s.writeAnyBlock(c)
+}
+
+func (s *Server) writeAnyBlock(c *channel) {
+	var scratch [2][usualNumbers]int64
+	cur := frame.State{Tick: s.tick, Nums: c.actor.History.Latest(), Body: c.view}
+	base, prev := c.state(&c.base, maxUnacked, scratch[0][:0]), c.state(&c.prev, maxUnacked, scratch[1][:0])
+	s.blocks.Block(c.actor.Serial, &cur, &base, &prev)
+}
+
 // recordBlock notes that the packet being filled carries a channel's present state.
 func (s *Server) recordBlock(c *channel) {
 	if s.probe != nil {
-		cur, base := frame.State{Nums: c.actor.History.Latest(), Body: c.view}, c.state(&c.base, maxUnacked)
+		cur, base := frame.State{Nums: c.actor.History.Latest(), Body: c.view}, c.state(&c.base, maxUnacked, nil)
 		s.cargo = properties(append(s.cargo, Cargo{Kind: wirepb.Kind_STATE, Actor: c.actor.ID}), c.actor.ID, &cur, &base)
 	}
 	v := c.sent(s.tick)
@@ -132,7 +151,7 @@ func (s *Server) addBlocks(stream []byte) {
 // lost pieces, before a newer one starts.
 func (s *Server) pin(c *channel) {
 	m := &message{head: head{kind: wirepb.Kind_STATE, bulk: true}}
-	m.body = s.encode(m, c, c.view, c.state(&c.base, maxUnacked+1))
+	m.body = s.encode(m, c, c.view, c.state(&c.base, maxUnacked+1, nil))
 	r := c.more()
 	r.bulk, r.owedSince = m, c.owedSince
 	r.pinned = c.sent(s.tick)

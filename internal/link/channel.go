@@ -138,13 +138,13 @@ func (c *channel) usable(v *version, allowed uint32) bool {
 	return v.body != nil && c.count-v.count < allowed
 }
 
-// state returns a version with its numbers. It has no Body if it is not usable,
-// and no Nums if the history is too short.
-func (c *channel) state(v *version, allowed uint32) frame.State {
+// state returns a version with its numbers, which it puts into scratch if that has
+// room. It has no Body if it is not usable, and no Nums if the history is too short.
+func (c *channel) state(v *version, allowed uint32, scratch []int64) frame.State {
 	if !c.usable(v, allowed) {
 		return frame.State{}
 	}
-	return frame.State{Tick: v.tick, Body: v.body, Nums: c.actor.History.At(v.tick)}
+	return frame.State{Tick: v.tick, Body: v.body, Nums: c.actor.History.At(v.tick, scratch)}
 }
 
 // splitting reports whether a split block is in flight.

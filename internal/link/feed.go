@@ -163,7 +163,7 @@ func (s *Server) amend(c *channel, standing frame.Standing, before *frame.Body, 
 func (s *Server) encode(m *message, c *channel, body *frame.Body, base frame.State) []byte {
 	cur := frame.State{Tick: s.tick, Nums: c.actor.History.Latest(), Body: body}
 	if c.barred {
-		cur.Nums = c.actor.History.At(s.tick - 1) // Those that go with its view.
+		cur.Nums = c.actor.History.At(s.tick-1, nil) // Those that go with its view.
 	}
 	s.blocks.Reset(s.tick)
 	s.blocks.Block(c.actor.Serial, &cur, &base, &frame.State{})
@@ -252,7 +252,7 @@ func (s *Server) finishState(c *channel, cause wirepb.Close_Cause) {
 		}
 	case c.dirtySince != 0 || c.sentTick > c.base.tick:
 		m := &message{head: head{kind: wirepb.Kind_STATE}}
-		m.body = s.encode(m, c, c.view, c.state(&c.base, maxUnacked+2))
+		m.body = s.encode(m, c, c.view, c.state(&c.base, maxUnacked+2, nil))
 		s.enqueue(c.messages(), m, true)
 	}
 }

@@ -186,7 +186,7 @@ func (s *Server) Delivery(slot int32) Delivery {
 		return Delivery{}
 	}
 	c := s.slots[slot]
-	d := Delivery{true, c.state(&c.base, math.MaxUint32), c.dirtySince == 0 && c.sentTick == c.base.tick, "the byte budget"}
+	d := Delivery{true, c.state(&c.base, math.MaxUint32, nil), c.dirtySince == 0 && c.sentTick == c.base.tick, "the byte budget"}
 	switch {
 	case c.splitting():
 		d.Obstacle = "a split block to complete"

@@ -27,6 +27,6 @@ func (s *Server) warmHistories(ready []*channel) {
 		return
 	}
 	for _, c := range ready {
-		c.actor.History.PrefetchAges(s.tick-c.base.tick, s.tick-c.prev.tick)
+		c.actor.History.PrefetchRows()
 	}
 }

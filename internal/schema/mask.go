@@ -9,6 +9,12 @@ type Mask struct {
 	high string // Invariant: its last byte is not 0.
 }
 
+// MaskOf returns the set of the fields whose bits are set in a word.
+func MaskOf(word uint64) Mask { return Mask{low: word} }
+
+// Word returns a bit for each of the first 64 fields.
+func (m Mask) Word() uint64 { return m.low }
+
 // Has reports whether field i is in the set.
 func (m Mask) Has(i int) bool {
 	if i < 64 {
