@@ -15,8 +15,14 @@ const maxPadding = 2
 
 // Writer encodes one stream at a time, and reuses its memory for the next.
 type Writer struct {
-	out    bitWriter
-	before bitWriter // As it was before the last block.
+	out bitWriter
+	// before is where the stream ended before the last block.
+	before struct {
+		bytes int
+		acc   uint64
+		used  uint
+	}
+	stride stride
 	model
 	deltas []int64 // Invariant: all zero between parts.
 	masked []int64
@@ -33,7 +39,13 @@ func (w *Writer) Reset(tick uint64) {
 func (w *Writer) Bits() int { return w.out.bits() }
 
 // Undo takes back the last block. The stream can then take no other.
-func (w *Writer) Undo() { w.out = w.before }
+func (w *Writer) Undo() {
+	w.out = bitWriter{w.out.buf[:w.before.bytes], w.before.acc, w.before.used}
+}
+
+func (w *Writer) mark() {
+	w.before.bytes, w.before.acc, w.before.used = len(w.out.buf), w.out.acc, w.out.used
+}
 
 // Bytes ends the stream, and returns it until the next Reset.
 func (w *Writer) Bytes() []byte {
@@ -46,7 +58,7 @@ func (w *Writer) Bytes() []byte {
 // A base with no Body means that there is no baseline, and one with no Nums
 // that the numbers are forgotten. A prev with Nums is a second, older baseline.
 func (w *Writer) Block(serial uint64, cur, base, prev *frame.State) {
-	w.before = w.out
+	w.mark()
 	root := &cur.Body.Root
 	s := shape{header: header{class: root.Class}}
 	var old *frame.Part

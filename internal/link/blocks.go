@@ -36,12 +36,19 @@ func (s *Server) sendBlocks(ready []*channel) bool {
 	}
 	if blank != nil {
 		blank.begin(s.tick, ready) // Sending changes what the recipes are.
+	} else if s.strides = s.config.shared.borrowStrides(); s.strides != nil {
+		defer s.returnStrides()
 	}
 	stream := s.encodeBlocks(ready)
 	if blank != nil && stream != nil && len(stream) <= limits.PieceBytes {
 		blank.finish(ready, stream)
 	}
 	return stream != nil
+}
+
+func (s *Server) returnStrides() {
+	s.config.shared.returnStrides(s.strides)
+	s.strides = nil
 }
 
 // encodeBlocks fills packets with blocks. It returns their stream if one holds them all.
@@ -70,7 +77,7 @@ func (s *Server) encodeBlocks(ready []*channel) (whole []byte) {
 
 // encodeBlock adds a channel's block to a packet, unless it is too large for one.
 func (s *Server) encodeBlock(c *channel) bool {
-	if !c.usable(&c.base, maxUnacked) && visibleBytes(c.view) > limits.PieceBytes {
+	if !c.usable(c.base(), maxUnacked) && visibleBytes(c.view) > limits.PieceBytes {
 		return false
 	}
 	for {
@@ -104,7 +111,7 @@ func (s *Server) encodeBlock(c *channel) bool {
 func (s *Server) writeBlock(c *channel) {
 	a := c.actor
 	if base, prev := c.baselines(s.tick); base.body == c.view && (prev.body == c.view || prev.body == nil) &&
-		s.blocks.Stride(a.Serial, &c.view.Root, &a.History, base.tick, prev.tick) {
+		s.blocks.Stride(a.Serial, &c.view.Root, &a.History, base.tick, prev.tick, s.strides) {
 		return
 	}
 	s.writeAnyBlock(c)
@@ -113,14 +120,14 @@ func (s *Server) writeBlock(c *channel) {
 func (s *Server) writeAnyBlock(c *channel) {
 	var scratch [2][usualNumbers]int64
 	cur := frame.State{Tick: s.tick, Nums: c.actor.History.Latest(), Body: c.view}
-	base, prev := c.state(&c.base, maxUnacked, scratch[0][:0]), c.state(&c.prev, maxUnacked, scratch[1][:0])
+	base, prev := c.state(c.base(), maxUnacked, scratch[0][:0]), c.state(c.prev(), maxUnacked, scratch[1][:0])
 	s.blocks.Block(c.actor.Serial, &cur, &base, &prev)
 }
 
 // recordBlock notes that the packet being filled carries a channel's present state.
 func (s *Server) recordBlock(c *channel) {
 	if s.probe != nil {
-		cur, base := frame.State{Nums: c.actor.History.Latest(), Body: c.view}, c.state(&c.base, maxUnacked, nil)
+		cur, base := frame.State{Nums: c.actor.History.Latest(), Body: c.view}, c.state(c.base(), maxUnacked, nil)
 		s.cargo = properties(append(s.cargo, Cargo{Kind: wirepb.Kind_STATE, Actor: c.actor.ID}), c.actor.ID, &cur, &base)
 	}
 	v := c.sent(s.tick)
@@ -151,7 +158,7 @@ func (s *Server) addBlocks(stream []byte) {
 // lost pieces, before a newer one starts.
 func (s *Server) pin(c *channel) {
 	m := &message{head: head{kind: wirepb.Kind_STATE, bulk: true}}
-	m.body = s.encode(m, c, c.view, c.state(&c.base, maxUnacked+1, nil))
+	m.body = s.encode(m, c, c.view, c.state(c.base(), maxUnacked+1, nil))
 	r := c.more()
 	r.bulk, r.owedSince = m, c.owedSince
 	r.pinned = c.sent(s.tick)

@@ -18,7 +18,8 @@ type version struct {
 	count uint32
 }
 
-// channel carries one arrival of an actor to one client.
+// channel carries one arrival of an actor to one client. A tick touches one for
+// each actor that each client sees change, so it is kept to two cache lines.
 type channel struct {
 	actor *frame.Actor
 	// view is what the client may see, as of epoch.
@@ -26,16 +27,18 @@ type channel struct {
 	epoch uint32
 	// count is how many versions were sent.
 	count uint32
-	// base is the newest acknowledged version, and prev the one before. Until
-	// the channel has arrived, base is that in its opening.
-	base, prev version
-	sentTick   uint64
+	// These are the fields of base, the newest acknowledged version, and of prev, the
+	// one before. Until the channel has arrived, base is that in its opening.
+	baseTick, prevTick   uint64
+	baseBody, prevBody   *frame.Body
+	baseCount, prevCount uint32
+
+	sentTick uint64
 	// dirtySince is when the client began to lack something that no packet in
 	// flight carries, or 0. owedSince is the oldest change never sent, or 0.
 	dirtySince, owedSince uint64
 	// bits is the size of the last block.
-	bits  uint16
-	score float32
+	bits uint16
 
 	// listed says that the channel is in the server's work.
 	listed bool
@@ -46,12 +49,11 @@ type channel struct {
 	blocked bool
 	// arrived says that the opening is acknowledged, and closed that the close is enqueued.
 	arrived, closed bool
-	// barred says that the actor is no longer relevant, so this tick's state is not for the client.
-	barred bool
 
 	// number is 0 until the opening is enqueued.
-	number   uint64
-	standing frame.Standing
+	number uint64
+	// owner is that of the standing. Only an owned actor has the rest, in rare.
+	owner uint64
 	// stream is nil while nothing but the opening was ever sent on it.
 	stream *stream
 	rare   *rare
@@ -59,6 +61,8 @@ type channel struct {
 
 // rare is what most channels never need.
 type rare struct {
+	standing frame.Standing
+
 	// bulk is the split block in flight, and pinned its version. owedSince is
 	// the oldest change that only it carries.
 	bulk      *message
@@ -70,6 +74,8 @@ type rare struct {
 	// before is the view that the client's standing went with.
 	before *frame.Body
 
+	// barred says that the actor is no longer relevant, so this tick's state is not for the client.
+	barred    bool
 	cause     wirepb.Close_Cause
 	successor *channel
 
@@ -89,14 +95,41 @@ func (c *channel) more() *rare {
 	return c.rare
 }
 
+func (c *channel) base() version { return version{c.baseTick, c.baseBody, c.baseCount} }
+
+func (c *channel) prev() version { return version{c.prevTick, c.prevBody, c.prevCount} }
+
+func (c *channel) setBase(v version) { c.baseTick, c.baseBody, c.baseCount = v.tick, v.body, v.count }
+
+func (c *channel) setPrev(v version) { c.prevTick, c.prevBody, c.prevCount = v.tick, v.body, v.count }
+
+func (c *channel) barred() bool { return c.rare != nil && c.rare.barred }
+
+// standing returns how the actor relates to the client, as far as that has been told.
+func (c *channel) standing() frame.Standing {
+	if c.rare != nil && c.rare.standing.Owned {
+		return c.rare.standing
+	}
+	return frame.Standing{Owner: c.owner}
+}
+
+func (c *channel) setStanding(s frame.Standing) {
+	if c.owner = s.Owner; s.Owned || c.rare != nil {
+		c.more().standing = s
+	}
+}
+
 func (c *channel) messages() *stream {
 	if c.stream == nil {
-		c.stream = &stream{number: c.number, actor: c.actor.ID, channel: c}
-		if c.arrived {
-			c.stream.lanes[0].last = 1
-		}
+		c.adopt(new(stream))
 	}
 	return c.stream
+}
+
+func (c *channel) adopt(s *stream) {
+	if c.stream, s.number, s.actor, s.channel = s, c.number, c.actor.ID, c; c.arrived {
+		s.lanes[0].last = 1
+	}
 }
 
 // opening returns the first message of a channel that has a number and has not arrived.
@@ -119,28 +152,29 @@ func (c *channel) letGo() {
 		outline.Components = append(outline.Components, frame.Part{Class: p.Class, ID: p.ID})
 	}
 	c.actor, c.view = &frame.Actor{ID: a.ID, Class: a.Class, Player: a.Player, Pilot: a.Pilot}, outline
-	c.base.body, c.prev.body, c.rare.pinned.body = nil, nil, nil
+	c.baseBody, c.prevBody, c.rare.pinned.body = nil, nil, nil
 }
 
 func (c *channel) acknowledge(v version) {
 	if c.closed {
 		return
 	}
-	if v.tick > c.base.tick {
-		c.prev, c.base = c.base, v
-	} else if v.tick < c.base.tick && v.tick > c.prev.tick {
-		c.prev = v
+	if v.tick > c.baseTick {
+		c.setPrev(c.base())
+		c.setBase(v)
+	} else if v.tick < c.baseTick && v.tick > c.prevTick {
+		c.setPrev(v)
 	}
 }
 
 // usable reports whether a version exists, and fewer than allowed have followed it.
-func (c *channel) usable(v *version, allowed uint32) bool {
+func (c *channel) usable(v version, allowed uint32) bool {
 	return v.body != nil && c.count-v.count < allowed
 }
 
 // state returns a version with its numbers, which it puts into scratch if that has
 // room. It has no Body if it is not usable, and no Nums if the history is too short.
-func (c *channel) state(v *version, allowed uint32, scratch []int64) frame.State {
+func (c *channel) state(v version, allowed uint32, scratch []int64) frame.State {
 	if !c.usable(v, allowed) {
 		return frame.State{}
 	}

@@ -16,11 +16,11 @@ func (s *Server) takeFeed() {
 		s.addChannel(o)
 	}
 	for _, closing := range f.Closes {
-		s.slots[closing.Slot].barred = closing.Cause == wirepb.Close_IRRELEVANT
+		s.slots[closing.Slot].more().barred = closing.Cause == wirepb.Close_IRRELEVANT
 	}
 	if f.Regrouped {
 		for _, c := range s.slots {
-			if c != nil && !c.barred {
+			if c != nil && !c.barred() {
 				s.refresh(c)
 			}
 		}
@@ -49,7 +49,8 @@ func (s *Server) takeFeed() {
 
 func (s *Server) addChannel(o frame.Opening) {
 	a := o.Actor
-	c := &channel{actor: a, view: a.View(&s.feed.Viewer), epoch: a.Epoch, standing: a.Standing(&s.feed.Viewer)}
+	c := &channel{actor: a, view: a.View(&s.feed.Viewer), epoch: a.Epoch}
+	c.setStanding(a.Standing(&s.feed.Viewer))
 	if old := s.closing[a.ID]; old != nil {
 		old.rare.successor, c.blocked = c, true
 	}
@@ -100,7 +101,7 @@ func (s *Server) refresh(c *channel) {
 	old, standing := c.view, c.actor.Standing(&s.feed.Viewer)
 	c.view, c.epoch = c.actor.View(&s.feed.Viewer), c.actor.Epoch
 	if c.number == 0 {
-		c.standing = standing
+		c.setStanding(standing)
 		return
 	}
 	if !c.view.Equal(old) {
@@ -113,11 +114,11 @@ func (s *Server) refresh(c *channel) {
 		}
 	}
 	added := len(c.view.Components) > len(old.Components)-len(removed)
-	loses := c.standing.Owned && !standing.Owned
-	if !loses && c.standing != standing {
+	loses := c.standing().Owned && !standing.Owned
+	if !loses && c.standing() != standing {
 		s.amend(c, standing, old, nil)
 	} else if added {
-		s.amend(c, c.standing, old, nil)
+		s.amend(c, c.standing(), old, nil)
 	}
 	if loses || len(removed) > 0 {
 		r := c.more()
@@ -154,15 +155,21 @@ func (s *Server) amend(c *channel, standing frame.Standing, before *frame.Body, 
 	if !revealed.Root.Mask.Empty() || len(revealed.Components) > 0 {
 		amendment.Revealed = s.encode(m, c, revealed, frame.State{})
 	}
-	m.body, c.standing = marshal(amendment), standing
+	m.body = marshal(amendment)
+	c.setStanding(standing)
 	s.enqueue(c.messages(), m, true)
 	s.markDirty(c) // The client ignores blocks from before an amendment.
 }
 
 // encode returns a stream of one block, for a message.
 func (s *Server) encode(m *message, c *channel, body *frame.Body, base frame.State) []byte {
+	return slices.Clone(s.encodeInPlace(m, c, body, base))
+}
+
+// encodeInPlace is encode, with a result that lasts until the next block.
+func (s *Server) encodeInPlace(m *message, c *channel, body *frame.Body, base frame.State) []byte {
 	cur := frame.State{Tick: s.tick, Nums: c.actor.History.Latest(), Body: body}
-	if c.barred {
+	if c.barred() {
 		cur.Nums = c.actor.History.At(s.tick-1, nil) // Those that go with its view.
 	}
 	s.blocks.Reset(s.tick)
@@ -170,33 +177,7 @@ func (s *Server) encode(m *message, c *channel, body *frame.Body, base frame.Sta
 	if s.probe != nil {
 		m.cargo = properties(m.cargo, c.actor.ID, &cur, &base)
 	}
-	return slices.Clone(s.blocks.Bytes())
-}
-
-// enqueueOpening fixes the state with which the actor arrives.
-func (s *Server) enqueueOpening(c *channel) {
-	s.lastNumber++
-	c.number = s.lastNumber
-	s.byNumber[c.number] = c
-	initial := &frame.Body{Root: c.view.Root}
-	initial.Root.Mask = initial.Root.OnArrival().Minus(initial.Root.Mask)
-	for _, p := range c.view.Components {
-		if p.Mask = p.OnArrival().Minus(p.Mask); !p.Mask.Empty() {
-			initial.Components = append(initial.Components, p)
-		}
-	}
-	m := &message{head: head{kind: wirepb.Kind_OPEN}, gates: c.number <= s.level.first}
-	open := &wirepb.Open{Actor: c.actor.ID, Standing: standingToWire(c.standing), State: s.encode(m, c, c.view, frame.State{}), First: s.level.first}
-	if p := c.actor.Provenance; p != nil {
-		if open.Key = p.Key; s.feed.Viewer.Has(p.Player) {
-			open.Origin = &wirepb.Origin{Pawn: p.Origin.Pawn, Tick: p.Origin.Tick, Number: p.Origin.Number}
-		}
-	}
-	if !initial.Root.Mask.Empty() || len(initial.Components) > 0 {
-		open.Initial = s.encode(m, c, initial, frame.State{})
-	}
-	m.body, c.base = marshal(open), c.sent(s.tick)
-	s.enqueue(c.messages(), m, true)
+	return s.blocks.Bytes()
 }
 
 // replace brings a component ahead of a call on it, if it takes the key of
@@ -210,7 +191,7 @@ func (s *Server) replace(c *channel, id uint64) {
 	if rival := r.before.Find(p.Class, p.Key); rival != nil {
 		if i := slices.Index(r.removed, rival.ID); i >= 0 {
 			r.removed = slices.Delete(r.removed, i, i+1)
-			s.amend(c, c.standing, r.before, []uint64{rival.ID})
+			s.amend(c, c.standing(), r.before, []uint64{rival.ID})
 		}
 	}
 }
@@ -250,9 +231,9 @@ func (s *Server) finishState(c *channel, cause wirepb.Close_Cause) {
 		if c.dirtySince == s.tick || cause == wirepb.Close_TORN_OFF {
 			s.enqueueOpening(c)
 		}
-	case c.dirtySince != 0 || c.sentTick > c.base.tick:
+	case c.dirtySince != 0 || c.sentTick > c.baseTick:
 		m := &message{head: head{kind: wirepb.Kind_STATE}}
-		m.body = s.encode(m, c, c.view, c.state(&c.base, maxUnacked+2, nil))
+		m.body = s.encode(m, c, c.view, c.state(c.base(), maxUnacked+2, nil))
 		s.enqueue(c.messages(), m, true)
 	}
 }
@@ -266,7 +247,9 @@ func (s *Server) closeChannel(c *channel, cause wirepb.Close_Cause) {
 		s.backlog.arriving -= c.opening().cost
 	}
 	s.closing[c.actor.ID] = c
-	s.enqueue(c.messages(), &message{head: head{kind: wirepb.Kind_CLOSE}, body: marshal(&wirepb.Close{Cause: cause})}, true)
+	m := c.newMessage(wirepb.Kind_CLOSE)
+	m.body = appendUint(nil, closeCause, uint64(cause))
+	s.enqueue(c.stream, m, true)
 	c.letGo()
 }
 

@@ -61,9 +61,12 @@ type Server struct {
 	// closing holds, by actor, the channels whose close is not yet confirmed.
 	closing    map[uint64]*channel
 	lastNumber uint64
-	// work holds the channels that have state to send. ready and demoted are scratch.
+	// work holds the channels that have state to send. ready, demoted and ranks are scratch.
 	work, ready, demoted []*channel
+	ranks                []rank
 	blocks               codec.Writer
+	// strides is nil unless the connection has borrowed them, to encode a tick.
+	strides *codec.Strides
 	// packed counts those in blocks, which are for the packet being filled.
 	packed int
 
@@ -206,7 +209,7 @@ func (s *Server) acked(r *record) {
 func (s *Server) lost(r *record) {
 	s.losePieces(r)
 	for _, b := range r.blocks {
-		if c := b.channel; c.sentTick == r.tick && c.base.tick < r.tick {
+		if c := b.channel; c.sentTick == r.tick && c.baseTick < r.tick {
 			s.markDirty(c)
 			c.retry = true
 		}
@@ -237,7 +240,7 @@ func (s *Server) confirmed(m *message) {
 			s.backlog.arriving -= m.cost
 		}
 		s.level.arrived(c.number)
-		if c.arrived = true; c.sentTick > c.base.tick {
+		if c.arrived = true; c.sentTick > c.baseTick {
 			s.markDirty(c) // The blocks so far may have overtaken the opening.
 			c.retry = true
 		}

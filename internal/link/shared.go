@@ -8,8 +8,13 @@ import (
 	"github.com/troupe-net/troupe/internal/frame"
 )
 
-// sharedStreams bounds the streams that a match keeps in one tick.
-const sharedStreams = 6
+const (
+	// sharedStreams bounds the streams that a match keeps in one tick.
+	sharedStreams = 6
+	// crowded is from how many further streams in a tick on a match remembers
+	// strides, and maxStrides for how many connections at once.
+	crowded, maxStrides = 32, 32
+)
 
 // recipe is all that decides a block's bits within one tick.
 type recipe struct {
@@ -21,11 +26,11 @@ type recipe struct {
 // baselines returns the versions that the channel's block of a tick is made
 // against. A second one that is too old plays no part, and differs most among connections.
 func (c *channel) baselines(tick uint64) (base, prev version) {
-	if c.usable(&c.base, maxUnacked) {
-		base = c.base
+	if c.usable(c.base(), maxUnacked) {
+		base = c.base()
 	}
-	if c.usable(&c.prev, maxUnacked) && codec.InReach(tick, c.base.tick, c.prev.tick) {
-		prev = c.prev
+	if c.usable(c.prev(), maxUnacked) && codec.InReach(tick, c.baseTick, c.prevTick) {
+		prev = c.prev()
 	}
 	return base, prev
 }
@@ -80,6 +85,12 @@ type shared struct {
 	tick      uint64
 	count     int
 	encodings [sharedStreams]encoding
+
+	// further counts the tick's streams that found no encoding to fill.
+	further int
+	// strides holds those that are not lent, and made counts all.
+	strides []*codec.Strides
+	made    int
 }
 
 // find returns the encoding of the channels' next blocks, or else a blank one
@@ -88,7 +99,7 @@ func (s *shared) find(tick uint64, channels []*channel) (known, blank *encoding)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.tick != tick {
-		s.tick, s.count = tick, 0
+		s.tick, s.count, s.further = tick, 0, 0
 	}
 	for i := range s.count {
 		if s.encodings[i].fits(tick, channels) {
@@ -101,4 +112,23 @@ func (s *shared) find(tick uint64, channels []*channel) (known, blank *encoding)
 		s.count++
 	}
 	return nil, blank
+}
+
+// borrowStrides lends a memory of strides to a connection that shares no stream,
+// if the match has enough of those for it to pay. It may return nil.
+func (s *shared) borrowStrides() (lent *codec.Strides) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := len(s.strides) - 1; last >= 0 {
+		lent, s.strides = s.strides[last], s.strides[:last]
+	} else if s.further++; s.further >= crowded && s.made < maxStrides {
+		lent, s.made = new(codec.Strides), s.made+1
+	}
+	return lent
+}
+
+func (s *shared) returnStrides(lent *codec.Strides) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.strides = append(s.strides, lent)
 }

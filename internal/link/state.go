@@ -117,26 +117,21 @@ func (s *Server) choose(ready []*channel) int {
 	if s.budget.left <= 0 {
 		return 0
 	}
+	ranks := s.ranks[:0]
 	for _, c := range ready {
-		a := c.actor
-		score := a.Priority * float64(s.tick-c.dirtySince+1)
-		if !c.standing.Owned {
-			nearest := math.Inf(1)
-			for _, point := range s.feed.Points {
-				nearest = min(nearest, a.World.Position.DistanceSquared(point))
-			}
-			score /= 1 + min(math.Sqrt(nearest)/halfPriority, 7)
-		}
-		if c.urgent {
-			score *= 8
-		}
-		if c.score = float32(score); c.number == 0 && c.standing.Autonomous {
-			c.score = math.MaxFloat32 // A player can do nothing without its pawn.
-		}
+		ranks = append(ranks, rank{s.score(c), c.actor.Serial, c})
 	}
-	slices.SortFunc(ready, func(a, b *channel) int {
-		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.actor.Serial, b.actor.Serial))
+	slices.SortFunc(ranks, func(a, b rank) int {
+		if a.score != b.score {
+			return cmp.Compare(b.score, a.score)
+		}
+		return cmp.Compare(a.serial, b.serial)
 	})
+	for i, r := range ranks {
+		ready[i] = r.channel
+	}
+	clear(ranks)
+	s.ranks = ranks
 	left := s.budget.left
 	for i, c := range ready {
 		if left -= c.estimate(); left <= 0 {
@@ -144,6 +139,32 @@ func (s *Server) choose(ready []*channel) int {
 		}
 	}
 	return len(ready)
+}
+
+// rank is a channel with what orders it.
+type rank struct {
+	score   float32
+	serial  uint64
+	channel *channel
+}
+
+func (s *Server) score(c *channel) float32 {
+	a, standing := c.actor, c.standing()
+	if c.number == 0 && standing.Autonomous {
+		return math.MaxFloat32 // A player can do nothing without its pawn.
+	}
+	score := a.Priority * float64(s.tick-c.dirtySince+1)
+	if !standing.Owned {
+		nearest := math.Inf(1)
+		for _, point := range s.feed.Points {
+			nearest = min(nearest, a.World.Position.DistanceSquared(point))
+		}
+		score /= 1 + min(math.Sqrt(nearest)/halfPriority, 7)
+	}
+	if c.urgent {
+		score *= 8
+	}
+	return float32(score)
 }
 
 // sendOpenings sends those of the channels that have had none, and returns the others.
@@ -186,7 +207,7 @@ func (s *Server) Delivery(slot int32) Delivery {
 		return Delivery{}
 	}
 	c := s.slots[slot]
-	d := Delivery{true, c.state(&c.base, math.MaxUint32, nil), c.dirtySince == 0 && c.sentTick == c.base.tick, "the byte budget"}
+	d := Delivery{true, c.state(c.base(), math.MaxUint32, nil), c.dirtySince == 0 && c.sentTick == c.baseTick, "the byte budget"}
 	switch {
 	case c.splitting():
 		d.Obstacle = "a split block to complete"

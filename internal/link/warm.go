@@ -3,7 +3,7 @@ package link
 import "github.com/troupe-net/troupe/internal/prefetch"
 
 // coldSlots is from how many channels on a connection's are unlikely to be in the cache still.
-const coldSlots = 256
+const coldSlots = 16
 
 // warm prefetches what taking the changes will use. Each pass follows the pointers
 // that the one before has brought in.
@@ -23,7 +23,7 @@ func (s *Server) warm(changes []int32) {
 
 // warmHistories prefetches the versions from which the channels' blocks are made.
 func (s *Server) warmHistories(ready []*channel) {
-	if len(s.slots) < coldSlots {
+	if len(s.slots) < coldSlots || s.strides != nil && len(ready) > 64 {
 		return
 	}
 	for _, c := range ready {
