@@ -3,6 +3,7 @@ package connection
 import (
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -28,7 +29,7 @@ type World interface {
 // Actor is the Proto.Actor actor around the server's end of a connection. The
 // world may touch the Server between an answer and its next message.
 type Actor struct {
-	*link.Server
+	link.Server
 	conn    transport.Conn
 	batcher transport.Batcher // Nil if conn is none.
 	world   World
@@ -44,7 +45,7 @@ func NewActor(config *link.ServerConfig, conn transport.Conn, id uint64, players
 	if a.batcher, _ = conn.(transport.Batcher); a.batcher != nil {
 		sender = holder{a.batcher}
 	}
-	a.Server = link.NewServer(config, sender, id, players, world.Now())
+	a.Init(config, sender, id, players, world.Now())
 	conn.Notify(func() {
 		a.arrived.Store(true)
 		world.Wake()
@@ -68,13 +69,23 @@ func (a *Actor) Flush() {
 // WantsIntake reports whether Intake would find anything.
 func (a *Actor) WantsIntake() bool { return a.arrived.Load() || a.Holding() }
 
-// Prefetch asks for the memory that a tick of the connection will use.
-func (a *Actor) Prefetch() {
+// Prefetch implements sched.Prefetcher.
+func (a *Actor) Prefetch(stage int, message any) {
 	const transportBytes = 384
-	prefetch.Value(a.Server)
-	prefetch.Boxed(a.conn, transportBytes)
-	prefetch.Value(&a.batch)
-	prefetch.Slice(a.buffer[:1])
+	_, sends := message.(*mailpb.Send)
+	switch {
+	case stage == 0:
+		prefetch.Boxed(a, unsafe.Offsetof(a.buffer)+1)
+		return
+	case stage == 1:
+		prefetch.Boxed(a.conn, transportBytes)
+		prefetch.Slice(a.batch.Inputs)
+	}
+	if sends {
+		a.PrefetchSend(stage - 1)
+	} else {
+		a.PrefetchIntake(stage - 1)
+	}
 }
 
 // Receive implements actor.Actor.

@@ -56,7 +56,7 @@ func (w *World) spawn(in *cell.Instance) *entity {
 		e.grant(w.env.Uses(class))
 	}
 	// Each piece of mail is two messages at most, and the turn comes on top.
-	e.pid = w.spawnActor(&e.shell, 0, e.mailbox.Init(2*w.config.Limits.Mailbox+64, w.overflow))
+	e.pid = w.spawnActor(&e.shell, 0, e.mailbox.Init(2*w.config.Limits.Mailbox+64, w.overflow, &e.shell))
 	w.entities[e.ID] = e
 	w.classify(e, true)
 	w.enqueue(e, mail{header: &mailpb.Begin{}})

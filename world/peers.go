@@ -101,7 +101,7 @@ func (p *peer) regroup() {
 // connect gives a new connection its actor.
 func (w *World) connect(a arrival) {
 	p := &peer{arrival: a, link: connection.NewActor(&w.links, a.conn, a.id, slices.Clone(a.ids), (*shell)(w))}
-	p.feed, p.pid = p.link.Feed(), w.spawnActor(p.link, w.laneOf(len(w.connected)), p.mailbox.Init(connectionMailbox, w.overflow))
+	p.feed, p.pid = p.link.Feed(), w.spawnActor(p.link, w.laneOf(len(w.connected)), p.mailbox.Init(connectionMailbox, w.overflow, p.link))
 	w.connected = append(w.connected, p)
 	w.watch.connected(p)
 }

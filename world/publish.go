@@ -6,10 +6,14 @@ import (
 
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/frame"
+	"github.com/troupe-net/troupe/internal/prefetch"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/internal/wirepb"
 )
+
+// crowd is from how many clients for each change on they share the work of encoding it.
+const crowd = 16
 
 // publish makes what the tick's turns have left the frame that actors read and
 // connections send.
@@ -22,7 +26,7 @@ func (w *World) publish() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for i, e := range w.touched {
-		w.warmAhead(i)
+		warmHistoryAhead(w.touched, i)
 		w.publishState(e)
 	}
 	for _, e := range w.touched {
@@ -98,11 +102,17 @@ func (w *World) place(e *entity) {
 
 // fillFeeds tells each connection what changed, what was called and what ended.
 func (w *World) fillFeeds() {
-	for _, e := range w.touched {
+	pairs := 0
+	for i, e := range w.touched {
+		if i+ahead < len(w.touched) {
+			prefetch.Slice(w.touched[i+ahead].sights)
+		}
 		for _, s := range e.sights {
 			s.peer.feed.Changes = append(s.peer.feed.Changes, s.slot)
 		}
+		pairs += len(e.sights)
 	}
+	w.links.Crowded = pairs > crowd*len(w.touched)
 	for _, x := range w.emits {
 		w.route(x)
 	}

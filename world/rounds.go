@@ -114,6 +114,7 @@ func (w *World) post(first bool, errand proto.Message) bool {
 	}
 	w.waiting.Store(max(int64(n)-int64(len(w.serial)), 1))
 	for i, e := range w.round {
+		warmAhead(w.round, i)
 		if e.shell.Reserve(w.nextID+uint64(i), n); e.services == 0 {
 			w.launch(e)
 		}
@@ -194,7 +195,8 @@ func (w *World) commitRound() {
 // commit takes the outcomes of turns. It applies their effects in an order that
 // scheduling cannot affect.
 func (w *World) commit(finished []*entity) {
-	for _, e := range finished {
+	for i, e := range finished {
+		warmAhead(finished, i)
 		out := e.shell.Outcome()
 		w.takeState(e, out)
 		if len(out.Effects) > 0 || out.Ended != "" || uint64(out.Nums[schema.Parent]) != e.parentID {

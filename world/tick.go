@@ -126,10 +126,7 @@ func (w *World) beginTick(tick uint64) {
 	}
 	w.heed(n)
 	w.step, w.expected, w.intake.Tick = takingIn, 0, tick
-	for _, p := range w.connected[:min(len(w.connected), laneSize)] {
-		p.link.Prefetch()
-		p.mailbox.Prefetch()
-	}
+	w.warmPeers(&w.intake)
 	for _, p := range w.connected {
 		if p.link.WantsIntake() {
 			w.expected++
@@ -198,6 +195,7 @@ func (w *World) advance() {
 
 // sendFrames works out what each client has, and lets the connections send.
 func (w *World) sendFrames() {
+	w.warmPeers(&w.sendFrame)
 	w.relevancy()
 	w.fillFeeds()
 	w.step, w.sendFrame.Tick = sending, w.tick

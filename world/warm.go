@@ -1,42 +1,62 @@
 package world
 
-import "github.com/troupe-net/troupe/internal/prefetch"
+import (
+	"github.com/troupe-net/troupe/internal/prefetch"
+	"github.com/troupe-net/troupe/internal/sched"
+)
 
-// warmActors bounds the actors that are prefetched, so that the first are still
-// in the cache when their turn comes.
-const warmActors = 256
+// ahead is by how many places prefetching leads a pass over a list that is too
+// long to prefetch whole.
+const ahead = 4
 
-// warm prefetches what the actors that tick are about to use. Each pass follows
-// the pointers that the one before has brought in.
-func (w *World) warm() {
-	ticking := w.ticking[:min(len(w.ticking), warmActors)]
-	for _, e := range ticking {
-		prefetch.Value(e)
-	}
-	for _, e := range ticking {
-		prefetch.Value(e.shell.Instance)
-		prefetch.Slice(e.nums)
-		prefetch.Slice(e.sights)
-		prefetch.Value(e.body)
-		e.mailbox.Prefetch()
-		e.History.Prefetch()
-	}
-	for _, e := range ticking {
-		if !e.overrun {
-			e.shell.Prefetch()
+// warmPeers prefetches what the first connections will use for a message.
+func (w *World) warmPeers(message any) {
+	peers := w.connected[:min(len(w.connected), sched.LongQueue)]
+	for stage := range prefetch.Stages {
+		for _, p := range peers {
+			p.mailbox.Prefetch(stage, message)
 		}
 	}
 }
 
-// warmAhead prefetches what publishing will use of the actors a few places after
-// the i-th, in a match that is too large for warm to have brought them all in.
-func (w *World) warmAhead(i int) {
-	const ahead = 4
-	if len(w.touched) <= warmActors || i+2*ahead >= len(w.touched) {
+// warm prefetches what the actors that tick are about to use, if they are few
+// enough to stay in the cache.
+func (w *World) warm() {
+	if len(w.ticking) > sched.LongQueue {
 		return
 	}
-	prefetch.Value(w.touched[i+2*ahead])
-	e := w.touched[i+ahead]
-	prefetch.Slice(e.nums)
-	e.History.Prefetch()
+	for _, e := range w.ticking {
+		prefetch.Value(e)
+	}
+	for stage := 1; stage < prefetch.Stages; stage++ {
+		for _, e := range w.ticking {
+			if stage == 1 {
+				prefetch.Slice(e.nums)
+				prefetch.Slice(e.sights)
+				prefetch.Value(e.input)
+				e.History.Prefetch()
+			}
+			if !e.overrun {
+				e.mailbox.Prefetch(stage, nil)
+			}
+		}
+	}
+}
+
+// warmAhead prefetches the actors that follow the i-th of a long list.
+func warmAhead(list []*entity, i int) {
+	if len(list) > sched.LongQueue && i+2*ahead < len(list) {
+		prefetch.Value(list[i+2*ahead])
+		prefetch.Value(list[i+ahead].shell.Instance)
+		prefetch.Slice(list[i+ahead].nums)
+	}
+}
+
+// warmHistoryAhead is warmAhead for publishing.
+func warmHistoryAhead(list []*entity, i int) {
+	if len(list) > sched.LongQueue && i+2*ahead < len(list) {
+		prefetch.Value(list[i+2*ahead])
+		prefetch.Slice(list[i+ahead].nums)
+		list[i+ahead].History.Prefetch()
+	}
 }

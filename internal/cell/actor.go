@@ -73,12 +73,23 @@ func (a *Actor) Progress() (beat uint32, busy bool) {
 // Abandon stops waiting for the turn, and reports false if it has ended already.
 func (a *Actor) Abandon() bool { return a.state.CompareAndSwap(running, abandoned) }
 
-// Prefetch asks for the memory that the next turn of an idle actor will use.
-func (a *Actor) Prefetch() {
+// Prefetch implements sched.Prefetcher.
+func (a *Actor) Prefetch(stage int, _ any) {
 	const behaviourBytes = 192
-	prefetch.Slice(a.out.Nums)
-	prefetch.Slice(a.out.Body.Root.Blobs)
-	prefetch.Boxed(a.root.behaviour, behaviourBytes)
-	prefetch.Boxed(a.input, 1)
-	prefetch.Value(a.random)
+	switch stage {
+	case 0:
+		prefetch.Value(a.Instance)
+	case 1:
+		prefetch.Slice(a.out.Nums)
+		prefetch.Value(a.out.Body)
+		prefetch.Boxed(a.root.behaviour, behaviourBytes)
+		prefetch.Boxed(a.input, 1)
+		prefetch.Value(a.random)
+	case 2:
+		prefetch.Slice(a.out.Body.Root.Blobs)
+	case 3:
+		if blobs := a.out.Body.Root.Blobs; len(blobs) > 0 {
+			prefetch.Text(blobs[0])
+		}
+	}
 }

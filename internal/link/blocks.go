@@ -3,7 +3,6 @@ package link
 import (
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
-	"github.com/troupe-net/troupe/internal/prefetch"
 	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
@@ -26,7 +25,6 @@ func (s *Server) sendBlocks(ready []*channel) bool {
 	known, blank := s.config.shared.find(s.tick, ready)
 	if known != nil {
 		s.roomForBlocks(framing + len(known.stream))
-		prefetch.Slice(s.filling.blocks[:min(len(ready), cap(s.filling.blocks))])
 		for i, c := range ready {
 			c.bits = known.bits[i]
 			s.recordBlock(c)
@@ -36,19 +34,18 @@ func (s *Server) sendBlocks(ready []*channel) bool {
 	}
 	if blank != nil {
 		blank.begin(s.tick, ready) // Sending changes what the recipes are.
-	} else if s.strides = s.config.shared.borrowStrides(); s.strides != nil {
-		defer s.returnStrides()
+	} else if s.config.Crowded {
+		s.strides = s.config.shared.borrowStrides()
 	}
 	stream := s.encodeBlocks(ready)
+	if s.strides != nil {
+		s.config.shared.returnStrides(s.strides)
+		s.strides = nil
+	}
 	if blank != nil && stream != nil && len(stream) <= limits.PieceBytes {
 		blank.finish(ready, stream)
 	}
 	return stream != nil
-}
-
-func (s *Server) returnStrides() {
-	s.config.shared.returnStrides(s.strides)
-	s.strides = nil
 }
 
 // encodeBlocks fills packets with blocks. It returns their stream if one holds them all.

@@ -104,7 +104,7 @@ func FuzzHandshake(f *testing.F) {
 	seed(f, r.numbered(carrying(0, &wirepb.Item{Kind: wirepb.Kind_HELLO, Seq: 1, Pieces: 2}), &wirepb.Packet{Goodbye: &wirepb.Goodbye{Reason: "kicked"}}))
 	f.Fuzz(func(t *testing.T, script []byte) {
 		now, tick, sent := time.Unix(1_700_000_000, 0), uint64(0), &transcript{t: t}
-		s := NewServer(&ServerConfig{Table: table, Limits: lim, TickRate: rigRate, MinBuild: 5, Report: report.New(zap.NewNop())}, sent, 1, []uint64{rigPlayer}, now)
+		s := new(Server).Init(&ServerConfig{Table: table, Limits: lim, TickRate: rigRate, MinBuild: 5, Report: report.New(zap.NewNop())}, sent, 1, []uint64{rigPlayer}, now)
 		for len(script) > 2 {
 			n := min(int(binary.BigEndian.Uint16(script)), len(script)-2)
 			now, tick = now.Add(rigPeriod), tick+1

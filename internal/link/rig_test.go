@@ -104,7 +104,7 @@ func newRig(t require.TestingT, config rigConfig) *rig {
 	r.walker, r.runner = class("Walker"), class("Runner")
 	r.up = &rigLine{Line: emulate.NewLine(emulate.Conditions{}, 1), rig: r, first: first}
 	r.down = &rigLine{Line: emulate.NewLine(emulate.Conditions{}, 2), rig: r, first: first}
-	r.server = NewServer(&ServerConfig{Table: table, Limits: lim, TickRate: rigRate, Report: report.New(zap.NewNop())}, r.down, 1, []uint64{rigPlayer, rigGuest}, r.now)
+	r.server = new(Server).Init(&ServerConfig{Table: table, Limits: lim, TickRate: rigRate, Report: report.New(zap.NewNop())}, r.down, 1, []uint64{rigPlayer, rigGuest}, r.now)
 	r.client = NewClient(ClientConfig{Table: table, Report: report.New(zap.NewNop())}, r.up, r.now)
 	r.run(4, nil)
 	require.True(t, r.server.Joined())

@@ -34,6 +34,8 @@ type ServerConfig struct {
 	MinBuild       uint64
 	DropUnreliable bool
 	Report         *report.Reporter
+	// Crowded says that many clients see each of the present tick's changes.
+	Crowded bool
 
 	shared shared
 }
@@ -76,10 +78,10 @@ type Server struct {
 	checked []*channel
 }
 
-// NewServer returns the server's end of a new connection, which has a number
-// within its match, and takes over the list of its players.
-func NewServer(config *ServerConfig, sender Sender, id uint64, players []uint64, now time.Time) *Server {
-	s := &Server{config: config, id: id, started: now, byNumber: map[uint64]*channel{}, closing: map[uint64]*channel{}}
+// Init makes s the server's end of a new connection, which has a number within
+// its match. It takes over the list of its players.
+func (s *Server) Init(config *ServerConfig, sender Sender, id uint64, players []uint64, now time.Time) *Server {
+	*s = Server{config: config, id: id, started: now, byNumber: map[uint64]*channel{}, closing: map[uint64]*channel{}}
 	s.feed.Viewer.Players = players
 	s.init(s, sender, config.Report)
 	lim := config.Limits
@@ -172,10 +174,6 @@ func (s *Server) Send(tick uint64, now time.Time) {
 		return
 	}
 	s.tick = tick
-	prefetch.Slice(s.out.buf[:min(cap(s.out.buf), 192)])
-	prefetch.Slice(s.work[:min(cap(s.work), len(s.feed.Changes))])
-	prefetch.Slice(s.ready)
-	prefetch.Slice(s.slots[:min(len(s.slots), 128)])
 	s.announce()
 	s.answerChecks()
 	if s.takeFeed(); s.failure != nil {

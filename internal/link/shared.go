@@ -11,9 +11,8 @@ import (
 const (
 	// sharedStreams bounds the streams that a match keeps in one tick.
 	sharedStreams = 6
-	// crowded is from how many further streams in a tick on a match remembers
-	// strides, and maxStrides for how many connections at once.
-	crowded, maxStrides = 32, 32
+	// maxStrides bounds the memories of strides, of which each core needs one.
+	maxStrides = 32
 )
 
 // recipe is all that decides a block's bits within one tick.
@@ -86,8 +85,6 @@ type shared struct {
 	count     int
 	encodings [sharedStreams]encoding
 
-	// further counts the tick's streams that found no encoding to fill.
-	further int
 	// strides holds those that are not lent, and made counts all.
 	strides []*codec.Strides
 	made    int
@@ -99,7 +96,7 @@ func (s *shared) find(tick uint64, channels []*channel) (known, blank *encoding)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.tick != tick {
-		s.tick, s.count, s.further = tick, 0, 0
+		s.tick, s.count = tick, 0
 	}
 	for i := range s.count {
 		if s.encodings[i].fits(tick, channels) {
@@ -114,14 +111,13 @@ func (s *shared) find(tick uint64, channels []*channel) (known, blank *encoding)
 	return nil, blank
 }
 
-// borrowStrides lends a memory of strides to a connection that shares no stream,
-// if the match has enough of those for it to pay. It may return nil.
+// borrowStrides lends a memory of strides, or nil.
 func (s *shared) borrowStrides() (lent *codec.Strides) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if last := len(s.strides) - 1; last >= 0 {
 		lent, s.strides = s.strides[last], s.strides[:last]
-	} else if s.further++; s.further >= crowded && s.made < maxStrides {
+	} else if s.made < maxStrides {
 		lent, s.made = new(codec.Strides), s.made+1
 	}
 	return lent

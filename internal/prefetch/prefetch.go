@@ -8,8 +8,12 @@ package prefetch
 
 import "unsafe"
 
-// maxBytes bounds one request.
-const maxBytes = 4096
+const (
+	// Stages is how many pointers deep the memory of a mailbox and its actor is prefetched.
+	Stages = 5
+	// maxBytes bounds one request.
+	maxBytes = 4096
+)
 
 // Value prefetches what p points to. p may be nil.
 func Value[T any](p *T) { lines(unsafe.Pointer(p), min(unsafe.Sizeof(*p), maxBytes)) }
@@ -20,6 +24,12 @@ func Slice[T any](s []T) {
 		lines(unsafe.Pointer(&s[0]), min(uintptr(len(s))*unsafe.Sizeof(s[0]), maxBytes))
 	}
 }
+
+// Text prefetches the start of a string.
+func Text(s string) { lines(unsafe.Pointer(unsafe.StringData(s)), 1) }
+
+// Room prefetches the first n elements that a slice has room for.
+func Room[T any](s []T, n int) { Slice(s[:min(n, cap(s))]) }
 
 // Boxed prefetches the first bytes of the value in an interface, or of what it
 // points to if it is a pointer or a function.

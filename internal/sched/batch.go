@@ -1,7 +1,15 @@
 // Package sched is Troupe's Dispatcher and Mailbox for Proto.Actor.
 package sched
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/troupe-net/troupe/internal/prefetch"
+)
+
+// LongQueue is the length beyond which a batch prefetches for its mailboxes as it
+// goes. Whoever wakes fewer does better to prefetch for all of them first.
+const LongQueue = 128
 
 // Batch is a dispatcher that runs woken mailboxes one after another, on a
 // goroutine that lives while any wait.
@@ -9,7 +17,7 @@ import "sync"
 // Its queue needs no bound of its own: a mailbox is in it at most once.
 type Batch struct {
 	mu      sync.Mutex
-	queue   []func()
+	queue   []job
 	next    int
 	running bool
 	// shift identifies the goroutine that may take work. Rescue starts a new one.
@@ -23,10 +31,20 @@ type Batch struct {
 	claimed uint64
 }
 
+// job is a function, or a mailbox with the message that woke it. That is nil for a
+// system message.
+type job struct {
+	fn      func()
+	mailbox *Mailbox
+	message any
+}
+
 // Schedule implements actor.Dispatcher.
-func (b *Batch) Schedule(fn func()) {
+func (b *Batch) Schedule(fn func()) { b.add(job{fn: fn}) }
+
+func (b *Batch) add(j job) {
 	b.mu.Lock()
-	b.queue = append(b.queue, fn)
+	b.queue = append(b.queue, j)
 	if !b.running {
 		b.running = true
 		b.hire()
@@ -86,27 +104,45 @@ func (b *Batch) work() {
 		}
 	}()
 	growStack(0)
-	for fn := b.take(shift); fn != nil; fn = b.take(shift) {
-		fn()
+	for fn, mailbox := b.take(shift); fn != nil || mailbox != nil; fn, mailbox = b.take(shift) {
+		if mailbox != nil {
+			mailbox.run()
+		} else {
+			fn()
+		}
 	}
 	returned = true
 }
 
-func (b *Batch) take(shift uint64) (fn func()) {
+func (b *Batch) take(shift uint64) (fn func(), mailbox *Mailbox) {
 	b.mu.Lock()
 	switch {
 	case shift != b.shift:
 	case b.next == len(b.queue):
 		b.running = false
 	default:
-		fn, b.queue[b.next] = b.queue[b.next], nil
+		j := &b.queue[b.next]
+		fn, mailbox = j.fn, j.mailbox
+		if *j = (job{}); len(b.queue) > LongQueue {
+			b.lookAhead()
+		}
 		b.taken++
 		if b.next++; b.next == len(b.queue) {
 			b.queue, b.next = b.queue[:0], 0
 		}
 	}
 	b.mu.Unlock()
-	return fn
+	return fn, mailbox
+}
+
+// lookAhead takes the prefetching of each of the next few jobs a stage further.
+// The caller holds mu, so none of them can start meanwhile.
+func (b *Batch) lookAhead() {
+	for stage := range prefetch.Stages {
+		if i := b.next + prefetch.Stages - stage; i < len(b.queue) && b.queue[i].message != nil {
+			b.queue[i].mailbox.Prefetch(stage, b.queue[i].message)
+		}
+	}
 }
 
 // growStack makes the goroutine's stack as large as a tick needs, in one step

@@ -28,7 +28,7 @@ type Mailbox struct {
 	overflow   func(message any)
 	invoker    actor.MessageInvoker
 	dispatcher actor.Dispatcher
-	drain      func() // The method value, made once.
+	owner      Prefetcher // It may be nil.
 }
 
 type letter struct {
@@ -36,27 +36,43 @@ type letter struct {
 	system  bool
 }
 
+// Prefetcher is an actor that can say what memory a message will use. Each stage,
+// from 0 on, follows the pointers that the one before has brought
+// in. It is asked only while it is not running.
+type Prefetcher interface {
+	Prefetch(stage int, message any)
+}
+
 // NewMailbox returns a mailbox for up to limit messages. It drops a further
 // one, and passes it to overflow.
 func NewMailbox(limit int, overflow func(message any)) *Mailbox {
-	m := new(Mailbox).Init(limit, overflow)
+	m := new(Mailbox).Init(limit, overflow, nil)
 	m.resting = math.MaxInt
 	return m
 }
 
 // Init is NewMailbox, for one that lies within its actor's memory. It gives back
 // the memory of a burst.
-func (m *Mailbox) Init(limit int, overflow func(message any)) *Mailbox {
-	m.limit, m.overflow, m.drain, m.queue = limit, overflow, m.run, m.first[:0]
+func (m *Mailbox) Init(limit int, overflow func(message any), owner Prefetcher) *Mailbox {
+	m.limit, m.overflow, m.owner, m.queue = limit, overflow, owner, m.first[:0]
 	m.resting = 4 * Resting // Mail is up to two letters, and a queue grows by doubling.
 	return m
 }
 
-// Prefetch asks for the memory that delivering a message will use.
-func (m *Mailbox) Prefetch() {
+// Prefetch asks for the memory that delivering a message will use. Its stage 0
+// brings in the mailbox, so those of the owner come one later.
+func (m *Mailbox) Prefetch(stage int, message any) {
 	const contextBytes = 128
-	prefetch.Boxed(m.invoker, contextBytes)
-	prefetch.Boxed(m.drain, 1)
+	if stage == 0 {
+		prefetch.Value(m)
+		return
+	}
+	if stage == 1 {
+		prefetch.Boxed(m.invoker, contextBytes)
+	}
+	if m.owner != nil {
+		m.owner.Prefetch(stage-1, message)
+	}
 }
 
 // RegisterHandlers implements actor.Mailbox.
@@ -97,7 +113,19 @@ func (m *Mailbox) post(l letter) {
 	m.scheduled = true
 	m.mu.Unlock()
 	if wake {
-		m.dispatcher.Schedule(m.drain)
+		m.schedule(l)
+	}
+}
+
+func (m *Mailbox) schedule(cause letter) {
+	batch, batched := m.dispatcher.(*Batch)
+	switch {
+	case !batched:
+		m.dispatcher.Schedule(m.run)
+	case cause.system:
+		batch.add(job{mailbox: m})
+	default:
+		batch.add(job{mailbox: m, message: cause.message})
 	}
 }
 
@@ -123,7 +151,7 @@ func (m *Mailbox) run() {
 	returned := false
 	defer func() {
 		if !returned { // Game code called runtime.Goexit, and other mail may wait.
-			m.dispatcher.Schedule(m.drain)
+			m.schedule(letter{})
 		}
 	}()
 	for l, ok := m.take(); ok; l, ok = m.take() {
