@@ -23,16 +23,15 @@ type entity struct {
 	// mailbox is that of the PID. Posting to it saves the way through the registry's process.
 	mailbox sched.Mailbox
 
-	// nums, body, settings and audience are as the last turn left them.
-	nums     []int64
+	// pending, body, settings and audience are as the last turn left them. pending
+	// is nil if the numbers are those that were published.
+	pending  []int64
 	body     *frame.Body
 	settings schema.Settings
 	audience *frame.Audience
 	// inbox is the mail for its next round. The world keeps it, so that an
 	// actor which overruns is never handed any.
 	inbox []mail
-	// input is reused for each tick's.
-	input *mailpb.Input
 
 	// woken, touched, restated and notifying say that it is in the
 	// world's list of that name.
@@ -55,16 +54,13 @@ type entity struct {
 	ticking, postTicking, global, owned, attached, classed seat
 	// services holds a bit for each mutable service that it uses.
 	services uint64
-	// timerAt is the tick for which it is in the world's timers, and notifiedAt
-	// the last in which it ran OnRep.
-	timerAt, notifiedAt uint64
+	// timerAt is the tick for which it is in the world's timers.
+	timerAt uint64
 
 	owner *entity
 	// player is the owning player.
 	player *player
-	// pawn is what a controller possesses, and possessor the reverse.
-	pawn, possessor *entity
-	parent          *entity
+	parent *entity
 	// parentID is the parent that its last turn named, even if that was refused.
 	parentID uint64
 	kin      *kin
@@ -77,6 +73,12 @@ type entity struct {
 type kin struct {
 	owned, children []*entity
 	watchers        []uint64
+	// pawn is what a controller possesses, and possessor the reverse.
+	pawn, possessor *entity
+	// input is reused for each tick's.
+	input *mailpb.Input
+	// notifiedAt is the last tick in which it ran OnRep.
+	notifiedAt uint64
 	// former is the actor whose relevancy it shared, if that has ended in this tick.
 	former *entity
 	// verdicts holds what IsRelevantFor last said, by player, and judgedAt when
@@ -103,6 +105,28 @@ func (e *entity) standsFor() *player {
 		return nil
 	}
 	return e.kin.standsFor
+}
+
+func (e *entity) pawn() *entity {
+	if e.kin == nil {
+		return nil
+	}
+	return e.kin.pawn
+}
+
+func (e *entity) possessor() *entity {
+	if e.kin == nil {
+		return nil
+	}
+	return e.kin.possessor
+}
+
+// nums returns the numbers as the last turn left them.
+func (e *entity) nums() []int64 {
+	if e.pending != nil {
+		return e.pending
+	}
+	return e.History.Latest()
 }
 
 func (e *entity) code() *cell.Code { return e.shell.Class().Code() }
@@ -149,6 +173,14 @@ func enlist(list *[]*entity, e *entity, flag *bool) {
 	if !*flag {
 		*flag, *list = true, append(*list, e)
 	}
+}
+
+// shrunk is empty, but gives back the memory of a burst that is over.
+func shrunk[T any](list []T) []T {
+	if cap(list) > 4*len(list)+256 {
+		return nil
+	}
+	return empty(list)
 }
 
 // empty returns a list with nothing in it, and nothing kept alive by it.

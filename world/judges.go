@@ -57,7 +57,7 @@ func (w *World) takeVerdicts() {
 			}
 		}
 		out := e.shell.Outcome()
-		if len(out.Effects) > 0 || out.Ended != "" || out.Body != e.body || !slices.Equal(out.Nums, e.nums) ||
+		if len(out.Effects) > 0 || out.Ended != "" || out.Body != e.body || !slices.Equal(out.Nums, e.nums()) ||
 			out.Settings != e.settings || out.Audience != e.audience || out.NextTimer != e.timerAt {
 			w.deferred = append(w.deferred, e)
 		}

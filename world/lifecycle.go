@@ -2,7 +2,6 @@ package world
 
 import (
 	"cmp"
-	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -42,7 +41,7 @@ func (w *World) spawn(in *cell.Instance) *entity {
 	default:
 		w.population++
 	}
-	e := &entity{nums: slices.Clone(out.Nums), body: out.Body, settings: out.Settings, audience: out.Audience}
+	e := &entity{body: out.Body, settings: out.Settings, audience: out.Audience}
 	if e.ID, e.Class = in.ID(), class.Class; !class.NeverSent() {
 		w.lastSerial++
 		e.Serial = w.lastSerial
@@ -55,11 +54,11 @@ func (w *World) spawn(in *cell.Instance) *entity {
 	if w.mutable {
 		e.grant(w.env.Uses(class))
 	}
-	// Each piece of mail is two messages at most, and the turn comes on top.
-	e.pid = w.spawnActor(&e.shell, 0, e.mailbox.Init(2*w.config.Limits.Mailbox+64, w.overflow, &e.shell))
+	e.pid = w.spawnActor(&e.shell, 0, e.mailbox.Init(&w.actorMail, &e.shell))
 	w.entities[e.ID] = e
 	w.classify(e, true)
 	w.enqueue(e, mail{header: &mailpb.Begin{}})
+	w.setPending(e, out.Nums)
 	w.restate(e)
 	return e
 }
@@ -124,7 +123,7 @@ func (w *World) mourn(e *entity, why reasons.Reason) {
 		if why == reasons.Destroyed {
 			cause = report.Because(reasons.Kicked, "the player's controller or state was destroyed")
 		}
-		if p.orphan = cmp.Or(e.pawn.id(), p.orphan); fatal && !p.gone {
+		if p.orphan = cmp.Or(e.pawn().id(), p.orphan); fatal && !p.gone {
 			w.expel(p, cause)
 		}
 		w.retire(p)

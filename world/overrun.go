@@ -44,7 +44,7 @@ func (w *World) check() {
 
 // abandon goes on without an actor. Nothing that it can still reach is reused.
 func (w *World) abandon(e *entity) {
-	e.overrun, e.input = true, nil
+	e.overrun, e.more().input = true, nil
 	w.overrun = append(w.overrun, e)
 	w.reserved = max(w.reserved, e.shell.Lapse())
 	if w.turn = (&mailpb.Turn{Tick: w.turn.Tick, First: w.turn.First}); e.services != 0 {

@@ -101,7 +101,7 @@ func (p *peer) regroup() {
 // connect gives a new connection its actor.
 func (w *World) connect(a arrival) {
 	p := &peer{arrival: a, link: connection.NewActor(&w.links, a.conn, a.id, slices.Clone(a.ids), (*shell)(w))}
-	p.feed, p.pid = p.link.Feed(), w.spawnActor(p.link, w.laneOf(len(w.connected)), p.mailbox.Init(connectionMailbox, w.overflow, p.link))
+	p.feed, p.pid = p.link.Feed(), w.spawnActor(p.link, w.laneOf(len(w.connected)), p.mailbox.Init(&w.peerMail, p.link))
 	w.connected = append(w.connected, p)
 	w.watch.connected(p)
 }
@@ -126,16 +126,17 @@ func (w *World) takeInput(in *mailpb.Input) {
 		w.env.Report.Miss(reasons.NoActor, "", "input")
 	case e.overrun || e.starved:
 		w.env.Report.Drop(reasons.Overrun, e.Class.Name, "input")
-	case e.player == nil || e.player.gone || e.player.id != in.Player || e != e.player.controller && e.possessor == nil:
+	case e.player == nil || e.player.gone || e.player.id != in.Player || e != e.player.controller && e.possessor() == nil:
 		w.env.Report.Miss(reasons.NotOwner, e.Class.Name, "input")
 	case in.Link == 0: // A bot's is not reused by its sender.
 		w.enqueue(e, mail{header: in})
 	default:
-		if e.input == nil {
-			e.input = &mailpb.Input{Actor: e.ID}
+		if e.more().input == nil {
+			e.kin.input = &mailpb.Input{Actor: e.ID}
 		}
-		e.input.Player, e.input.Link, e.input.View, e.input.Data = in.Player, in.Link, in.View, append(e.input.Data[:0], in.Data...)
-		w.enqueue(e, mail{header: e.input})
+		own := e.kin.input
+		own.Player, own.Link, own.View, own.Data = in.Player, in.Link, in.View, append(own.Data[:0], in.Data...)
+		w.enqueue(e, mail{header: own})
 	}
 }
 

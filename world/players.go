@@ -69,7 +69,7 @@ func (p *player) carry(data proto.Message) {
 func (p *player) describe() cell.Player {
 	d := cell.Player{ID: p.id, Name: p.name, State: p.state.id(), Bot: cell.IsBot(p.id), Spectator: p.spectator, Away: p.away}
 	if c := p.controller; c != nil {
-		d.Controller, d.Pawn = c.ID, c.pawn.id()
+		d.Controller, d.Pawn = c.ID, c.pawn().id()
 	}
 	return d
 }

@@ -29,6 +29,7 @@ func (w *World) publish() {
 		warmHistoryAhead(w.touched, i)
 		w.publishState(e)
 	}
+	w.drafts = shrunk(w.drafts)
 	for _, e := range w.touched {
 		if e.restated || e.Changed.Meets(schema.Movement()) {
 			w.place(e)
@@ -46,17 +47,17 @@ func (w *World) publish() {
 
 func (w *World) publishState(e *entity) {
 	e.Changed = schema.Mask{}
-	if e.published {
+	if e.pending != nil {
 		for i, was := range e.History.Latest() {
-			if e.nums[i] != was {
+			if e.pending[i] != was {
 				e.Changed = e.Changed.With(i)
 			}
 		}
 	}
 	if !e.published || !e.Changed.Empty() {
-		e.History.Push(w.tick, e.nums, w.past.keep)
+		e.History.Push(w.tick, e.pending, w.past.keep)
 	}
-	if e.body != e.Body() {
+	if e.pending = nil; e.body != e.Body() {
 		e.SetBody(e.body)
 	}
 	if e.force {
@@ -67,7 +68,7 @@ func (w *World) publishState(e *entity) {
 	}
 	e.Owner, e.Player, e.Pilot = e.owner.id(), 0, 0
 	if p := e.player; p != nil {
-		if e.Player = p.id; e == p.controller || e.possessor == p.controller {
+		if e.Player = p.id; e == p.controller || e.possessor() == p.controller {
 			e.Pilot = p.id
 		}
 	}
@@ -81,7 +82,7 @@ func (w *World) publishState(e *entity) {
 
 // place works out where an actor and those attached to it are.
 func (w *World) place(e *entity) {
-	at := frame.Transform(e.Class, e.nums)
+	at := frame.Transform(e.Class, e.nums())
 	if e.parent != nil {
 		at = e.parent.World.Compose(at)
 	} else if e.parentID != 0 && e.spot.Placed() {

@@ -81,8 +81,8 @@ func (w *World) setOwner(e, owner *entity) {
 	if e.owner != nil {
 		sit(&e.owner.kin.owned, e, false, ownedSeat)
 	}
-	if c := e.possessor; c != nil {
-		e.possessor = nil
+	if c := e.possessor(); c != nil {
+		e.more().possessor = nil
 		w.setPawn(c, nil)
 	}
 	var p *player
@@ -114,12 +114,12 @@ func (w *World) possess(x cell.Possess) {
 		w.env.Report.Drop(reasons.NoActor, "", "Possess")
 		return
 	}
-	if c.pawn != nil && c.pawn != pawn {
-		w.setOwner(c.pawn, nil)
+	if c.pawn() != nil && c.pawn() != pawn {
+		w.setOwner(c.pawn(), nil)
 	}
 	if pawn != nil {
 		w.setOwner(pawn, c)
-		pawn.possessor = c
+		pawn.more().possessor = c
 		w.setPawn(c, pawn)
 		w.restate(pawn)
 	}
@@ -127,7 +127,7 @@ func (w *World) possess(x cell.Possess) {
 
 // setPawn tells a controller of its pawn. Of several changes in a row it hears the last.
 func (w *World) setPawn(c, pawn *entity) {
-	if c.pawn = pawn; c.ending || c.code().PawnChanged == nil {
+	if c.more().pawn = pawn; c.ending || c.code().PawnChanged == nil {
 		return
 	}
 	if n := len(c.inbox); n > 0 {
@@ -141,7 +141,7 @@ func (w *World) setPawn(c, pawn *entity) {
 
 // attach gives an actor the parent that its last turn named.
 func (w *World) attach(e *entity) {
-	id := uint64(e.nums[schema.Parent])
+	id := uint64(e.nums()[schema.Parent])
 	if id == e.parentID {
 		return
 	}
@@ -152,7 +152,7 @@ func (w *World) attach(e *entity) {
 			reason = reasons.NoActor
 		}
 		if !e.published {
-			at = frame.Transform(e.Class, e.nums)
+			at = frame.Transform(e.Class, e.nums())
 		}
 		w.env.Report.Drop(reason, e.Class.Name, "Attach")
 		w.deliver(cell.Post{To: e.ID, Header: cell.DetachMail(id, at, true)})
@@ -174,7 +174,7 @@ func (w *World) setParent(e, parent *entity) {
 
 // whereabouts returns where an actor is as of its last turn and those of its parents.
 func (e *entity) whereabouts() geom.Transform {
-	t := frame.Transform(e.Class, e.nums)
+	t := frame.Transform(e.Class, e.nums())
 	if e.parent != nil {
 		return e.parent.whereabouts().Compose(t)
 	}
@@ -190,8 +190,8 @@ func (w *World) orphan(e *entity) {
 	if e.parent != nil {
 		sit(&e.parent.kin.children, e, false, attachedSeat)
 	}
-	if e.possessor != nil {
-		w.setPawn(e.possessor, nil)
+	if e.possessor() != nil {
+		w.setPawn(e.possessor(), nil)
 	}
 	if e.kin == nil {
 		return

@@ -174,8 +174,8 @@ func (w *World) moveViewers() {
 			if e := w.entities[p.target]; e != nil {
 				p.point = e.World.Position
 			}
-		case c.pawn != nil:
-			p.point, p.embodied = c.pawn.World.Position, true
+		case c.pawn() != nil:
+			p.point, p.embodied = c.pawn().World.Position, true
 		case !p.embodied:
 			p.point = c.World.Position
 		}

@@ -46,6 +46,8 @@ type cast struct {
 	// touched may have something to publish, and emits holds the tick's calls for clients.
 	touched []*entity
 	emits   []emit
+	// drafts is the memory of the pending numbers of those that are touched.
+	drafts []int64
 }
 
 type emit struct {
@@ -160,10 +162,10 @@ func (w *World) launch(e *entity) {
 func (w *World) startNotifying() bool {
 	w.round = empty(w.round)
 	w.notifying = slices.DeleteFunc(w.notifying, func(e *entity) bool {
-		if e.notifiedAt == w.tick && !e.ended || e.overrun || e.starved {
+		if e.more().notifiedAt == w.tick && !e.ended || e.overrun || e.starved {
 			return false
 		}
-		if e.notifying, e.notifiedAt = false, w.tick; !e.ended {
+		if e.notifying, e.kin.notifiedAt = false, w.tick; !e.ended {
 			w.round = append(w.round, e)
 		}
 		return true
@@ -226,13 +228,22 @@ func (w *World) commit(finished []*entity) {
 	w.acting = empty(w.acting)
 }
 
+// setPending copies numbers that the next publish is to take.
+func (w *World) setPending(e *entity, nums []int64) {
+	if w.touch(e); e.pending != nil {
+		copy(e.pending, nums)
+		return
+	}
+	w.drafts = append(w.drafts, nums...)
+	e.pending = w.drafts[len(w.drafts)-len(nums):]
+}
+
 // takeState copies what a turn has left, so that the actor can run again before it is published.
 func (w *World) takeState(e *entity, out *cell.Outcome) {
 	if out.Ended != reasons.ActorPanicked { // Half a turn's writes are no state.
-		if !slices.Equal(e.nums, out.Nums) || e.body != out.Body || out.Force {
-			copy(e.nums, out.Nums)
+		if !slices.Equal(e.nums(), out.Nums) || e.body != out.Body || out.Force {
+			w.setPending(e, out.Nums)
 			e.body, e.force = out.Body, e.force || out.Force
-			w.touch(e)
 		}
 		if e.settings != out.Settings || e.audience != out.Audience {
 			e.settings, e.audience = out.Settings, out.Audience

@@ -25,16 +25,19 @@ func (w *World) warm() {
 	if len(w.ticking) > sched.LongQueue {
 		return
 	}
+	prefetch.Room(w.drafts, cap(w.drafts))
 	for _, e := range w.ticking {
 		prefetch.Value(e)
 	}
 	for stage := 1; stage < prefetch.Stages; stage++ {
 		for _, e := range w.ticking {
 			if stage == 1 {
-				prefetch.Slice(e.nums)
 				prefetch.Slice(e.sights)
-				prefetch.Value(e.input)
+				prefetch.Value(e.kin)
 				e.History.Prefetch()
+			} else if stage == 2 && e.kin != nil {
+				prefetch.Value(e.kin.input)
+				prefetch.Room(e.inbox, 1)
 			}
 			if !e.overrun {
 				e.mailbox.Prefetch(stage, nil)
@@ -48,7 +51,7 @@ func warmAhead(list []*entity, i int) {
 	if len(list) > sched.LongQueue && i+2*ahead < len(list) {
 		prefetch.Value(list[i+2*ahead])
 		prefetch.Value(list[i+ahead].shell.Instance)
-		prefetch.Slice(list[i+ahead].nums)
+		prefetch.Slice(list[i+ahead].History.Latest())
 	}
 }
 
@@ -56,7 +59,6 @@ func warmAhead(list []*entity, i int) {
 func warmHistoryAhead(list []*entity, i int) {
 	if len(list) > sched.LongQueue && i+2*ahead < len(list) {
 		prefetch.Value(list[i+2*ahead])
-		prefetch.Slice(list[i+ahead].nums)
 		list[i+ahead].History.Prefetch()
 	}
 }

@@ -44,9 +44,10 @@ type World struct {
 		actor   actor.Actor
 		mailbox *sched.Mailbox
 	}
-	overflow func(any)
-	salt     uint64
-	far      atomic.Uint64
+	// actorMail and peerMail bound the mailboxes of actors and of connections.
+	actorMail, peerMail sched.Bounds
+	salt                uint64
+	far                 atomic.Uint64
 
 	desk desk
 	// waiting counts the actors or connections that the present step awaits.
@@ -99,12 +100,15 @@ func New(config Config, rt drive.Runtime) (*World, drive.Driver, error) {
 		MinBuild: config.MinBuild, DropUnreliable: config.DropUnreliable, Report: rt.Report,
 	}
 	w.workers = cell.NewWorkers(cmp.Or(rt.Context, context.Background()), &w.env, func(id uint64, then func(*cell.Instance)) { w.desk.submit(request{actor: id, run: then}) })
-	w.overflow = func(any) { w.env.Report.Drop(reasons.MailboxFull, "", "") }
+	overflow := func(any) { w.env.Report.Drop(reasons.MailboxFull, "", "") }
+	// Each piece of an actor's mail is two messages at most, and the turn comes on top.
+	w.actorMail = sched.Bounds{Limit: 2*config.Limits.Mailbox + 64, Overflow: overflow}
+	w.peerMail = sched.Bounds{Limit: connectionMailbox, Overflow: overflow}
 	w.nextID = 1
 	w.turn = new(mailpb.Turn)
 	w.desk.init(w, max(rt.FirstTick, 1)-1)
 	w.desk.main = w.addLane()
-	w.pid = w.spawnActor((*shell)(w), 0, sched.NewMailbox(2*config.Limits.Connections+16, w.overflow))
+	w.pid = w.spawnActor((*shell)(w), 0, new(sched.Mailbox).Init(&sched.Bounds{Limit: 2*config.Limits.Connections + 16, Overflow: overflow, Hoards: true}, nil))
 	return w, (*driver)(w), nil
 }
 

@@ -83,10 +83,13 @@ func (a *Actor) Prefetch(stage int, _ any) {
 		prefetch.Slice(a.out.Nums)
 		prefetch.Value(a.out.Body)
 		prefetch.Boxed(a.root.behaviour, behaviourBytes)
-		prefetch.Boxed(a.input, 1)
+		prefetch.Value(a.steering)
 		prefetch.Value(a.random)
 	case 2:
 		prefetch.Slice(a.out.Body.Root.Blobs)
+		if a.steering != nil {
+			prefetch.Boxed(a.steering.input, 1)
+		}
 	case 3:
 		if blobs := a.out.Body.Root.Blobs; len(blobs) > 0 {
 			prefetch.Text(blobs[0])

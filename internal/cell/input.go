@@ -45,29 +45,29 @@ func (in *Instance) SendInput(t Target, input proto.Message) error {
 
 // blankInput empties the actor's input message.
 func (in *Instance) blankInput() {
-	if class := in.root.class; in.input == nil {
-		in.input = class.newMessage(class.Input)
+	if class := in.root.class; in.steering == nil {
+		in.steering = &steering{input: class.newMessage(class.Input)}
 	}
-	proto.Reset(in.input)
+	proto.Reset(in.steering.input)
 }
 
 // takeInput runs OnInput, or keeps the input for the next step.
 func (in *Instance) takeInput(m *mailpb.Input) {
 	class, from := in.root.class, caller{m.Player, m.Link, in.age(in.tick, m.View)}
-	if !class.Predicted && in.steeredAt == in.tick {
+	if !class.Predicted && in.steering != nil && in.steering.at == in.tick {
 		in.env.Report.Drop(reasons.Duplicate, class.Name, "input")
 		return
 	}
 	in.blankInput()
-	if reason := in.admit(class, m.Data, in.input, from); reason != "" {
-		in.steerer = caller{}
+	if reason := in.admit(class, m.Data, in.steering.input, from); reason != "" {
+		in.steering.by = caller{}
 		in.env.Report.Drop(reason, class.Name, "input")
 		return
 	}
-	if in.steeredAt = in.tick; class.Predicted {
-		in.steerer = from
+	if in.steering.at = in.tick; class.Predicted {
+		in.steering.by = from
 		return
 	}
 	in.caller = from
-	class.code.Input(in.root.behaviour, in, in.input)
+	class.code.Input(in.root.behaviour, in, in.steering.input)
 }

@@ -54,13 +54,10 @@ type Instance struct {
 	handling *schema.Call
 	// header is mail whose payload is the next message.
 	header proto.Message
-	// input is the last that was taken, steerer who sent it if no step has used
-	// it yet, and steeredAt its tick.
-	input     proto.Message
-	steerer   caller
-	steeredAt uint64
-	random    *stream
-	extra     *extra
+	// steering is nil until the actor has had input or a step.
+	steering *steering
+	random   *stream
+	extra    *extra
 }
 
 // caller is a player whose call or input is handled.
@@ -68,6 +65,14 @@ type caller struct {
 	player, link uint64
 	// age is by how many ticks what it saw is behind the present.
 	age float64
+}
+
+// steering is the last input that was taken, and its tick.
+type steering struct {
+	input proto.Message
+	at    uint64
+	// by is who sent it, if no step has used it yet.
+	by caller
 }
 
 // stream is a generator and its source, in one piece of memory.

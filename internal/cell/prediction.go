@@ -136,7 +136,7 @@ func (in *Instance) checkTaint() {
 func (in *Instance) advance(r record) {
 	p := in.replica.prediction
 	in.blankInput()
-	_ = merge(r.input, in.input) // This side encoded it.
+	_ = merge(r.input, in.steering.input) // This side encoded it.
 	in.tick, in.caller = r.tick, caller{player: in.OwningPlayer(), age: r.view}
 	clear(p.spawned)
 	in.step()

@@ -13,10 +13,10 @@ func (in *Instance) Replaying() bool { return in.replaying }
 
 // stepWithAuthority runs the tick's step, with the input that has come for it or with none.
 func (in *Instance) stepWithAuthority() {
-	if in.steerer.player == 0 {
+	if in.steering == nil || in.steering.by.player == 0 {
 		in.blankInput()
 	}
-	in.caller, in.steerer = in.steerer, caller{}
+	in.caller, in.steering.by = in.steering.by, caller{}
 	in.step()
 }
 
@@ -26,7 +26,7 @@ func (in *Instance) step() {
 	in.snap()
 	in.stepping = true
 	in.beat.Add(1)
-	in.root.class.code.Input(in.root.behaviour, in, in.input)
+	in.root.class.code.Input(in.root.behaviour, in, in.steering.input)
 	in.stepping, in.caller = false, caller{}
 	in.snap()
 }

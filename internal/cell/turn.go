@@ -184,7 +184,9 @@ func (in *Instance) turn(first bool) {
 		if in.root.class.steps() && in.replica == nil && !in.paused && in.doomed == "" {
 			in.stepWithAuthority()
 		}
-		in.steerer = caller{}
+		if in.steering != nil {
+			in.steering.by = caller{}
+		}
 	}
 	in.takeHeld()
 	if in.doomed != "" {

@@ -146,7 +146,10 @@ func (f *Feed) Empty() bool {
 
 // Reset empties the feed for the next tick.
 func (f *Feed) Reset() {
-	clear(f.Opens)
+	const usualOpens = 16 // A newcomer's are many more, and their memory is given back.
+	if clear(f.Opens); cap(f.Opens) > usualOpens+4*len(f.Opens) {
+		f.Opens = nil
+	}
 	clear(f.Calls)
 	f.Opens, f.Changes, f.Calls, f.Closes = f.Opens[:0], f.Changes[:0], f.Calls[:0], f.Closes[:0]
 	f.First, f.Regrouped = nil, false

@@ -201,6 +201,9 @@ func (l *link) drain(laneIndex int, during phase) {
 	if turn > 0 && turn < len(kept) {
 		kept = slices.Concat(kept[turn:], kept[:turn])
 	}
+	if len(streams) == 0 && cap(kept) > 16 { // A newcomer's openings have gone.
+		kept = nil
+	}
 	l.active[laneIndex] = kept
 }
 

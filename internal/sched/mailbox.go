@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"math"
 	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -18,23 +17,28 @@ const Resting = 64
 // messages keep their place, so stopping an actor discards no earlier mail.
 type Mailbox struct {
 	mu        sync.Mutex
-	queue     []letter
-	next      int
+	queue     []any
+	next      int32
 	scheduled bool
-	first     [3]letter // The queue's memory until it grows. An actor's first turn is three letters.
+	first     [3]any // The queue's memory until it grows. An actor's first turn is three messages.
 
-	limit      int
-	resting    int // The most room that it keeps while empty.
-	overflow   func(message any)
+	bounds     *Bounds
 	invoker    actor.MessageInvoker
 	dispatcher actor.Dispatcher
 	owner      Prefetcher // It may be nil.
 }
 
-type letter struct {
-	message any
-	system  bool
+// Bounds is what the mailboxes of one kind have in common.
+type Bounds struct {
+	// Limit is how many messages one holds. It drops a further one, and passes it to Overflow.
+	Limit    int
+	Overflow func(message any)
+	// Hoards says that it keeps the memory of a burst.
+	Hoards bool
 }
+
+// system wraps a system message in the queue.
+type system struct{ message any }
 
 // Prefetcher is an actor that can say what memory a message will use. Each stage,
 // from 0 on, follows the pointers that the one before has brought
@@ -43,19 +47,9 @@ type Prefetcher interface {
 	Prefetch(stage int, message any)
 }
 
-// NewMailbox returns a mailbox for up to limit messages. It drops a further
-// one, and passes it to overflow.
-func NewMailbox(limit int, overflow func(message any)) *Mailbox {
-	m := new(Mailbox).Init(limit, overflow, nil)
-	m.resting = math.MaxInt
-	return m
-}
-
-// Init is NewMailbox, for one that lies within its actor's memory. It gives back
-// the memory of a burst.
-func (m *Mailbox) Init(limit int, overflow func(message any), owner Prefetcher) *Mailbox {
-	m.limit, m.overflow, m.owner, m.queue = limit, overflow, owner, m.first[:0]
-	m.resting = 4 * Resting // Mail is up to two letters, and a queue grows by doubling.
+// Init readies a mailbox, which can lie within its actor's memory.
+func (m *Mailbox) Init(bounds *Bounds, owner Prefetcher) *Mailbox {
+	m.bounds, m.owner, m.queue = bounds, owner, m.first[:0]
 	return m
 }
 
@@ -87,62 +81,61 @@ func (m *Mailbox) Start() {}
 func (m *Mailbox) UserMessageCount() int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return len(m.queue) - m.next
+	return len(m.queue) - int(m.next)
 }
 
 // PostUserMessage implements actor.Mailbox.
-func (m *Mailbox) PostUserMessage(message any) { m.post(letter{message, false}) }
+func (m *Mailbox) PostUserMessage(message any) { m.post(message, message) }
 
 // PostSystemMessage implements actor.Mailbox.
-func (m *Mailbox) PostSystemMessage(message any) { m.post(letter{message, true}) }
+func (m *Mailbox) PostSystemMessage(message any) { m.post(system{message}, nil) }
 
-func (m *Mailbox) post(l letter) {
+// post queues a letter. user is the same, or nil for a system message.
+func (m *Mailbox) post(letter, user any) {
 	m.mu.Lock()
-	if len(m.queue)-m.next >= m.limit && !l.system {
+	next, limit := int(m.next), m.bounds.Limit
+	if len(m.queue)-next >= limit && user != nil {
 		m.mu.Unlock()
-		m.overflow(l.message)
+		m.bounds.Overflow(user)
 		return
 	}
-	if m.next > m.limit { // A mailbox that is never empty must not grow for ever.
-		n := copy(m.queue, m.queue[m.next:])
+	if next > min(limit, 1<<30) { // A mailbox that is never empty must not grow for ever.
+		n := copy(m.queue, m.queue[next:])
 		clear(m.queue[n:])
 		m.queue, m.next = m.queue[:n], 0
 	}
-	m.queue = append(m.queue, l)
+	m.queue = append(m.queue, letter)
 	wake := !m.scheduled
 	m.scheduled = true
 	m.mu.Unlock()
 	if wake {
-		m.schedule(l)
+		m.schedule(user)
 	}
 }
 
-func (m *Mailbox) schedule(cause letter) {
-	batch, batched := m.dispatcher.(*Batch)
-	switch {
-	case !batched:
+func (m *Mailbox) schedule(cause any) {
+	if batch, ok := m.dispatcher.(*Batch); ok {
+		batch.add(job{mailbox: m, message: cause})
+	} else {
 		m.dispatcher.Schedule(m.run)
-	case cause.system:
-		batch.add(job{mailbox: m})
-	default:
-		batch.add(job{mailbox: m, message: cause.message})
 	}
 }
 
-func (m *Mailbox) take() (l letter, ok bool) {
+func (m *Mailbox) take() (letter any, ok bool) {
 	m.mu.Lock()
-	if ok = m.next < len(m.queue); ok {
-		l, m.queue[m.next] = m.queue[m.next], letter{}
+	if ok = int(m.next) < len(m.queue); ok {
+		letter, m.queue[m.next] = m.queue[m.next], nil
 		m.next++
 	} else {
 		m.queue, m.next, m.scheduled = m.queue[:0], 0, false
-		if cap(m.queue) > m.resting {
+		// Mail is up to two messages, and a queue grows by doubling.
+		if cap(m.queue) > 4*Resting && !m.bounds.Hoards {
 			clear(m.first[:])
 			m.queue = m.first[:0]
 		}
 	}
 	m.mu.Unlock()
-	return l, ok
+	return letter, ok
 }
 
 // run empties the mailbox. Troupe's actors recover from their own panics, to
@@ -151,14 +144,14 @@ func (m *Mailbox) run() {
 	returned := false
 	defer func() {
 		if !returned { // Game code called runtime.Goexit, and other mail may wait.
-			m.schedule(letter{})
+			m.schedule(nil)
 		}
 	}()
-	for l, ok := m.take(); ok; l, ok = m.take() {
-		if l.system {
-			m.invoker.InvokeSystemMessage(l.message)
+	for letter, ok := m.take(); ok; letter, ok = m.take() {
+		if s, ok := letter.(system); ok {
+			m.invoker.InvokeSystemMessage(s.message)
 		} else {
-			m.invoker.InvokeUserMessage(l.message)
+			m.invoker.InvokeUserMessage(letter)
 		}
 	}
 	returned = true

@@ -67,7 +67,7 @@ func TestAFullMailboxDropsUserMessagesAndKeepsSystemOnesInTheirPlace(t *testing.
 	bothDispatchers(t, func(t *testing.T, d actor.Dispatcher) {
 		var got, dropped []any
 		gate := make(chan struct{})
-		m := NewMailbox(2, func(message any) { dropped = append(dropped, message) })
+		m := new(Mailbox).Init(&Bounds{Limit: 2, Overflow: func(message any) { dropped = append(dropped, message) }}, nil)
 		m.RegisterHandlers(invoker(func(message any) {
 			<-gate
 			got = append(got, message)
@@ -90,7 +90,7 @@ func TestAMailboxKeepsEachSendersOrderAndSurvivesGoexit(t *testing.T) {
 	bothDispatchers(t, func(t *testing.T, d actor.Dispatcher) {
 		const senders, each = 4, 500
 		var next [senders]int
-		m := NewMailbox(senders*each, func(any) { t.Error("a message was dropped") })
+		m := new(Mailbox).Init(&Bounds{Limit: senders * each, Overflow: func(any) { t.Error("a message was dropped") }}, nil)
 		m.RegisterHandlers(invoker(func(message any) {
 			from, n := message.([2]int)[0], message.([2]int)[1]
 			assert.Equal(t, next[from], n)
@@ -115,7 +115,7 @@ func TestAMailboxKeepsEachSendersOrderAndSurvivesGoexit(t *testing.T) {
 func TestAMailboxThatIsNeverEmptyDoesNotGrow(t *testing.T) {
 	bothDispatchers(t, func(t *testing.T, d actor.Dispatcher) {
 		last := 0
-		m := NewMailbox(4, func(any) { t.Error("a message was dropped") })
+		m := new(Mailbox).Init(&Bounds{Limit: 4, Overflow: func(any) { t.Error("a message was dropped") }}, nil)
 		m.RegisterHandlers(invoker(func(message any) {
 			if last = message.(int); last < 10_000 {
 				m.PostUserMessage(last + 1)
