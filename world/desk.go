@@ -50,9 +50,17 @@ type arrival struct {
 // desk is where other goroutines meet a world. It decides when the world runs:
 // one tick, or one batch of requests, at a time.
 type desk struct {
-	w *World
 	// poked says that the next tick has something to do.
 	poked atomic.Bool
+	// mu guards the fields from busy to outcome, and those from idle on.
+	mu   sync.Mutex
+	busy bool
+	// clock is the last tick that ran or was passed over, and wakeAt the next that must run.
+	clock, wakeAt uint64
+	// outcome is set when done is closed.
+	outcome *report.Error
+
+	w *World
 	// checking says that a Check is in the mailbox.
 	checking atomic.Bool
 	// shut says that the game wants no further players sent to it.
@@ -60,16 +68,12 @@ type desk struct {
 	// main is the lane of the world and its actors, or nil.
 	main *sched.Batch
 
-	mu   sync.Mutex
 	idle sync.Cond
-	busy bool
 	// since is when the present tick or batch was posted, and due its time. watched
 	// is when the watchdog last looked.
 	since, due, watched time.Time
-	// clock is the last tick that ran or was passed over, and wakeAt the next that must run.
-	clock, wakeAt uint64
-	owed          []time.Time
-	message       mailpb.Tick
+	owed                []time.Time
+	message             mailpb.Tick
 
 	requests             []request
 	arrivals             []arrival
@@ -87,9 +91,7 @@ type desk struct {
 	gauges            drive.Gauges
 	result            proto.Message
 
-	// outcome is set when done is closed.
-	outcome *report.Error
-	done    chan struct{}
+	done chan struct{}
 }
 
 func (d *desk) init(w *World, clock uint64) {

@@ -15,19 +15,19 @@ type driver World
 
 func (v *driver) TickRate() int { return v.config.TickRate }
 
-func (v *driver) Pulse(due time.Time) (busy bool) {
+func (v *driver) Pulse(due time.Time) (busy, over bool) {
 	d := &v.desk
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if !d.busy && d.clock+1 < d.wakeAt && !d.poked.Load() {
 		d.clock++
-		return false
+		return false, d.outcome != nil
 	}
 	if len(d.owed) < maxOwed {
 		d.owed = append(d.owed, due)
 	}
 	d.next(false)
-	return d.busy && d.outcome == nil
+	return d.busy && d.outcome == nil, d.outcome != nil
 }
 
 func (v *driver) Watch(now time.Time) (busy bool) {

@@ -30,6 +30,9 @@ const (
 
 // World is one match. Its methods are safe for concurrent use.
 type World struct {
+	// desk comes first, for the sake of Pulse.
+	desk desk
+
 	config  Config
 	runtime drive.Runtime
 	env     cell.Env
@@ -49,7 +52,6 @@ type World struct {
 	salt                uint64
 	far                 atomic.Uint64
 
-	desk desk
 	// waiting counts the actors or connections that the present step awaits.
 	waiting atomic.Int64
 

@@ -42,8 +42,9 @@ type Driver interface {
 	// Limits returns the match's limits, with their defaults.
 	Limits() limits.Limits
 	// Pulse says that the time of the next tick has come, and reports whether the
-	// world is now running. One with nothing due just counts the tick.
-	Pulse(due time.Time) (busy bool)
+	// world is now running, or is over. One with nothing due just counts the tick,
+	// and touches only its first cache line.
+	Pulse(due time.Time) (busy, over bool)
 	// Watch is called every few milliseconds while the world is running, and
 	// reports whether it still is. It lets the tick go on past a blocked actor.
 	Watch(now time.Time) (busy bool)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/troupe-net/troupe/internal/prefetch"
 )
 
 const (
@@ -147,7 +149,7 @@ func (c *clock) fire(now time.Time) time.Time {
 				c.poll()
 				polled = true
 			}
-			p.matches = slices.DeleteFunc(p.matches, func(m *Match) bool { return !c.pulse(m, due, now) })
+			c.pulseAll(p, due, now)
 			p.count++
 			p.skipTo(now.Add(-maxBehind))
 		}
@@ -161,13 +163,31 @@ func (c *clock) fire(now time.Time) time.Time {
 	return next
 }
 
+// pulseAll pulses a phase's matches, and takes out those that have ended.
+func (c *clock) pulseAll(p *phase, due, now time.Time) {
+	const ahead = 6 // An idle match costs little but the wait for its memory.
+	kept := p.matches[:0]
+	for i, m := range p.matches {
+		if i+2*ahead < len(p.matches) {
+			prefetch.Value(&p.matches[i+2*ahead].driver)
+			prefetch.Boxed(p.matches[i+ahead].driver, 1)
+		}
+		if c.pulse(m, due, now) {
+			kept = append(kept, m)
+		}
+	}
+	clear(p.matches[len(kept):])
+	p.matches = kept
+}
+
 // pulse reports whether the match goes on.
 func (c *clock) pulse(m *Match, due, now time.Time) bool {
-	if m.Err() != nil {
+	busy, over := m.driver.Pulse(due)
+	if over && m.Err() != nil {
 		c.remove(m)
 		return false
 	}
-	if m.driver.Pulse(due) && !m.watched {
+	if busy && !m.watched {
 		if len(c.watched) == 0 {
 			c.watchAt = now.Add(watchInterval)
 		}
