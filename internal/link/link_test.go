@@ -3,6 +3,7 @@ package link
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -199,4 +200,8 @@ func TestInputAfterAQuietSpell(t *testing.T) {
 	r.run(10, nil)
 	r.requireAlive()
 	assert.Equal(t, []string{"jump"}, r.inputs)
+}
+
+func TestAChannelFitsTwoCacheLines(t *testing.T) {
+	assert.LessOrEqual(t, int(reflect.TypeFor[channel]().Size()), 128)
 }
