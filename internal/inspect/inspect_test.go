@@ -99,7 +99,7 @@ func FuzzTap(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		meter, now := NewMeter(table.Classes, time.Time{}), time.Now()
 		config := &link.ServerConfig{Table: table, Limits: limits.Limits{HeldBytes: 1 << 20}, TickRate: 30, Report: report.New(zap.NewNop())}
-		server, tap := link.NewServer(config, nowhere{}, 1, []uint64{1}, now), meter.Open(1)
+		server, tap := new(link.Server).Init(config, nowhere{}, 1, []uint64{1}, now), meter.Open(1)
 		server.SetTap(tap)
 		server.Receive(data, now, 1)
 		tap.Take(link.Tapped{Size: len(data), Tick: 30, Blocks: data})
