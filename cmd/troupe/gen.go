@@ -2,9 +2,12 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,13 +17,14 @@ import (
 )
 
 func runGen(_ context.Context, args []string, stdout, stderr io.Writer) error {
-	flags := newFlags("gen [-I FOLDER]... [--check OLD [--allow-losses]] FILE.proto...", stderr)
+	flags := newFlags("gen [-I FOLDER]... [--ts FOLDER] [--check OLD [--allow-losses]] FILE.proto...", stderr)
 	var importPaths []string
 	flags.Func("I", "a `folder` in which to look for imports (default: beside the files)", func(dir string) error {
 		importPaths = append(importPaths, dir)
 		return nil
 	})
 	plugin := flags.Bool("plugin", false, "answer a request from protoc or buf on standard input")
+	ts := flags.String("ts", "", "write TypeScript into this `folder` too, or outside a Go module only that.\nWith --check, fail if what is there is out of date")
 	var old *string
 	flags.Func("check", "write nothing, and fail for the changes from an `old` schema that would lock its clients out,\nor that they would silently do without. It is a .proto file, a folder of them,\nor in bash <(git show v1:game.proto)", func(path string) error {
 		old = &path
@@ -33,21 +37,50 @@ func runGen(_ context.Context, args []string, stdout, stderr io.Writer) error {
 		return err
 	case *plugin && old != nil:
 		return misuse(flags, "a plugin cannot check; give either --plugin or --check")
+	case *plugin && *ts != "":
+		return misuse(flags, "a plugin writes only Go; give either --plugin or --ts")
 	case *allowLosses && old == nil:
 		return misuse(flags, "--allow-losses goes with --check; give that too")
 	case *plugin:
 		return gen.Plugin(os.Stdin, stdout)
 	case len(files) == 0:
 		return misuse(flags, "name one or more .proto files")
-	case old != nil:
-		return checkSchema(*old, importPaths, files, *allowLosses, stdout)
 	}
-	generated, err := gen.Generate(importPaths, files)
-	if err != nil {
+	generated := map[string][]byte{}
+	if *ts != "" {
+		if generated, err = gen.TypeScript(importPaths, files, *ts); err != nil {
+			return err
+		}
+	}
+	if old != nil {
+		return cmp.Or(checkSchema(*old, importPaths, files, *allowLosses, stdout), checkCurrent(generated, stdout))
+	}
+	goFiles, err := gen.Generate(importPaths, files)
+	if err != nil && (*ts == "" || !errors.Is(err, gen.ErrNoModule)) {
 		return err
 	}
+	maps.Copy(generated, goFiles)
+	return writeGenerated(generated)
+}
+
+func holds(path string, content []byte) bool {
+	present, err := os.ReadFile(path)
+	return err == nil && bytes.Equal(present, content)
+}
+
+func checkCurrent(generated map[string][]byte, stdout io.Writer) (err error) {
+	for _, path := range slices.Sorted(maps.Keys(generated)) {
+		if !holds(path, generated[path]) {
+			fmt.Fprintf(stdout, "%s is out of date. Run this command without --check.\n", path)
+			err = errFailed
+		}
+	}
+	return err
+}
+
+func writeGenerated(generated map[string][]byte) error {
 	for path, content := range generated {
-		if present, err := os.ReadFile(path); err == nil && bytes.Equal(present, content) {
+		if holds(path, content) {
 			continue
 		}
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {

@@ -18,7 +18,12 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/pluginpb"
+
+	"github.com/troupe-net/troupe/internal/gen/ts"
 )
+
+// ErrNoModule means that a schema lies where Go could not import its code.
+var ErrNoModule = errors.New("in no Go module")
 
 // Generate compiles .proto files, and returns the Go files to write, by path.
 //
@@ -57,6 +62,8 @@ type Source struct {
 	File protoreflect.FileDescriptor
 	// Path is where it is, or empty for one that is built into the generator.
 	Path string
+	// Named says that it was asked for, and not only imported.
+	Named bool
 }
 
 // Parse compiles .proto files as [Generate] does, and returns them and all that
@@ -80,9 +87,30 @@ func Parse(importPaths, files []string) ([]Source, error) {
 		if err := known.RegisterFile(file); err != nil {
 			return nil, err
 		}
-		parsed = append(parsed, Source{file, find(importPaths, file.Path())})
+		parsed = append(parsed, Source{file, find(importPaths, file.Path()), slices.Contains(names, file.Path())})
 	}
 	return parsed, nil
+}
+
+// TypeScript compiles .proto files as [Parse] does, and returns the TypeScript
+// files to write into a folder, by path.
+func TypeScript(importPaths, files []string, dir string) (map[string][]byte, error) {
+	sources, err := Parse(importPaths, files)
+	if err != nil {
+		return nil, err
+	}
+	var named []protoreflect.FileDescriptor
+	for _, source := range sources {
+		if source.Named {
+			named = append(named, source.File)
+		}
+	}
+	code, err := ts.Generate(named)
+	out := map[string][]byte{}
+	for name, text := range code {
+		out[filepath.Join(dir, filepath.FromSlash(name))] = text
+	}
+	return out, err
 }
 
 // locate returns the folders in which to look for imports, and the files' names under them.
@@ -143,7 +171,7 @@ func findModule(dir string) (root, module string, err error) {
 			return root, modfile.ModulePath(data), nil
 		}
 		if root == filepath.Dir(root) {
-			return "", "", fmt.Errorf(`%s is in no Go module; run "go mod init" there or above`, dir)
+			return "", "", fmt.Errorf(`%s is %w; run "go mod init" there or above`, dir, ErrNoModule)
 		}
 		root = filepath.Dir(root)
 	}
