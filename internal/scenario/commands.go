@@ -178,7 +178,7 @@ func (c *compiler) move(args []string) (action, error) {
 		return move, cmp.Or(unknown, err)
 	}
 	return func(r *run) error {
-		id := r.side(args[0]).client.ID
+		id := r.side(args[0]).player
 		return r.server.do(func(ctx *actors.Context) { _ = ctx.SetViewPoint(id, to) })
 	}, err
 }

@@ -41,7 +41,12 @@ func (c *compiler) client(args []string) (action, error) {
 			return err
 		}
 		s.view, r.clients[name] = view, s
+		if r.connect != nil {
+			s.player, err = r.connect(name)
+			return err
+		}
 		s.client = r.match.Connect(name, client.Config{Game: game})
+		s.player = s.client.ID
 		s.client.Link.Split(r.split)
 		for _, apply := range r.rules[name] {
 			apply(s)
@@ -69,7 +74,7 @@ func (s *side) tracePacket(p worldtest.Packet) {
 		case worldtest.KindClose:
 			words = append(words, "-"+name)
 		case worldtest.KindProperty:
-			words = append(words, name+[...]string{"", ".part1", ".part2"}[it.Key]+"."+it.Name)
+			words = append(words, path{name: name, part: it.Key, prop: it.Name}.String())
 		case worldtest.KindHandshake:
 			words = append(words, "(handshake)")
 		default:

@@ -24,6 +24,8 @@ type run struct {
 	match   *worldtest.Match
 	server  *side
 	clients map[string]*side
+	// connect is nil unless the clients are another program's.
+	connect func(name string) (actors.PlayerID, error)
 	// seat is the controller with no connection, once it is needed.
 	seat  actors.Ref
 	split bool
@@ -45,22 +47,41 @@ func (s *Scenario) Run(verbose io.Writer) []Failure {
 	if len(s.faults) > 0 {
 		return s.faults
 	}
-	r := &run{file: s.file, clients: map[string]*side{}, rules: map[string][]func(*side){}, verbose: verbose}
-	r.server = newSide(r, server)
-	r.play(s)
+	r := newRun(s, verbose)
+	r.survive(func() {
+		r.start(s)
+		for _, step := range s.steps {
+			r.take(step)
+		}
+	})
+	r.close()
+	return r.failures
+}
+
+func (r *run) close() {
 	r.verbose = nil
 	for _, cleanup := range slices.Backward(r.cleanups) {
 		cleanup()
 	}
-	return r.failures
 }
 
-func (r *run) play(s *Scenario) {
+func newRun(s *Scenario, verbose io.Writer) *run {
+	r := &run{file: s.file, clients: map[string]*side{}, rules: map[string][]func(*side){}, verbose: verbose}
+	r.server = newSide(r, server)
+	return r
+}
+
+// survive runs fn, which may abort.
+func (r *run) survive(fn func()) {
 	defer func() {
 		if value := recover(); value != nil && value != (abort{}) {
 			panic(value)
 		}
 	}()
+	fn()
+}
+
+func (r *run) start(s *Scenario) {
 	game, err := r.server.game()
 	if err != nil {
 		r.Fatalf("%v", err)
@@ -71,12 +92,13 @@ func (r *run) play(s *Scenario) {
 	}
 	r.trace("scenario %s", s.Name)
 	r.match = worldtest.New(r, config)
-	for _, step := range s.steps {
-		r.line = step.number
-		r.trace("%s:%d: %s", r.file, r.line, strings.Join(step.words, " "))
-		if err := step.run(r); err != nil {
-			r.Errorf("%v", err)
-		}
+}
+
+func (r *run) take(step step) {
+	r.line = step.number
+	r.trace("%s:%d: %s", r.file, r.line, strings.Join(step.words, " "))
+	if err := step.run(r); err != nil {
+		r.Errorf("%v", err)
 	}
 }
 

@@ -16,9 +16,10 @@ import (
 type side struct {
 	run   *run
 	label string
-	// client is nil on the server, and view is where it looks from.
+	// client is nil on the server and in another program, and view is where it looks from.
 	client     *worldtest.Client
 	view       actors.Vec3
+	player     actors.PlayerID
 	controller actors.Ref
 	// refs and names hold the actors that were spawned on this side.
 	refs  map[string]actors.Ref

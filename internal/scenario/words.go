@@ -130,6 +130,11 @@ type path struct {
 	prop string
 }
 
+// String returns the path of a property, without its side.
+func (p path) String() string {
+	return p.name + [...]string{"", ".part1", ".part2"}[p.part] + "." + p.prop
+}
+
 // What a path may or must have.
 const (
 	withSide = 1 << iota
