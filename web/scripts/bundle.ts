@@ -18,6 +18,7 @@ for (const [entry, outfile] of Object.entries(bundles)) {
   const { outputFiles } = await build({
     absWorkingDir: web,
     entryPoints: [entry],
+    tsconfig: "tsconfig.json",
     outfile,
     bundle: true,
     minify: true,

@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { test } from "node:test";
+import { promisify } from "node:util";
+import { gzipSync } from "node:zlib";
+import { build } from "esbuild";
+import { host } from "./rig/host.js";
+import { built, repository } from "./rig/server.js";
+
+const url = await host();
+const web = join(repository, "web");
+
+const program = `
+import { Client, type Context, newGame, openJoin } from "@troupe-net/client";
+import * as pb from "./pb/arena.troupe.js";
+
+class Profile extends pb.ProfileActor {
+  override beginPlay(ctx: Context): void {
+    if (ctx.owningPlayer) this.rename({ text: "Ann" });
+  }
+
+  misuse(): void {
+    // @ts-expect-error: a nickname is text.
+    this.rename({ text: 5 });
+  }
+}
+
+const game = newGame(pb.classes, pb.ProfileClass(() => new Profile()));
+const client = await Client.dial({ game, tokenSource: openJoin({ url: ${JSON.stringify(url)} }) });
+const frames = setInterval(() => {
+  const { nickname } = client.behaviour(client.player.playerState, Profile)?.state ?? {};
+  if (client.update() || nickname === "Ann") {
+    console.log(nickname, client.level, client.stats().transport);
+    clearInterval(frames);
+    client.close();
+  }
+}, 10);
+`;
+
+test("the tarball installs in an empty project, which type-checks, joins a match and bundles small", async (t) => {
+  const cwd = await mkdtemp(join(tmpdir(), "troupe-package-"));
+  t.after(() => rm(cwd, { recursive: true }));
+  const run = async (command, ...args) =>
+    (
+      await promisify(execFile)(command, args, { cwd, timeout: 120_000 }).catch((e) =>
+        assert.fail(e.message + e.stdout),
+      )
+    ).stdout;
+  await run("npm", "pack", "--silent", web);
+  const [tarball] = await readdir(cwd);
+  const compilerOptions = {
+    strict: true,
+    target: "es2022",
+    module: "nodenext",
+    types: [],
+    noUnusedLocals: true,
+    exactOptionalPropertyTypes: true,
+  };
+  await writeFile(join(cwd, "package.json"), JSON.stringify({ type: "module" }));
+  await writeFile(join(cwd, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+  await writeFile(join(cwd, "main.ts"), program);
+  await run("npm", "install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`);
+  await run(join(built, "troupe"), "gen", "--ts", "pb", join(repository, "examples/arena/arenapb/arena.proto"));
+  await run(join(web, "node_modules/.bin/tsc"));
+  assert.equal(await run(process.execPath, "main.js"), "Ann lobby websocket\n");
+
+  const stdin = { contents: `export * from "@troupe-net/client";`, resolveDir: cwd };
+  const { outputFiles } = await build({ stdin, bundle: true, minify: true, format: "esm", write: false });
+  const size = gzipSync(outputFiles[0].contents, { level: 9 }).length;
+  t.diagnostic(`the whole client is ${outputFiles[0].contents.length} bytes, and ${size} gzipped`);
+  assert.ok(size <= 45_000, `the client is ${size} bytes gzipped`);
+});
