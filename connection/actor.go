@@ -73,11 +73,11 @@ func (a *Actor) WantsIntake() bool { return a.arrived.Load() || a.Holding() }
 func (a *Actor) Prefetch(stage int, message any) {
 	const transportBytes = 384
 	_, sends := message.(*mailpb.Send)
-	switch {
-	case stage == 0:
+	switch stage {
+	case 0:
 		prefetch.Boxed(a, unsafe.Offsetof(a.buffer)+1)
 		return
-	case stage == 1:
+	case 1:
 		prefetch.Boxed(a.conn, transportBytes)
 		prefetch.Slice(a.batch.Inputs)
 	}
