@@ -1,10 +1,8 @@
 package codec
 
 import (
-	"encoding/binary"
 	"math"
 	"math/bits"
-	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -21,10 +19,12 @@ type stride struct {
 	strideKey
 	// gap is that of the key, or 0 if the second baseline is forgotten.
 	gap uint8
-	// wrong and moving are as compareNums returns them, and values has the zigzag
-	// of each delta in wrong.
-	wrong, moving uint32
-	values        [7]uint32
+	// fits says that a block may list all the busy fields.
+	fits bool
+	// busy holds the fields that differ among the three versions, and values the
+	// zigzag of the delta of each. moving is as compareNums returns it.
+	busy, moving uint32
+	values       [7]uint32
 }
 
 // strideKey is all that decides a stride within one match.
@@ -80,6 +80,7 @@ func (s *stride) measure(key strideKey, class *schema.Class, history *frame.Hist
 		}
 	}
 	h, linear, n := header{age: uint64(key.age), gap: s.gap}, uint32(class.Linear.Word()), 0
+	var padding uint64
 	from, earlier = from[:len(now)], earlier[:len(now)]
 	for at, v := range now {
 		i := bits.TrailingZeros64(columns) % strideFields
@@ -87,63 +88,49 @@ func (s *stride) measure(key strideKey, class *schema.Class, history *frame.Hist
 		bit, guess := uint32(1)<<i&key.visible, from[at]
 		if bit&linear != 0 && guess != earlier[at] {
 			guess, s.moving = extrapolate(guess, earlier[at], &h), s.moving|bit
-		}
-		if bit == 0 || v == guess {
+		} else if bit == 0 || v == guess && (v == earlier[at] || !class.Stepped.Has(i)) {
 			continue
 		}
 		u := protowire.EncodeZigZag(shortest(v-guess, class.Fields[i].Step.Wrap))
-		if n == len(s.values) || u-1 >= math.MaxUint32 {
+		if n == len(s.values) || u > math.MaxUint32 {
 			return false
 		}
-		s.values[n], s.wrong = uint32(u), s.wrong|bit
-		n++
+		if s.values[n], s.busy, n = uint32(u), s.busy|bit, n+1; u == 0 {
+			padding |= uint64(bit)
+		}
 	}
-	s.strideKey = key
+	s.strideKey, s.fits = key, bits.OnesCount64(padding) <= maxPadding && padding&^class.Stepped.Word() == 0
 	return true
 }
 
 func (w *Writer) writeStride(s *stride, root *frame.Part) {
 	w.mark()
-	class, wrong := root.Class, uint64(s.wrong)
-	h, fields := header{class: class, age: uint64(s.age), gap: s.gap}, w.last.fields.Word()
-	var lead uint64 // The bits that say that the shape is kept, if it is.
-	if padding := fields &^ wrong; w.last.header == h && w.last.fields == schema.MaskOf(wrong|padding) &&
-		padding&^(class.Stepped.Word()&uint64(s.visible)) == 0 && bits.OnesCount64(padding) <= maxPadding {
-		lead = 1
-	} else {
-		w.shape(&shape{h, schema.MaskOf(wrong)}, schema.MaskOf(uint64(s.moving)), root.Mask)
-		fields = w.last.fields.Word()
+	class := root.Class
+	if h := (header{class: class, age: uint64(s.age), gap: s.gap}); !s.fits || w.last.header != h || w.last.fields != schema.MaskOf(uint64(s.busy)) {
+		w.writeReshaped(s, root, h)
+		return
 	}
+	w.out.put(0b1, 1)
+	w.out.rice(&w.gaps, s.serial-w.serial-1)
+	w.serial = s.serial
+	for rest, n := s.busy, 0; rest != 0; rest, n = rest&(rest-1), n+1 {
+		w.out.rice(w.context(class, bits.TrailingZeros32(rest), false), uint64(s.values[n]))
+	}
+}
 
-	// This is bitWriter.rice for each value, with the writer in registers and no branch on its filling.
-	const most = (1 + len(s.values) + maxPadding) * 16
-	buf, end := slices.Grow(w.out.buf, most), len(w.out.buf)
-	acc, used := w.out.acc|lead<<(w.out.used&63), w.out.used+uint(lead)
-	a, u := &w.gaps, s.serial-w.serial-1
-	for rest := fields; ; rest &= rest - 1 {
-		k := a.parameter()
-		if q := u >> (k & 63); *a != 0 && q < riceEscape && k < 31-riceEscape {
-			acc |= ((u&(1<<(k&63)-1))<<1 | 1) << (q & 63) << (used & 63)
-			used += uint(q) + 1 + k
-			binary.LittleEndian.PutUint32(buf[end:end+4], uint32(acc))
-			full := used & 32
-			end, acc, used = end+int(full/8), acc>>full, used-full
-			*a += average(u<<2) - (*a-1)>>2
-		} else {
-			w.out = bitWriter{buf[:end], acc, used}
-			w.out.put(0, 0) // The lead may have filled a word.
-			w.out.rice(a, u)
-			buf, end, acc, used = w.out.buf, len(w.out.buf), w.out.acc, w.out.used
-		}
-		if rest == 0 {
-			break
-		}
-		i := bits.TrailingZeros64(rest) & 63
-		place := min(bits.OnesCount64(wrong&(1<<i-1)), len(s.values)-1)
-		a, u = w.context(class, i, false), uint64(s.values[place])&-(wrong>>i&1)
+// writeReshaped writes a stride that may not have the shape of the block before it.
+func (w *Writer) writeReshaped(s *stride, root *frame.Part, h header) {
+	if len(w.deltas) < root.Class.Nums {
+		w.deltas = make([]int64, root.Class.Nums)
 	}
-	w.out.buf, w.out.acc, w.out.used, w.serial = buf[:end], acc, used, s.serial
-	if low := schema.MaskOf(fields); w.last.fields != low {
-		w.fields(w.last.fields.Minus(low), root, root, false) // Padding.
+	var wrong uint64
+	for rest, n := s.busy, 0; rest != 0; rest, n = rest&(rest-1), n+1 {
+		if i := bits.TrailingZeros32(rest); s.values[n] != 0 {
+			w.deltas[i], wrong = protowire.DecodeZigZag(uint64(s.values[n])), wrong|1<<i
+		}
 	}
+	w.shape(&shape{h, schema.MaskOf(wrong)}, schema.MaskOf(uint64(s.moving)), root.Mask)
+	w.out.rice(&w.gaps, s.serial-w.serial-1)
+	w.serial = s.serial
+	w.fields(w.last.fields, root, root, false)
 }
