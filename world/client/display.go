@@ -106,9 +106,12 @@ func (c *Client) locate(a *actor, when moment, drawn bool, depth int) (_ geom.Tr
 
 // at interpolates the server's states. From the newest on it returns present.
 func (m *motion) at(when moment, present pose) pose {
-	i := slices.IndexFunc(m.poses, func(p pose) bool { return p.tick > when.whole })
+	i := len(m.poses)
+	for i > 0 && m.poses[i-1].tick > when.whole {
+		i--
+	}
 	switch i {
-	case -1:
+	case len(m.poses):
 		return present
 	case 0:
 		return m.poses[0]
@@ -140,11 +143,23 @@ func (c *Client) track(a *actor, tick uint64) {
 		a.poses = append(a.poses, last)
 	}
 	// A replayed step may look as far back as the client leads.
-	keep, old := lag+limits.Ticks(c.env.Limits.Lead, c.env.TickRate)+uint64(c.clock.delay), 0
-	for old+1 < len(a.poses) && a.poses[old+1].tick+keep < tick {
+	keep := lag + limits.Ticks(c.env.Limits.Lead, c.env.TickRate) + uint64(c.clock.delay)
+	if cap(a.poses)-len(a.poses) <= 2 { // A call may add two.
+		a.forget(tick - min(tick, keep))
+	}
+	a.poses = append(a.poses, now)
+}
+
+// forget drops the poses that no tick from the given one on needs, if that frees
+// enough of their memory to be worth moving the rest.
+func (m *motion) forget(tick uint64) {
+	old := 0
+	for old+1 < len(m.poses) && m.poses[old+1].tick < tick {
 		old++
 	}
-	a.poses = append(a.poses[old:], now)
+	if old > len(m.poses)/4 {
+		m.poses = slices.Delete(m.poses, 0, old)
+	}
 }
 
 // smooth hides a jump that a correction has just given to a predicted pawn.

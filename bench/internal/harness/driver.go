@@ -13,6 +13,7 @@ import (
 	"github.com/troupe-net/troupe/bench/internal/workload"
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/netcode"
+	"github.com/troupe-net/troupe/internal/hugepage"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/host"
 )
@@ -78,6 +79,7 @@ func (d *driver) begin(ctx context.Context, config Config) (err error) {
 		return fmt.Errorf("it needs %d open files, and may have %d; raise that with \"ulimit -n %[1]d\", or try fewer matches", need, fileLimit())
 	}
 	debug.SetGCPercent(driverGCPercent)
+	hugepage.Watch() // It ends with the process.
 	d.slowed.Store(w.Quiet)
 	d.began, d.config, d.dials, d.lapped = time.Now(), config, make(chan struct{}, maxDials), make(chan struct{})
 	if d.clients.game, err = workload.NewClients(w, time.Now); err == nil {
