@@ -143,8 +143,6 @@ func (g *gate) response(now time.Time, from netip.AddrPort, e envelope) verdict 
 		return verdict{drop: dropForged}
 	case g.seated(a.clientID):
 		return verdict{drop: dropAlreadyConnected}
-	case g.history.spent(a.id): // Another transport has redeemed it since the request.
-		return verdict{drop: dropTokenReused}
 	}
 	if why := g.refusal(a.privateToken); why != kept {
 		return verdict{drop: why, reply: g.reply(a.privateToken, kindDenied, nil)}

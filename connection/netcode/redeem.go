@@ -74,7 +74,7 @@ func (s *Server) Redeem(challenge, answer []byte) (Grant, error) {
 	return Grant{}, fmt.Errorf("%w: %s", reasons.Reason(why.String()), text)
 }
 
-// redeem takes a token even if an unfinished UDP handshake has claimed it: that
+// redeem ends an unfinished UDP handshake that has claimed the token: that
 // may be an eavesdropper's, while this client has proved its key.
 func (g *gate) redeem(now time.Time, challenge, answer []byte) (*privateToken, drop) {
 	if len(answer) != sealedPartSize+sha256.Size {
@@ -86,6 +86,7 @@ func (g *gate) redeem(now time.Time, challenge, answer []byte) (*privateToken, d
 		return nil, why
 	}
 	id := g.sealed.id()
+	claimant := g.history.uses[id].from
 	switch {
 	case !hmac.Equal(answer[sealedPartSize:], token.clientKey.prove(challenge)):
 		return nil, dropForged
@@ -95,5 +96,8 @@ func (g *gate) redeem(now time.Time, challenge, answer []byte) (*privateToken, d
 		return nil, dropTokenHistoryFull
 	}
 	g.history.spend(id)
+	if a := g.pending[claimant]; a != nil && a.id == id { // It could outlast the history's record.
+		delete(g.pending, claimant)
+	}
 	return token, kept
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -36,7 +37,20 @@ func TestATokenConnectsOnceOverAllTransports(t *testing.T) {
 	assert.Equal(t, kept, s.redeem(third, "a", "a"))
 	halfway.step()
 	assert.False(t, halfway.shake.connected)
-	assert.Equal(t, drops{"token_reused": 2}, s.stats().Drops)
+	assert.Equal(t, drops{"token_reused": 1, "unknown_peer": 1}, s.stats().Drops)
+}
+
+func TestAHandshakeThatOutlastsARedeemedTokenDoesNotConnect(t *testing.T) {
+	s := newSim(t)
+	token := s.token(withLifetime(time.Second), withTimeout(time.Minute))
+	halfway := s.newPlayer(token)
+	halfway.step()
+	response := halfway.next()
+	require.Equal(t, kept, s.redeem(token, "a", "a"))
+	s.run(2 * historySweepInterval)
+	require.Empty(t, s.hub.gate.history.uses)
+	s.route(halfway.addr, response)
+	assert.Empty(t, s.accepted)
 }
 
 func TestAnAnswerIsGoodOnlyForItsChallenge(t *testing.T) {
