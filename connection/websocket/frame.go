@@ -52,6 +52,21 @@ func mask(p []byte, key [4]byte) {
 	}
 }
 
+// closeCode returns the code with which to answer a close frame, or 0 if that is malformed.
+func closeCode(payload []byte) ws.StatusCode {
+	switch len(payload) {
+	case 0:
+		return ws.StatusNormalClosure
+	case 1:
+		return 0
+	}
+	// RFC 6455 lets no peer send the codes in between.
+	if code := binary.BigEndian.Uint16(payload); code >= 1000 && code <= 1003 || code >= 1007 && code <= 1014 || code >= 3000 && code <= 4999 {
+		return ws.StatusCode(code)
+	}
+	return 0
+}
+
 // decoder cuts a stream of bytes into messages.
 //
 // Invariant: partial is less than one frame, and message at most transport.MaxPayload bytes.
@@ -84,6 +99,10 @@ func (d *decoder) feed(data []byte, emit func(op byte, payload []byte)) {
 			mask(payload, [4]byte(data[start-4:]))
 		}
 		data = data[start+size:]
+		if op == opClose && closeCode(payload) == 0 {
+			d.fault = ws.StatusProtocolError
+			return
+		}
 		if op >= opClose || op == opBinary && final {
 			emit(op, payload)
 			continue

@@ -140,7 +140,7 @@ func (c *polledConn) decode(data []byte, at time.Time) {
 			c.signal(opPong, payload)
 			pinged = true
 		case opClose:
-			c.hangUp(transport.ErrPeerClosed, ws.StatusNormalClosure, at)
+			c.hangUp(transport.ErrPeerClosed, closeCode(payload), at)
 			c.finished = true
 		}
 	})

@@ -6,8 +6,10 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httptrace"
 	"net/http/httputil"
 	"net/url"
 	"slices"
@@ -86,10 +88,18 @@ func onBothServers(t *testing.T, test func(*testing.T, rig)) {
 	}
 }
 
+// tab is a browser's end, with the socket below it.
+type tab struct {
+	*ws.Conn
+	socket net.Conn
+}
+
 // browser connects as docs/protocol-transports.md says, with none of our client's code.
-func (r rig) browser(timeout time.Duration) (*ws.Conn, transport.Conn) {
+func (r rig) browser(timeout time.Duration) (tab, transport.Conn) {
 	t, token := r.t, r.Token(netcode.TokenConfig{Timeout: timeout})
-	page, _, err := ws.Dial(t.Context(), r.url, &ws.DialOptions{HTTPHeader: http.Header{"Origin": {"https://game.test"}}}) //nolint:bodyclose // The library closes it.
+	var socket net.Conn
+	traced := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { socket = got.Conn }})
+	page, _, err := ws.Dial(traced, r.url, &ws.DialOptions{HTTPHeader: http.Header{"Origin": {"https://game.test"}}}) //nolint:bodyclose // The library closes it.
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = page.CloseNow() })
 	_, challenge, err := page.Read(t.Context())
@@ -101,7 +111,7 @@ func (r rig) browser(timeout time.Duration) (*ws.Conn, transport.Conn) {
 	_, verdict, err := page.Read(t.Context())
 	require.NoError(t, err)
 	require.Equal(t, []byte{0}, verdict)
-	return page, r.Accepted()
+	return tab{page, socket}, r.Accepted()
 }
 
 func TestAHiddenTabStaysAndADeadOneTimesOut(t *testing.T) {
@@ -174,6 +184,21 @@ func TestTextAndLargeMessagesEndTheConnection(t *testing.T) {
 			assert.ErrorContains(t, webtest.WhyEnded(t, end), "broke the WebSocket protocol")
 		}
 		assert.Equal(t, map[string]uint64{"malformed": 2}, r.Stats().Drops)
+	})
+}
+
+func TestACloseFrameIsAnsweredWithItsCodeUnlessItIsMalformed(t *testing.T) {
+	onBothServers(t, func(t *testing.T, r rig) {
+		for payload, want := range map[string]ws.StatusCode{"\x03\xe9bye": 1001, "\x0f\xa0": 4000, "\x03": 1002, "\x03\xed": 1002, "\x00\x00": 1002} {
+			page, end := r.browser(time.Minute)
+			_, err := page.socket.Write(append([]byte{0x88, 0x80 | byte(len(payload)), 0, 0, 0, 0}, payload...))
+			for err == nil {
+				_, _, err = page.Read(t.Context())
+			}
+			assert.Equal(t, want, ws.CloseStatus(err), "%x", payload)
+			require.Error(t, webtest.WhyEnded(t, end))
+			webtest.Eventually(t, "the seat to be free", func() bool { return r.Stats().Clients == 0 })
+		}
 	})
 }
 
