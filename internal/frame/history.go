@@ -10,8 +10,8 @@ import (
 const (
 	// keptTicks is how far back a history reaches at least, for the sake of baselines.
 	keptTicks = limits.Baselines - 2
-	// LastColumn is the bit of [History.Columns] that stands for that number and all later ones.
-	LastColumn = 63
+	// lastColumn is the bit of [History.Columns] that stands for that number and all later ones.
+	lastColumn = 63
 )
 
 // History holds the recent versions of an actor's numbers. It keeps the newest
@@ -44,7 +44,7 @@ func (h *History) Push(tick uint64, nums []int64, keep uint64) {
 	}
 	for i, was := range h.Latest() {
 		if nums[i] != was {
-			columns |= 1 << min(i, LastColumn)
+			columns |= 1 << min(i, lastColumn)
 		}
 	}
 	if size != h.size || columns != h.columns {
@@ -63,15 +63,15 @@ func (h *History) add(tick uint64, nums []int64) {
 		at++
 	}
 	if at < len(row) {
-		copy(row[at:], nums[LastColumn+1:])
+		copy(row[at:], nums[lastColumn+1:])
 	}
 }
 
 // reshape moves the versions to a ring of another size, or with more columns.
 func (h *History) reshape(numbers int, size int32, columns uint64) {
 	width := 1 + bits.OnesCount64(columns)
-	if columns>>LastColumn != 0 {
-		width += numbers - LastColumn - 1
+	if columns>>lastColumn != 0 {
+		width += numbers - lastColumn - 1
 	}
 	old := *h
 	*h = History{cells: make([]int64, numbers+int(size)*width), columns: columns, numbers: uint16(numbers), width: uint16(width), size: size}
@@ -89,7 +89,7 @@ func (h *History) expand(row, into []int64) []int64 {
 		into[bits.TrailingZeros64(rest)], row = row[0], row[1:]
 	}
 	if len(row) > 0 {
-		copy(into[LastColumn+1:], row)
+		copy(into[lastColumn+1:], row)
 	}
 	return into
 }
@@ -106,7 +106,8 @@ func (h *History) At(tick uint64, into []int64) []int64 {
 	return nil
 }
 
-// Columns has a bit for each number that has ever changed.
+// Columns has a bit for each number that has ever changed. The highest stands for
+// the 64th number and all later ones.
 func (h *History) Columns() uint64 { return h.columns }
 
 // Row is At for the numbers of the columns alone, and with no copy. The result is

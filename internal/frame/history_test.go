@@ -14,24 +14,26 @@ func TestHistoryAgainstAListOfAllVersions(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var h History
 		var all []State
-		tick, nums := rapid.Uint64Range(100, 1<<61).Draw(t, "tick"), make([]int64, rapid.SampledFrom([]int{1, 3, 63, 64, 65, 70}).Draw(t, "width"))
+		tick, nums := rapid.Uint64Range(100, 1<<61).Draw(t, "tick"), make([]int64, rapid.SampledFrom([]int{1, 3, 63, 64, 65, 70, 1024}).Draw(t, "width"))
 		pause := rapid.Uint64Range(1, rapid.SampledFrom([]uint64{1, 3, 12, 50}).Draw(t, "longest"))
-		for i := range rapid.IntRange(1, 80).Draw(t, "versions") {
+		keep := rapid.SampledFrom([]uint64{0, 45, 100}).Draw(t, "keep")
+		reach := max(keep, keptTicks)
+		for i := range rapid.IntRange(1, 160).Draw(t, "versions") {
 			tick += pause.Draw(t, "pause")
 			nums[len(nums)-1-rapid.IntRange(0, len(nums)-1).Draw(t, "field")] = int64(i + 1)
-			h.Push(tick, nums, 0)
+			h.Push(tick, nums, keep)
 			all = append(all, State{Tick: tick, Nums: append([]int64{}, nums...)})
 			require.Equal(t, nums, h.Latest())
-			require.LessOrEqual(t, int(h.size), limits.Baselines)
+			require.LessOrEqual(t, uint64(h.size), max(limits.Baselines, 2*keep))
 
-			for _, asked := range []uint64{tick + 5, tick, tick - keptTicks, tick - rapid.Uint64Range(0, 100).Draw(t, "back")} {
+			for _, asked := range []uint64{tick + 5, tick, tick - reach, tick - rapid.Uint64Range(0, 100).Draw(t, "back")} {
 				var want []int64
 				for _, v := range all {
 					if v.Tick <= asked {
 						want = v.Nums
 					}
 				}
-				if got := h.At(asked, nil); got != nil || asked+keptTicks >= tick {
+				if got := h.At(asked, nil); got != nil || asked+reach >= tick {
 					require.Equal(t, want, got, "%d ticks back", tick-asked)
 				}
 			}

@@ -41,8 +41,8 @@ type Bounds struct {
 type system struct{ message any }
 
 // Prefetcher is an actor that can say what memory a message will use. Each stage,
-// from 0 on, follows the pointers that the one before has brought
-// in. It is asked only while it is not running.
+// from 0 on, follows the pointers that the one before has brought in. It is asked
+// only while it is not running.
 type Prefetcher interface {
 	Prefetch(stage int, message any)
 }
