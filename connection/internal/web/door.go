@@ -110,9 +110,10 @@ type Visit struct {
 	door  *Door
 	grant netcode.Grant
 	timer *time.Timer
-	abort func()
-	// place is its element of pending, or nil. The door's mu guards it.
+	// place is its element of pending. It and abort, which would keep the handshake's
+	// buffers alive, are nil once it has settled. The door's mu guards both.
 	place *list.Element
+	abort func()
 }
 
 // Arrive starts a visit, which must end with Leave. abort, which must make the
@@ -149,14 +150,14 @@ func (v *Visit) settle() {
 	if v.place != nil {
 		v.timer.Stop()
 		v.door.pending.Remove(v.place)
-		v.place = nil
+		v.place, v.abort = nil, nil
 	}
 }
 
 // expel aborts a pending visit. The caller holds the door's mu.
 func (v *Visit) expel() {
-	v.settle()
 	v.door.visits.Go(v.abort)
+	v.settle()
 }
 
 // Challenge is the server's side of the handshake, and reports whether the client is

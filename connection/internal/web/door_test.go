@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"net/netip"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 	"unicode/utf8"
+	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -78,6 +80,24 @@ func TestAClientThatWillNotTakeItsVerdictDoesNotHoldUpClose(t *testing.T) {
 	webtest.Eventually(t, "the token to be accepted", func() bool { return d.Stats().Clients == 1 })
 	go d.Close()
 	webtest.Eventually(t, "the client to be gone", func() bool { return d.Stats().Clients == 0 })
+}
+
+func TestAnAcceptedVisitLetsGoOfItsHandshakesWire(t *testing.T) {
+	r := webtest.NewRig(t)
+	d, err := NewDoor(Config{Tokens: r.Tokens, Accept: r.Accept}, 0)
+	require.NoError(t, err)
+	w, accepted := newFakeWire(1), make(chan bool)
+	v, held := d.Arrive(w.Abort), weak.Make(w)
+	defer v.Leave()
+	go func(w *fakeWire) { accepted <- v.Challenge(w) }(w)
+	answer, _, err := netcode.Answer(r.Token(netcode.TokenConfig{}), <-w.out)
+	require.NoError(t, err)
+	w.in <- answer
+	require.True(t, <-accepted)
+	webtest.Eventually(t, "the wire to be collected", func() bool {
+		runtime.GC()
+		return held.Value() == nil
+	})
 }
 
 func TestALongRefusalIsCutBetweenCharacters(t *testing.T) {
