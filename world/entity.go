@@ -50,6 +50,8 @@ type entity struct {
 	looped bool
 	// unjudged says that it has ended, and is kept running for its IsRelevantFor.
 	unjudged bool
+	// choosy says that its class has IsRelevantFor.
+	choosy bool
 
 	ticking, postTicking, global, owned, attached, classed seat
 	// services holds a bit for each mutable service that it uses.

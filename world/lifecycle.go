@@ -41,7 +41,7 @@ func (w *World) spawn(in *cell.Instance) *entity {
 	default:
 		w.population++
 	}
-	e := &entity{body: out.Body, settings: out.Settings, audience: out.Audience}
+	e := &entity{body: out.Body, settings: out.Settings, audience: out.Audience, choosy: class.Judges()}
 	if e.ID, e.Class = in.ID(), class.Class; !class.NeverSent() {
 		w.lastSerial++
 		e.Serial = w.lastSerial
@@ -87,7 +87,7 @@ func (w *World) bury(e *entity, why reasons.Reason) {
 	sit(&w.ticking, e, false, tickingSeat)
 	sit(&w.postTicking, e, false, postTickingSeat)
 	// One that ends before it was ever published must still say where it was relevant.
-	e.unjudged = !e.published && e.shell.Class().Judges() && why == reasons.Destroyed
+	e.unjudged = !e.published && e.choosy && why == reasons.Destroyed
 	if !e.unjudged {
 		w.runtime.System.Root.Stop(e.pid)
 	}

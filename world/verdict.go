@@ -73,7 +73,7 @@ func fixed(mode troupepb.ActorOptions_Relevancy) bool {
 }
 
 func (e *entity) judges() bool {
-	return e.shell.Class().Judges() && e.decides() && (!e.ended || e.unjudged)
+	return e.choosy && e.decides() && (!e.ended || e.unjudged)
 }
 
 // radius returns within what distance the actor is relevant, or 0 if distance does not decide.
@@ -116,7 +116,7 @@ func (e *entity) test(p *player) (verdict, *entity) {
 				return inAudience, by
 			}
 			return notInAudience, by
-		case e.shell.Class().Judges():
+		case e.choosy:
 			if e.more().verdicts[p.id] {
 				return judgedRelevant, by
 			}
