@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -58,7 +59,7 @@ func TestGenExplainsItsUse(t *testing.T) {
 	for _, c := range []struct {
 		args []string
 		code int
-	}{{nil, 2}, {[]string{"-x"}, 2}, {[]string{"--allow-losses", "x.proto"}, 2}, {[]string{"--help"}, 0}} {
+	}{{nil, 2}, {[]string{"-x"}, 2}, {[]string{"--allow-losses", "x.proto"}, 2}, {[]string{"--plugin", "--ts", "x"}, 2}, {[]string{"--help"}, 0}} {
 		code, out := runGenCommand(t, c.args...)
 		assert.Equal(t, c.code, code, c.args)
 		assert.Contains(t, out, "Usage: troupe gen")
@@ -103,4 +104,23 @@ func TestGenCheckFailsForALossUnlessThatIsAllowed(t *testing.T) {
 	require.NoError(t, os.WriteFile(schema, bytes.Replace(now, []byte("};"), []byte("}; bool ammo = 1;"), 1), 0o666))
 	code, out = runGenCommand(t, "--check", "old.proto", "--allow-losses", schema)
 	assert.Equal(t, 1, code, "a lock-out is never allowed: %s", out)
+}
+
+func TestGenWritesTypeScriptTooAndChecksThatItIsCurrent(t *testing.T) {
+	schema, written := enterGameModule(t, ""), filepath.Join("web", "game.troupe.ts")
+	code, out := runGenCommand(t, "--ts", "web", "--check", schema, schema)
+	assert.Equal(t, 1, code)
+	assert.Contains(t, out, written+" is out of date")
+	assert.NoDirExists(t, "web")
+
+	code, out = runGenCommand(t, "--ts", "web", schema)
+	require.Zero(t, code, out)
+	assert.FileExists(t, filepath.Join("pb", "game.troupe.go"))
+	code, out = runGenCommand(t, "--ts", "web", "--check", schema, schema)
+	assert.Zero(t, code, out)
+
+	require.NoError(t, errors.Join(os.Remove("go.mod"), os.Remove(written)))
+	code, out = runGenCommand(t, "--ts", "web", schema)
+	assert.Zero(t, code, "TypeScript needs no Go module: %s", out)
+	assert.FileExists(t, written)
 }

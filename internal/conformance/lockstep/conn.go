@@ -84,7 +84,14 @@ func (c *conn) Split() (on bool) {
 	return on
 }
 
-func (c *conn) Notify(wake func())          { c.locked(func() { c.wake = wake }) }
+func (c *conn) Notify(wake func()) {
+	c.locked(func() {
+		if c.wake = wake; len(c.inbox) > 0 || c.err != nil {
+			wake()
+		}
+	})
+}
+
 func (c *conn) Close()                      { c.locked(func() { c.err = transport.ErrClosed }) }
 func (c *conn) Carrying(cargo []link.Cargo) { c.locked(func() { c.cargo = cargo }) }
 func (c *conn) FirstPacket() uint64         { return 1 }

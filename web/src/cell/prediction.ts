@@ -133,6 +133,7 @@ export class Prediction {
     const again = !recorded || Boolean(property) || this.#tainted;
     const was = actor.movement.local.position;
     this.#confirmed = Math.max(this.#confirmed, tick);
+    actor.stage.foresight.unclaim(actor);
     if (again) {
       this.#restore(update);
       const [restored, through] = [this.#capture(), this.#stepped];

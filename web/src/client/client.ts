@@ -1,6 +1,5 @@
 import type { Game } from "../actors/game.js";
 import { Scene } from "../actors/scene.js";
-import { stallAfter } from "../link/events.js";
 import { accidental, type Reason, TroupeError, textOf } from "../reasons.js";
 import { type Logger, Reporter } from "../report.js";
 import type { Conn } from "../transport/conn.js";
@@ -32,6 +31,8 @@ export interface Config {
   readonly logger?: Logger;
   /** The first value of {@link Client.network}. */
   readonly network?: Network;
+  /** Drops every unreliable call to the server, to see how the game copes. */
+  readonly dropUnreliable?: boolean;
   /** Makes a client with no timers, for tests. Only update then reads and sends. */
   readonly manual?: boolean;
   /** The client's clock. The default is performance.now. */
@@ -119,9 +120,10 @@ export class Client extends Scene {
   }
 
   #connect(conn: Conn): Wire {
-    const { game, build = 0, manual } = this.#config;
+    const { game, build = 0, manual, dropUnreliable } = this.#config;
     const wire = new Wire(conn, {
       build,
+      dropUnreliable,
       report: this.#stage.report,
       schemaOf: (name) => game.get(name)?.schema,
       now: this.#now,
@@ -138,17 +140,9 @@ export class Client extends Scene {
     if (this.#awaiting) {
       this.#updatedAt = this.#now();
       if (admitted || failure) this.#stopAwaiting();
-    } else if (failure) {
-      // No further message will come to stir it.
-      if (this.#now() - this.#updatedAt > stallAfter) this.#updateByItself();
-      else setTimeout(() => this.#updateByItself(), stallAfter);
-    } else if (this.#now() - this.#updatedAt >= neglect) {
-      this.#updateByItself();
+    } else if (!this.#stage.busy && (failure || this.#now() - this.#updatedAt >= neglect)) {
+      this.update();
     }
-  }
-
-  #updateByItself(): void {
-    if (!this.#stage.busy) this.update();
   }
 
   #stopAwaiting(): void {
@@ -265,6 +259,7 @@ export class Client extends Scene {
   #lose(why: TroupeError): void {
     const now = this.#now();
     this.#wire.hangUp();
+    this.#admitted ||= this.#wire.link.admitted;
     this.#giveUpAt ??= now + this.#stage.link.limits.graceMs;
     if (
       !this.#config.tokenSource ||

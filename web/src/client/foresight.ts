@@ -53,6 +53,11 @@ export class Foresight {
     this.#spawns.push({ ...origin, class: name, rank, id, expires: 0, claimed: this.#stage.running?.replaying });
   }
 
+  /** Is called before a pawn's steps run again after a correction. */
+  unclaim(pawn: Instance): void {
+    for (const spawn of this.#spawns) spawn.claimed &&= spawn.pawn !== pawn.id;
+  }
+
   /** Returns the actor that an earlier run of a step has made for a spawn, if there is one. */
   reclaim({ pawn, tick, number }: Origin, name: string, rank: number): number | undefined {
     const same = (spawn: Spawn) => spawn.class === name && spawn.tick === tick;

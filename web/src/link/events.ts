@@ -57,7 +57,7 @@ export interface LevelEvent {
 export type Event = ActorEvent | LevelEvent;
 
 /** How long a game may leave its events before it counts as stalled. */
-export const stallAfter = 250;
+const stallAfter = 250;
 
 /** Holds events until the game takes them. */
 export class EventQueue {

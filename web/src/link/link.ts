@@ -21,6 +21,7 @@ export interface LinkConfig {
   readonly schemaOf: (name: string) => ClassSchema | undefined;
   readonly build: number | bigint;
   readonly report: Reporter;
+  readonly dropUnreliable?: boolean | undefined;
 }
 
 /** The client's end of one connection. It does no I/O, and is told the time. */
@@ -128,7 +129,8 @@ export class Link {
 
   /** Sends a call on a channel. subject names it in errors. */
   call(channel: Channel, spec: CallSpec, subject: string, fields: Init<wire.Call> & { args: Uint8Array }): void {
-    this.outbox.call(channel, { spec, subject, body: wire.Call.encode(fields), size: fields.args.length });
+    if (this.#config.dropUnreliable && !spec.reliable) this.report.miss("emulated");
+    else this.outbox.call(channel, { spec, subject, body: wire.Call.encode(fields), size: fields.args.length });
   }
 
   /** Tells the server that the game has loaded a level. */

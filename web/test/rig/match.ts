@@ -127,6 +127,7 @@ export class Match {
   async #deliver(name, link, { down, goodbye, closed }) {
     for (const { data, items } of down ?? [])
       link.carry({ data: new Uint8Array(Buffer.from(data, "base64")), items: ["down", ...(items ?? [])] });
+    if (this.tick % 30 === 0) link.carry({ data: new Uint8Array(0), items: ["down"] }); // A keep-alive.
     link.ended ||= goodbye;
     if (link.timesOut("up")) {
       link.ended ||= "timeout";
