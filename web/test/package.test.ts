@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -40,7 +40,7 @@ const frames = setInterval(() => {
 }, 10);
 `;
 
-test("the tarball installs in an empty project, which type-checks, joins a match and bundles small", async (t) => {
+test("the tarball installs in an empty project, where the manual's example type-checks and a client joins a match", async (t) => {
   const cwd = await mkdtemp(join(tmpdir(), "troupe-package-"));
   t.after(() => rm(cwd, { recursive: true }));
   const run = async (command, ...args) =>
@@ -62,6 +62,8 @@ test("the tarball installs in an empty project, which type-checks, joins a match
   await writeFile(join(cwd, "package.json"), JSON.stringify({ type: "module" }));
   await writeFile(join(cwd, "tsconfig.json"), JSON.stringify({ compilerOptions }));
   await writeFile(join(cwd, "main.ts"), program);
+  const manual = await readFile(join(repository, "docs/browser.md"), "utf8");
+  await writeFile(join(cwd, "manual.ts"), /```ts\n(.*?)```/s.exec(manual)[1]);
   await run("npm", "install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`);
   await run(join(built, "troupe"), "gen", "--ts", "pb", join(repository, "examples/arena/arenapb/arena.proto"));
   await run(join(web, "node_modules/.bin/tsc"));

@@ -114,7 +114,7 @@ export class Link {
     const { table, tickRate, players, limits: named } = wire.Welcome.decode(body);
     const terms = limits.resolve(named);
     const roomy =
-      terms.heldBytes >= 2 * Math.max(terms.stateBytes, terms.callBytes) &&
+      terms.heldBytes >= 2 * Math.max(terms.stateBytes, terms.callBytes, 32 << 10) &&
       terms.upBurstBytes >= 4 * limits.packetBytes;
     need(roomy && tickRate >= 1 && tickRate <= limits.maxTickRate, "the server's limits cannot work");
     need(
