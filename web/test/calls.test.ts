@@ -144,3 +144,21 @@ test("each player of a split screen steers its own pawn, and calls under its own
   await match.settle();
   assert.deepEqual([client.err, client.player], [undefined, client.players[1]]);
 });
+
+test("an answer or a local call whose actor has ended is counted", async () => {
+  const { match, spawn, client } = await workshop(ask);
+  const [walker, own] = [await spawn("walker", 0), client.behaviour(client.spawn(pb.WalkerActor), pb.WalkerActor)];
+  own.ctx.afterTicks(1, (ctx) => {
+    walker.echo({ text: "ping" }, () => assert.fail("the asker has ended"));
+    ctx.destroy(ctx.self);
+  });
+  await match.run(8);
+  assert.equal(client.drops().get("no_actor"), 1);
+  const target = client.behaviour(client.spawn(pb.WalkerActor), pb.WalkerActor);
+  walker.ctx.afterTicks(1, (ctx) => {
+    ctx.destroy(target.ref);
+    target.say({ text: "too late" });
+  });
+  await match.run(3);
+  assert.deepEqual([client.drops().get("no_actor"), match.logged], [2, []]);
+});

@@ -87,6 +87,20 @@ for (const [seed, character] of settings.entries()) {
   });
 }
 
+test("a character that is deflected keeps the speed that Go finds, however the engine rounds Math.hypot", (t) => {
+  t.mock.method(Math, "hypot", (a, b) => Math.sqrt(a * a + b * b));
+  const body = new Character({ collider: { sweep: () => ({ end: new Vec3(0, 64), grounded: false }) } });
+  for (const [x, y, inGo] of [
+    [0.1, 0.4, 0.41231056256176607],
+    [0.1, 1.1, 1.1045361017187263],
+    [0.1, 0.8, 0.8062257748298549],
+  ]) {
+    const setVelocity = t.mock.fn();
+    body.move({ deltaTime: 1, position: new Vec3(), velocity: new Vec3(x, y), setPosition() {}, setVelocity }, {});
+    assert.equal(setVelocity.mock.calls[0].arguments[0].y, inGo);
+  }
+});
+
 test("a ray stops at the nearest box", () => {
   const map = new Boxes({ solids: [box(6, -1, 0, 1, 2, 2), box(2, -1, 0, 1, 2, 2)] });
   const shares = [

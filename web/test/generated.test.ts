@@ -78,6 +78,8 @@ test("a value that the server would refuse is not encoded", () => {
   assert.throws(() => pb.Map.encode(loop), { reason: "too_large" });
   assert.throws(() => pb.Map.encode({ levels: new Map([[true, 1.3]]) }), /within the field's range/);
   assert.throws(() => pb.Map.encode({ counts: [0.5] }), /invalid int32/);
+  assert.throws(() => pb.Map.encode({ left: 0, right: {} }), /left and right are in one oneof/);
+  assert.throws(() => pb.Map.encode({ owners: new Map([[2 ** 53, 1]]) }), /give a bigint/);
   const nested = Array.from({ length: 40 }).reduce((inner) => [0x1a, inner.length, ...inner], []);
   assert.throws(() => pb.Map.decode(Uint8Array.from(nested)), /too deep/);
 });

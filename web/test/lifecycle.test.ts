@@ -81,6 +81,23 @@ test("close sends the calls that wait, also from a callback", async () => {
   assert.deepEqual([client.err.reason, await ask("heard"), match.logged], ["left", ["last words"], []]);
 });
 
+test("a connection that is lost before its welcome still has the match's grace", async (t) => {
+  const { match, client } = await workshop(ask, { tokenSource: () => new Promise(() => {}) });
+  t.after(() => client.close());
+  const link = await match.redial("ann");
+  client.reconnect(link);
+  link.end("disconnected");
+  assert.deepEqual([client.update(), client.stats().reconnecting], [undefined, true]);
+});
+
+test("a chain of parents of any length cannot overflow the stack", async () => {
+  const { client } = await workshop(ask);
+  let last = 0;
+  for (let i = 0; i < 10_000; i++) last = client.spawn(pb.DartActor, { attachedTo: last });
+  assert.ok(client.read(last));
+  assert.deepEqual([client.destroy(last), client.exists(last)], [undefined, false]);
+});
+
 test("an actor that is torn off becomes the client's", async () => {
   const { match, ann, client, spawn } = await workshop(ask);
   const walker = await spawn("walker", 0);

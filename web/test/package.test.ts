@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
@@ -69,9 +69,17 @@ test("the tarball installs in an empty project, where the manual's example type-
   await run(join(web, "node_modules/.bin/tsc"));
   assert.equal(await run(process.execPath, "main.js"), "Ann lobby websocket\n");
 
-  const stdin = { contents: `export * from "@troupe-net/client";`, resolveDir: cwd };
-  const { outputFiles } = await build({ stdin, bundle: true, minify: true, format: "esm", write: false });
-  const size = gzipSync(outputFiles[0].contents, { level: 9 }).length;
-  t.diagnostic(`the whole client is ${outputFiles[0].contents.length} bytes, and ${size} gzipped`);
-  assert.ok(size <= 45_000, `the client is ${size} bytes gzipped`);
+  for (const [what, names, splitting, most] of [
+    ["what every page loads", "{ Client, impl, newGame, openJoin }", true, 40_000],
+    ["the whole client in one file", "*", false, 45_000],
+  ]) {
+    const stdin = { contents: `export ${names} from "@troupe-net/client";`, resolveDir: cwd };
+    const options = { bundle: true, minify: true, format: "esm", write: false, outdir: "out" };
+    const { outputFiles } = await build({ stdin, splitting, ...options });
+    // Only import() loads the chunks that are left out here.
+    const loaded = outputFiles.filter(({ path }) => !/^(hmac|browser)-/.test(basename(path)));
+    const size = loaded.reduce((sum, { contents }) => sum + gzipSync(contents, { level: 9 }).length, 0);
+    t.diagnostic(`${what} is ${size} bytes gzipped`);
+    assert.ok(size <= most, `${what} is ${size} bytes gzipped`);
+  }
 });

@@ -5,6 +5,7 @@ import { connect, createServer } from "node:net";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client, joinOrCreate, newGame, openJoin } from "@troupe-net/client";
+import { Line } from "../src/client/emulate.js";
 import { Session } from "../src/transport/session.js";
 import { answer } from "../src/transport/token.js";
 import * as pb from "./built/arena.troupe.js";
@@ -47,9 +48,13 @@ async function relayed(t, source) {
   };
 }
 
-test("the proof is that of the protocol's example", () => {
-  const proof = answer({ sealed: new Uint8Array(0), key: new Uint8Array(32).fill(1) }, new Uint8Array(33).fill(1));
-  assert.equal(Buffer.from(proof).toString("hex"), "164fdd9858e81eeadaf7b22e3f92dd9a3e82522ed2448f898baa91f03cca853a");
+test("the proof is that of the protocol's example, also on a page with no crypto.subtle", async (t) => {
+  const token = { sealed: new Uint8Array(0), key: new Uint8Array(32).fill(1) };
+  const prove = async () => Buffer.from(await answer(token, new Uint8Array(33).fill(1))).toString("hex");
+  const wanted = "164fdd9858e81eeadaf7b22e3f92dd9a3e82522ed2448f898baa91f03cca853a";
+  assert.equal(await prove(), wanted);
+  t.mock.getter(globalThis, "crypto", () => ({}));
+  assert.equal(await prove(), wanted);
 });
 
 test("a lost connection comes back by itself as the same player, even with no frames", async (t) => {
@@ -106,6 +111,13 @@ test("added lag shows in the round trip", async (t) => {
   assert.ok(client.stats().roundTrip > 115, `it is ${client.stats().roundTrip}`);
 });
 
+test("an emulated rate queues a burst, and drops what would wait over 250 ms", () => {
+  const [line, arrivals] = [new Line(), []];
+  for (let i = 0; i < 10; i++) line.push(new Uint8Array(100), 0, { rate: 1000, delay: 5 });
+  line.pop(Infinity, (_, at) => arrivals.push(at));
+  assert.deepEqual(arrivals, [105, 205, 305]);
+});
+
 test("a dial that fails says why", async (t) => {
   const ticket = await fetchTicket("ann");
   (await Client.dial({ game, ticket })).close();
@@ -119,6 +131,13 @@ test("a dial that fails says why", async (t) => {
     [{ ticket }, { reason: "token_reused" }],
     [{ ticket: { ...ticket, token: damaged.toString("base64") } }, { reason: "token_invalid" }],
     [{ ticket: { error: "no" } }, /pass on the host's answer unchanged/],
+    [
+      { tokenSource: async () => ({ reason: "overloaded", error: "later" }) },
+      { reason: "overloaded", detail: "later" },
+    ],
+    [{ ticket, build: 1.5 }, /build is 1.5; give a whole number/],
+    [{ ticket, build: -1n }, /build is -1; give a whole number/],
+    [{ ticket, network: { down: { rate: -1 } } }, /network.down.rate is -1/],
     [{ ticket: { token: ticket.token } }, /has no URL for WebSocket or WebTransport/],
     [{ ticket: { ...ticket, websocket_url: `ws://${other}` } }, /allows this page's origin/],
     [{ ticket: { ...ticket, websocket_url: "nonsense" } }, /nonsense cannot be opened/],
@@ -160,7 +179,8 @@ test("a session times out when not even keep-alives come", async (t) => {
   t.mock.timers.enable({ apis: ["setInterval"] });
   const session = new Session("test", { sealed: new Uint8Array(0), key: new Uint8Array(32), timeout: 10 });
   const ends = [];
-  for (const message of [new Uint8Array(33).fill(1), Uint8Array.of(0)]) session.take(message);
+  session.attach({ write: () => queueMicrotask(() => session.take(Uint8Array.of(0))), close() {} });
+  session.take(new Uint8Array(33).fill(1));
   await session.accepted;
   session.listen({ receive() {}, end: (why) => ends.push(why.reason) });
   const wait = (seconds) => Array.from({ length: seconds }, () => t.mock.timers.tick(1000));

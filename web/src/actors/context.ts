@@ -25,6 +25,10 @@ export class Context extends Scene {
     this.#actor = actor;
   }
 
+  #guard(result: unknown): void {
+    this.#actor.stage.guard(this.#actor, result);
+  }
+
   get self(): Ref {
     return this.#actor.id;
   }
@@ -160,7 +164,7 @@ export class Context extends Scene {
 
   /** Runs fn when an actor ends on this client. If it has ended already, fn runs in the next round with no_actor. */
   watch(actor: Ref, fn: (ctx: Context, why: Reason) => void): void {
-    watch(this.#actor, actor, (why) => fn(this, why));
+    watch(this.#actor, actor, (why) => this.#guard(fn(this, why)));
   }
 
   /** Runs fn once, in the first tick that lies some milliseconds ahead. An actor's timers end with it. */
@@ -173,11 +177,11 @@ export class Context extends Scene {
   }
 
   afterTicks(n: number, fn: (ctx: Context) => void): Timer {
-    return this.#actor.timers.start(n, false, () => fn(this));
+    return this.#actor.timers.start(n, false, () => this.#guard(fn(this)));
   }
 
   everyTicks(n: number, fn: (ctx: Context) => void): Timer {
-    return this.#actor.timers.start(n, true, () => fn(this));
+    return this.#actor.timers.start(n, true, () => this.#guard(fn(this)));
   }
 
   /** Stops a timer, and reports whether it was still to fire. */

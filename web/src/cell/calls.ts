@@ -34,7 +34,10 @@ export function ask<T>(
   };
   if (then) {
     const asker = stage.running;
-    make((answer) => stage.run(asker, () => then(answer)));
+    make((answer) => {
+      if (asker?.ended) stage.report.miss("no_actor");
+      else stage.run(asker, () => stage.guard(asker, then(answer)));
+    });
     return undefined;
   }
   const promise = new Promise<T>((resolve, reject) =>
@@ -78,8 +81,9 @@ function route(
   const data = encode(part, spec.name, spec.args, args, Infinity);
   if (data instanceof TroupeError) return data;
   const deliver = () => {
-    if (target.ended || part.removed) answer?.(new TroupeError("no_actor", "", part.subject(spec.name)));
-    else invoke(part, spec, spec.args.decode(data), answer);
+    if (!target.ended && !part.removed) invoke(part, spec, spec.args.decode(data), answer);
+    else if (answer) answer(new TroupeError("no_actor", "", part.subject(spec.name)));
+    else stage.report.miss("no_actor");
   };
   if (stage.running !== target) stage.post(undefined, deliver);
   else if (!(target.prediction?.stride && spec.to !== "LOCAL" && hasTwin(part, spec, stage.present, true))) deliver();

@@ -1,4 +1,5 @@
 import { type Point, Rotation, Transform, Vec3 } from "../geom.js";
+import { chain } from "../limits.js";
 import { builtin } from "../schema/class.js";
 import { quantise, type Step, unquantise } from "../schema/step.js";
 import type { Instance } from "./instance.js";
@@ -101,8 +102,8 @@ export class Movement {
   }
 
   /** Returns the transform with those of the parents applied. */
-  world(): Transform {
-    return this.parent ? this.#locateParent().compose(this.local) : this.local;
+  world(depth = 0): Transform {
+    return this.parent ? this.#locateParent(depth).compose(this.local) : this.local;
   }
 
   /** Whether it has a parent that the client has never located. */
@@ -112,12 +113,12 @@ export class Movement {
   }
 
   /** A parent that the client no longer has stays where it was last seen. */
-  #locateParent(): Transform {
+  #locateParent(depth = 0): Transform {
     const parent = this.#actor.stage.actors.get(this.parent);
-    // Updates to different actors have no order, so the client can hold a cycle for a moment.
-    if (parent && !this.#resolving) {
+    // Updates to different actors have no order, so the client can hold a cycle or too long a chain.
+    if (parent && !this.#resolving && depth < chain) {
       this.#resolving = true;
-      [this.#anchor, this.#anchoredTo] = [parent.movement.world(), parent.id];
+      [this.#anchor, this.#anchoredTo] = [parent.movement.world(depth + 1), parent.id];
       this.#resolving = false;
     }
     return this.#anchor;

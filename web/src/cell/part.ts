@@ -58,6 +58,13 @@ export class Part {
 
   /** Runs a method of the behaviour, if it has that. */
   run(method: string, ...args: unknown[]): unknown {
+    const result = this.runUnguarded(method, ...args);
+    this.instance.stage.guard(this.instance, result);
+    return result;
+  }
+
+  /** Is run, for a caller that awaits what the method returns. */
+  runUnguarded(method: string, ...args: unknown[]): unknown {
     const methods = this.behaviour as unknown as Record<string, (...args: unknown[]) => unknown>;
     return methods[method]?.(this.instance.context, ...args);
   }

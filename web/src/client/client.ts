@@ -51,6 +51,9 @@ const neglect = 1000;
 
 function check(config: Config): void {
   if (!(config?.game instanceof Map)) throw new TypeError("the client has no game; set game to the result of newGame");
+  const { build = 0 } = config;
+  if (!((typeof build === "bigint" || Number.isSafeInteger(build)) && build >= 0 && build < 2 ** 64))
+    throw new RangeError(`build is ${build}; give a whole number from 0 that fits 64 bits`);
   checkRange("interpolationDelay", config.interpolationDelay, 5000, "milliseconds");
   checkRange("smoothing", config.smoothing, 5000, "milliseconds");
   checkNetwork(config.network ?? {});
@@ -78,6 +81,8 @@ export class Client extends Scene {
   /** It is set while the client waits for a new connection. giveUpAt is set until it has logged in again. */
   #redial: AbortController | undefined;
   #giveUpAt: number | undefined;
+  /** The limit ReconnectGrace of the last welcome. */
+  #grace = 0;
 
   /** Connects with a ticket from the match's host, and is fulfilled once the server has accepted the login. */
   static async dial(config: DialConfig): Promise<Client> {
@@ -203,6 +208,7 @@ export class Client extends Scene {
       wire.read(now);
       if (!link.classes) link.flush(now);
       else if (!this.#loop.update(now)) wire.keepUp(now);
+      if (link.classes) this.#grace = link.limits.graceMs;
       if (this.#stage.level.entered) [this.#admitted, this.#giveUpAt] = [true, undefined];
       if (link.failure) this.#lose(link.failure);
     });
@@ -260,7 +266,7 @@ export class Client extends Scene {
     const now = this.#now();
     this.#wire.hangUp();
     this.#admitted ||= this.#wire.link.admitted;
-    this.#giveUpAt ??= now + this.#stage.link.limits.graceMs;
+    this.#giveUpAt ??= now + this.#grace;
     if (
       !this.#config.tokenSource ||
       this.#closing ||

@@ -12,6 +12,8 @@ export interface Conditions {
   readonly delay?: number;
   /** Varies each delay evenly by up to this many milliseconds either way. It never reorders. */
   readonly jitter?: number;
+  /** Limits the bytes a second, unless it is 0. Packets queue for their turn, and one that would wait over 250 ms is lost. */
+  readonly rate?: number;
 }
 
 /** A bad network around a connection: up to the server, and down from it. */
@@ -23,6 +25,7 @@ export interface Network {
 }
 
 const maxDelay = 10_000;
+const maxQueueDelay = 250;
 /** Bounds the packets on a line. More are lost. */
 const maxFlying = 16_384;
 
@@ -38,6 +41,7 @@ export function checkNetwork(network: Network): void {
       checkRange(`network.${way}.${key}`, network[way]?.[key], 1, "a chance");
     for (const key of ["delay", "jitter"] as const)
       checkRange(`network.${way}.${key}`, network[way]?.[key], maxDelay, "milliseconds");
+    checkRange(`network.${way}.rate`, network[way]?.rate, Infinity, "bytes a second");
   }
 }
 
@@ -47,6 +51,8 @@ export class Line {
   readonly #flying: { data: Uint8Array; at: number }[] = [];
   /** When the last packet that keeps its place arrives. */
   #last = -Infinity;
+  /** When all that has queued will have passed the rate. */
+  #busyUntil = -Infinity;
 
   /** When the next packet arrives, or Infinity. */
   get next(): number {
@@ -54,10 +60,12 @@ export class Line {
   }
 
   push(data: Uint8Array, now: number, conditions: Conditions = {}, random = Math.random): void {
-    const { loss = 0, duplicate = 0, reorder = 0, delay = 0, jitter = 0 } = conditions;
+    const { loss = 0, duplicate = 0, reorder = 0, delay = 0, jitter = 0, rate = 0 } = conditions;
+    if (rate && this.#busyUntil - now > maxQueueDelay) return;
+    this.#busyUntil = rate ? Math.max(now, this.#busyUntil) + (1000 * data.length) / rate : now;
     const copies = random() < loss || this.#flying.length >= maxFlying ? 0 : random() < duplicate ? 2 : 1;
     for (let i = 0; i < copies; i++) {
-      this.#last = Math.max(this.#last, now + Math.max(delay + jitter * (2 * random() - 1), 0));
+      this.#last = Math.max(this.#last, this.#busyUntil + Math.max(delay + jitter * (2 * random() - 1), 0));
       insertSorted(
         this.#flying,
         { data, at: this.#last + (random() < reorder ? 50 + 50 * random() : 0) },

@@ -38,7 +38,7 @@ export class Level {
     if (!load) return;
     stage.run(gameInstance, () => {
       try {
-        const result = gameInstance?.root.run("loadLevel", this.name);
+        const result = gameInstance?.root.runUnguarded("loadLevel", this.name);
         if (result) Promise.resolve(result).then(loaded, failed);
         else loaded();
       } catch (thrown) {

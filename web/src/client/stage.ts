@@ -123,6 +123,20 @@ export class Stage {
     if (!busy) this.settle();
   }
 
+  /** Takes what a callback has returned. If that is a promise, its rejection counts as an exception. */
+  guard(actor: Instance | undefined, result: unknown): void {
+    if (!(result instanceof Promise)) return;
+    result.catch((thrown) => {
+      // An actor that ends while it awaits a reply has done nothing wrong.
+      if (actor?.ended && thrown instanceof TroupeError) this.report.miss(thrown.reason);
+      else if (actor?.ended) this.report.panicked(actor.schema.name, thrown);
+      else
+        this.run(actor, () => {
+          throw thrown;
+        });
+    });
+  }
+
   /** Runs game code in the next round, or between updates at once. */
   post(actor: Instance | undefined, fn: () => void): void {
     this.#mail.push([actor, fn]);

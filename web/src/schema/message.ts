@@ -112,7 +112,16 @@ function wireType(type: FieldSpec["type"]): WireType {
 function writeMessage(writer: BinaryWriter, type: MessageType<unknown>, message: unknown, depth: number): void {
   const values = (type === Ref ? { id: message } : message) as Fields;
   if (typeof values !== "object") throw new TypeError(`a ${type.name} is an object, and no ${typeof values}`);
-  for (const field of type.fields) writeField(writer, field, values[field.key], depth);
+  const chosen: FieldSpec[] = [];
+  for (const field of type.fields) {
+    const value = values[field.key];
+    if (field.oneof && value !== undefined && value !== null) {
+      const other = chosen[field.oneof];
+      if (other) throw new TypeError(`${other.key} and ${field.key} are in one oneof, so set only one of them`);
+      chosen[field.oneof] = field;
+    }
+    writeField(writer, field, value, depth);
+  }
 }
 
 /** Returns the encoding of a message that has only this field. */
@@ -177,6 +186,8 @@ function writeElement(
     open(writer, number, depth);
     writeMessage(writer, type, value, depth + 1);
     writer.join();
+  } else if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && type.endsWith("64")) {
+    throw new RangeError(`${value} may have lost digits as a number, so give a bigint`);
   } else {
     writer.tag(number, wireType(type))[type === "enum" ? "int32" : type](value as never);
   }

@@ -1,4 +1,4 @@
-import { TroupeError, textOf } from "../reasons.js";
+import { TroupeError, textOf, told } from "../reasons.js";
 import type { Conn } from "./conn.js";
 import { Session } from "./session.js";
 import { readToken } from "./token.js";
@@ -24,6 +24,12 @@ const fallBackAfter = 2000;
 const patience = 10_000;
 /** The time between two attempts to reconnect. */
 const redialPause = 500;
+
+/** Throws if a host's answer is its refusal. */
+export function checkAnswer(answer: unknown): void {
+  const { token, reason, error } = (answer ?? {}) as Record<string, unknown>;
+  if (!token && typeof reason === "string") throw told(reason, String(error ?? ""));
+}
 
 /** Runs work with a signal that also aborts after some time, and gives up on it then. */
 async function within<T>(
@@ -71,6 +77,7 @@ export class Dialler {
   /** Prefers WebTransport, and falls back to WebSocket. */
   async dial(given: Ticket | undefined, signal: AbortSignal | undefined): Promise<Conn> {
     let ticket = given ?? (await this.#fetch(signal));
+    checkAnswer(ticket);
     const token = readToken(ticket?.token);
     const { webtransport_url: url, certificate_hashes: hashes } = ticket;
     const fallback = this.#only !== "webtransport" && ticket.websocket_url;

@@ -1,6 +1,6 @@
 import { concat } from "../bytes.js";
-import { TroupeError, textOf, told } from "../reasons.js";
-import type { Ticket, TokenSource } from "./dial.js";
+import { TroupeError, textOf } from "../reasons.js";
+import { checkAnswer, type Ticket, type TokenSource } from "./dial.js";
 
 /** How many bytes of a host's answer are read. */
 const maxAnswer = 64 << 10;
@@ -87,7 +87,7 @@ async function request(
   });
   const answer = await readJSON(response);
   if (response.ok && typeof answer?.token === "string") return answer as unknown as Ticket;
-  if (typeof answer?.reason === "string") throw told(answer.reason, String(answer.error ?? ""));
+  checkAnswer(answer);
   throw new TroupeError(
     "disconnected",
     `${route} answered with status ${response.status} and no ticket; check the URL, and that the host has this route`,

@@ -1,4 +1,4 @@
-import { TroupeError, told } from "../reasons.js";
+import { TroupeError, textOf, told } from "../reasons.js";
 import type { Conn, Listener } from "./conn.js";
 import { answer, type Token } from "./token.js";
 
@@ -20,6 +20,7 @@ export class Session implements Conn {
   readonly accepted: Promise<void>;
   /** Whether the token has been sent, and is therefore used up. */
   answered = false;
+  #challenged = false;
   #socket: Socket | undefined;
   readonly #token: Token;
   readonly #early: Uint8Array[] = [];
@@ -49,8 +50,9 @@ export class Session implements Conn {
   take(message: Uint8Array): void {
     if (!this.#verdict) {
       this.deliver(message);
-    } else if (!this.answered) {
-      this.#answer(message);
+    } else if (!this.#challenged) {
+      this.#challenged = true;
+      void this.#answer(message);
     } else if (message.length === 1 && message[0] === 0) {
       this.#verdict.accept();
       this.#verdict = undefined;
@@ -60,12 +62,15 @@ export class Session implements Conn {
     }
   }
 
-  #answer(challenge: Uint8Array): void {
+  async #answer(challenge: Uint8Array): Promise<void> {
     try {
-      this.#socket?.write(answer(this.#token, challenge));
+      const message = await answer(this.#token, challenge);
+      if (this.#ended) return; // The token stays good for another transport.
+      this.#socket?.write(message);
       this.answered = true;
     } catch (thrown) {
-      this.end(thrown instanceof TroupeError ? thrown : new TroupeError("disconnected", "the handshake broke off"));
+      const broke = new TroupeError("disconnected", `the handshake broke off: ${textOf(thrown)}`);
+      this.end(thrown instanceof TroupeError ? thrown : broke);
     }
   }
 

@@ -1,5 +1,3 @@
-import { hmac } from "@noble/hashes/hmac.js";
-import { sha256 } from "@noble/hashes/sha2.js";
 import { concat, fromBase64, utf8 } from "../bytes.js";
 import { TroupeError } from "../reasons.js";
 
@@ -34,10 +32,18 @@ export function readToken(text: string): Token {
   };
 }
 
-/** Returns the answer to a challenge. It does without crypto.subtle, which a page on plain HTTP lacks. */
-export function answer({ sealed, key }: Token, challenge: Uint8Array): Uint8Array {
+/** Returns the answer to a challenge. */
+export async function answer({ sealed, key }: Token, challenge: Uint8Array): Promise<Uint8Array> {
   if (challenge[0] !== 1 || challenge.length !== 33) {
     throw new TroupeError("incompatible", "the server's handshake is of another version");
   }
-  return concat([sealed, hmac(sha256, key, concat([utf8("troupe proof"), challenge]))]);
+  return concat([sealed, await sign(key, concat([utf8("troupe proof"), challenge]))]);
+}
+
+/** Returns the HMAC-SHA256 of a message. A page on plain HTTP has no crypto.subtle, and loads a library. */
+async function sign(key: Uint8Array, message: Uint8Array): Promise<Uint8Array> {
+  const subtle = globalThis.crypto?.subtle;
+  if (!subtle) return (await import("./hmac.js")).sign(key, message);
+  const secret = await subtle.importKey("raw", key.slice(), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
+  return new Uint8Array(await subtle.sign("HMAC", secret, message.slice()));
 }
