@@ -23,6 +23,8 @@ export const reasonBytes = 600;
 export const maxTickRate = 240;
 /** How many rounds of mail run at once. The rest waits for the next update. */
 export const rounds = 8;
+/** How much mail may wait before local calls are refused. */
+export const mailbox = 65_536;
 /** For how long the handshake, and then a level's first news, may take. */
 export const timeout = 10_000;
 export const load = 120_000;

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { Actor } from "@troupe-net/client";
 import * as pb from "./built/conformance.troupe.js";
 import { lockstep } from "./rig/server.js";
 import { workshop } from "./rig/workshop.js";
@@ -161,4 +162,16 @@ test("an answer or a local call whose actor has ended is counted", async () => {
   });
   await match.run(3);
   assert.deepEqual([client.drops().get("no_actor"), match.logged], [2, []]);
+});
+
+test("local calls that flood the mail are refused as mailbox_full", async () => {
+  const { match, client } = await workshop(ask);
+  const own = client.behaviour(client.spawn(pb.WalkerActor), pb.WalkerActor);
+  let heard = 0;
+  own.onSay = () => heard++;
+  client.behaviour(client.gameInstance, Actor).ctx.afterTicks(1, () => {
+    for (let i = 0; i < 65_540; i++) own.say({});
+  });
+  await match.run(3);
+  assert.deepEqual([heard, client.drops().get("mailbox_full"), match.logged.length], [65_536, 4, 1]);
 });

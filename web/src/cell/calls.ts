@@ -78,6 +78,8 @@ function route(
   if (target.ended || part.removed)
     return stage.report.refuse(target.ended ? "no_actor" : "no_component", part.subject(spec.name));
   if (target.replica && (spec.to === "SERVER" || spec.to === "PLAYERS")) return callUp(part, spec, args, answer);
+  if (stage.running !== target && stage.mailIsFull)
+    return stage.report.refuse("mailbox_full", part.subject(spec.name), "look for calls that cause each other");
   const data = encode(part, spec.name, spec.args, args, Infinity);
   if (data instanceof TroupeError) return data;
   const deliver = () => {

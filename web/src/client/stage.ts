@@ -71,6 +71,10 @@ export class Stage {
     return this.#mail.length > 0;
   }
 
+  get mailIsFull(): boolean {
+    return this.#mail.length >= limits.mailbox;
+  }
+
   spawn<B extends Actor>(type: BehaviourType<B>, options: SpawnOptions<B>): number {
     return spawn(this, type, options);
   }
