@@ -1,4 +1,4 @@
-// Command troupe starts a game, generates its code, and runs the demo, a server and the benchmarks.
+// Command troupe starts a game, generates its code, and runs the arena, a server and the benchmarks.
 package main
 
 import (
@@ -26,6 +26,7 @@ type command struct {
 
 func commands() []command {
 	return []command{
+		{"play", "play the arena game against bots, in a browser", runPlay},
 		{"demo", "host matches of the arena game, play them over UDP, and check the result", runDemo},
 		{"new", "write a small game to start from", runNew},
 		{"serve", "host the arena game, with admin routes and metrics", runServe},

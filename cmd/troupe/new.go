@@ -37,8 +37,8 @@ It builds with Troupe at %s
 
 In its folder:
   go test ./...
-  go run ./cmd/server
-  go run ./cmd/client --player ann   (in another terminal)
+  go run ./cmd/server                (then play at http://127.0.0.1:8080)
+  go run ./cmd/client --player ann   (a Go client, in another terminal)
 `, game.Dir, cmp.Or(game.Runtime.Version, game.Runtime.Dir))
 	return nil
 }

@@ -1,5 +1,5 @@
 // Package arena is a top-down team shooter, written on Troupe's public API.
-// "troupe demo" plays it, and it is meant to be copied.
+// "troupe play" serves it to browsers, "troupe demo" plays it by itself, and it is meant to be copied.
 //
 //	server, err := arena.Server(&arenapb.Params{TeamSize: 3}, arena.Unobserved{})
 //	match, err := h.Start(server) // h is a host.Host.
@@ -19,6 +19,7 @@
 //	game.go        the classes, the levels, and the two configurations
 //	params.go      a match's rules, with their defaults and bounds
 //	map.go         walls, starts and pickups, from map.json: a shared service
+//	page.go        the client for browsers, whose TypeScript is in web/arena
 //
 //	lobby.go       the first level's game mode, which waits until all are ready
 //	referee.go     a round's game mode: heroes, respawns, the score and the end
@@ -57,4 +58,5 @@
 // A client in another language needs the schema, map.json, and to predict, the
 // hero's Step. That reads only the input, the hero's predicted properties and the
 // walls, which is why nothing but a pickup corrects it on a sound network.
+// web/arena is such a port.
 package arena

@@ -93,7 +93,7 @@ func TestTypingANicknameEndsWithItsLastLetter(t *testing.T) {
 
 func TestABadNicknameIsNotSentAndDisconnectsIfItIs(t *testing.T) {
 	for nickname, want := range map[string]string{
-		" ": "blank", strings.Repeat("a", longestNickname+1): "at most 16", strings.Repeat("a", 60_000): "at most 16",
+		" ": "blank", strings.Repeat("a", longestNickname+1): "at most 32", strings.Repeat("a", 60_000): "at most 32",
 		"a\nb": "U+000A", "\x1b[2J": "U+001B", "a\u202eb": "U+202E", "a\u2028b": "U+2028",
 	} {
 		m := newMatch(t, 1, nil)

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-const longestNickname = 16
+const longestNickname = 32
 
 // CheckNickname returns why the server would not take a nickname, or nil. It
 // refuses only what could upset a terminal or the text around it. The rest, "<b>"

@@ -19,6 +19,7 @@ import (
 )
 
 //go:embed template/README.md template/cmd template/game template/gamepb/doc.go template/gamepb/game.proto
+//go:embed template/web/*.go template/web/*.json template/web/*.ts template/web/.gitignore template/web/public template/web/src
 var template embed.FS
 
 // Game describes the game to write.

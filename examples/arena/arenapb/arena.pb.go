@@ -1014,7 +1014,7 @@ func (x *Prize) GetRockets() int32 {
 	return 0
 }
 
-// Nickname has 1 to 16 code points, not all of them white space, and none that
+// Nickname has 1 to 32 code points, not all of them white space, and none that
 // matches [\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]. Any other disconnects its sender.
 type Nickname struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`

@@ -1,10 +1,11 @@
-// Command server hosts matches of the game. Run it with --help for its flags.
+// Command server hosts matches of the game, and serves its page. Run it with --help for its flags.
 package main
 
 import (
 	"log"
 
 	"github.com/troupe-net/troupe/internal/starter/template/game"
+	"github.com/troupe-net/troupe/internal/starter/template/web"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/host/serve"
@@ -15,5 +16,6 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	serve.Main(host.Config{Games: []host.GameType{{Name: "mygame", World: world.Config{Game: g, MaxPlayers: 8}}}})
+	config := host.Config{Games: []host.GameType{{Name: "mygame", World: world.Config{Game: g, MaxPlayers: 8}}}}
+	serve.Main(config, serve.WithPage(serve.Page{Files: web.Files()}))
 }
