@@ -23,7 +23,7 @@ func runPlay(ctx context.Context, args []string, stdout, stderr io.Writer) error
 	flags := newFlags("play [FLAGS]", stderr)
 	address := flags.String("http", "127.0.0.1:8080", "the `address` of the page; with :8080, whoever reaches this machine can play")
 	teamSize := flags.Uint("team-size", 3, "bots fill each team up to this `number`")
-	scoreLimit := flags.Uint("score-limit", 20, "the `number` of kills that wins a round")
+	scoreLimit := flags.Uint("score-limit", 40, "the `number` of kills that wins a round")
 	operands, err := parse(flags, args)
 	if err != nil {
 		return err

@@ -80,6 +80,21 @@ func TestANicknameStaysAsItWasWrittenAndTravels(t *testing.T) {
 	assert.Equal(t, ann.controls.Nickname, bob.row(ann).GetNickname())
 }
 
+func TestOneWhoJoinsDuringARoundBringsItsNickname(t *testing.T) {
+	m := newMatch(t, 1, nil)
+	ann := m.join("ann")
+	m.start(ann)
+	for nickname, want := range map[string]string{"<img src=x onerror=alert(1)>": "^<img .*>$", "": `^Player \d+$`} {
+		options, err := Join(nickname)
+		require.NoError(t, err)
+		late := m.join("account "+nickname, options...)
+		m.Converge()
+		assert.Regexp(t, want, ann.row(late).GetNickname())
+	}
+	_, err := Join("a\nb")
+	assert.ErrorContains(t, err, "U+000A")
+}
+
 func TestTypingANicknameEndsWithItsLastLetter(t *testing.T) {
 	m := newMatch(t, 1, nil)
 	ann := m.join("ann")

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -69,9 +70,21 @@ func TestAGameJoinsWhatIsInItsFolder(t *testing.T) {
 	assert.Contains(t, files["cmd/server/main.go"], `"git.example.org/us/race/v2/game"`)
 	assert.Contains(t, files["cmd/server/main.go"], `Name: "space-race"`)
 	assert.Contains(t, files["gamepb/game.troupe.go"], "func SpawnBell(")
+	assert.Contains(t, files["web/public/index.html"], "<title>space-race</title>")
+	assert.Contains(t, files["web/.gitignore"], "node_modules")
 	for name, content := range files {
 		assert.NotRegexp(t, "mygame|troupe/internal", content, name)
 	}
+}
+
+// The page is built with the client's source, so it needs the client's packages.
+func TestThePageAsksForThePackagesThatTheClientIsTestedWith(t *testing.T) {
+	var page, client struct{ Dependencies, DevDependencies map[string]string }
+	require.NoError(t, json.Unmarshal([]byte(read(t, "template/web/package.json")), &page))
+	require.NoError(t, json.Unmarshal([]byte(read(t, "../../web/package.json")), &client))
+	delete(client.Dependencies, "ws") // Only Node uses it.
+	assert.Equal(t, client.Dependencies, page.Dependencies)
+	assert.Subset(t, client.DevDependencies, page.DevDependencies)
 }
 
 func TestNothingIsOverwrittenOrLeftHalfDone(t *testing.T) {

@@ -4,6 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -92,6 +95,16 @@ func launch(t *testing.T, program string, args ...string) (await func(pattern st
 	}
 }
 
+func fetch(t *testing.T, url string) string {
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	require.NoError(t, err)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	body, err := io.ReadAll(response.Body)
+	require.NoError(t, errors.Join(err, response.Body.Close()))
+	return string(body)
+}
+
 func TestANewGameWorksAndSoDoesTheTutorial(t *testing.T) {
 	dir, bin := filepath.Join(t.TempDir(), "my gämes (2)", "mygame"), t.TempDir()
 	require.NoError(t, Write(Game{Dir: dir, Runtime: thisClone(t)}))
@@ -106,6 +119,9 @@ func TestANewGameWorksAndSoDoesTheTutorial(t *testing.T) {
 	goIn(t, dir, "build", "-o", bin, "./cmd/...")
 	server := launch(t, filepath.Join(bin, "server"), "--http", "127.0.0.1:0", "--udp", "127.0.0.1:0", "--max-load", "none")
 	url := server(`(http://\S+)`)[0]
+	assert.Contains(t, fetch(t, url), "<title>mygame</title>")
+	assert.Equal(t, read(t, "template/web/public/game.js"), fetch(t, url+"/game.js"))
+	assert.Contains(t, read(t, filepath.Join(dir, "web/src/game.troupe.ts")), "onRepSpeech")
 	ann := launch(t, filepath.Join(bin, "client"), "--server", url, "--player", "ann")
 	launch(t, filepath.Join(bin, "client"), "--server", url, "--player", "bob")
 	ann(`^\w+ rang the bell \(ring \d+\)$`)

@@ -2,22 +2,13 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { after, before, test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { type Browser, chromium, type Page } from "playwright-core";
+import type { Browser, Page } from "playwright-core";
+import { launch, shows, watch } from "../test/browser/chromium.js";
 
 const token = "sésame+ouvre/toi";
 const markup = "<img src=x onerror=alert(1)>";
-
-function findChromium(): string {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const onPath = ["chromium", "chromium-browser"].flatMap((name) => folders.map((folder) => join(folder, name)));
-  const found = process.env.CHROMIUM ?? onPath.find(existsSync);
-  assert(found, "there is no chromium on PATH; install it, or set CHROMIUM to its path");
-  return found;
-}
 
 const host = spawn("go", ["run", "./internal/inspect/showcase"], {
   cwd: fileURLToPath(new URL("../..", import.meta.url)),
@@ -30,7 +21,7 @@ let browser: Browser;
 before(async () => {
   const failure = once(host, "exit").then(() => assert.fail("the host did not start"));
   url = String(await Promise.race([once(host.stdout, "data"), failure])).trim();
-  browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] });
+  browser = await launch();
 });
 
 after(async () => {
@@ -41,10 +32,8 @@ after(async () => {
 /** Runs a visit, which must raise no error, keep to the page's own addresses, and put the token in none. */
 async function visit(address: string, steps: (page: Page, requests: string[]) => Promise<void>) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-  const faults: string[] = [];
+  const faults = watch(page);
   const requests: string[] = [];
-  page.on("pageerror", (error) => faults.push(String(error)));
-  page.on("console", (message) => /Failed to load resource/.test(message.text()) || faults.push(message.text()));
   page.on("request", (request) => requests.push(request.url()));
   await page.goto(address);
   await steps(page, requests);
@@ -57,7 +46,6 @@ async function visit(address: string, steps: (page: Page, requests: string[]) =>
   await page.close();
 }
 
-const shows = (page: Page, id: string, text: string | RegExp) => page.locator(`#${id}`, { hasText: text }).waitFor();
 const row = (page: Page, id: string, text: string | RegExp) => page.locator(`#${id} tr.pick`, { hasText: text });
 const picture = (page: Page) => page.locator("#map").evaluate((canvas: HTMLCanvasElement) => canvas.toDataURL());
 

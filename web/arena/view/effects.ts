@@ -56,6 +56,11 @@ export class Effects {
       });
     },
     health: (ctx, change) => {
+      this.#add(200, (pen) => {
+        const at = ctx.display(ctx.self)?.position;
+        if (at) disc(pen, at, heroRadius, change > 0 ? colours.health : colours.ink);
+      });
+      if (!ctx.isLocallyControlled) return;
       const { x, y } = shownAt(ctx);
       const [text, colour] = change > 0 ? [`+${change}`, colours.health] : [`−${-change}`, colours.bullets];
       this.#add(800, (pen, age) => label(pen, text, { x: x + 1.7, y: y + 1.2 * age }, 0.8, colour));
