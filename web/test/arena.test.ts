@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import * as pb from "./built/arena.troupe.js";
+import * as pb from "../arena/pb/arena.troupe.js";
 import { arenaGame } from "./rig/arena.js";
 import { Match } from "./rig/match.js";
 import { lockstep, seeded } from "./rig/server.js";

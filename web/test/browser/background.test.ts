@@ -1,49 +1,13 @@
-// Hides a tab behind another for a minute. Playwright's own browsers never hide or throttle a
-// page, so this starts Chromium without its flags, and attaches without its emulation of focus.
+// Hides tabs behind another for a minute, in a Chromium that throttles them as a person's does.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { chromium } from "playwright-core";
-import { findChromium, flags, shows, until, watch } from "./chromium.js";
-import { begin, enter, hero, rest, standsAt, stats, viewport, walk } from "./player.js";
+import { shows, until, watch } from "./chromium.js";
+import { begin, enter, hero, rest, standsAt, stats, walk } from "./player.js";
 import { play } from "./programs.js";
+import { ordinaryWindow } from "./window.js";
 
 const minute = 60_000;
-
-async function ordinaryWindow(t) {
-  const profile = await mkdtemp(join(tmpdir(), "troupe-chromium-"));
-  const child = spawn(
-    findChromium(),
-    [
-      ...flags,
-      ...["--headless", "--no-sandbox", "--no-first-run", "--disable-dev-shm-usage", "--remote-debugging-port=0"],
-      ...["--disable-background-networking", "--disable-component-update"],
-      `--user-data-dir=${profile}`,
-      `--window-size=${viewport.width},${viewport.height + 140}`,
-      "about:blank",
-    ],
-    { stdio: ["ignore", "ignore", "pipe"] },
-  );
-  const exited = once(child, "exit");
-  t.after(async () => {
-    child.kill();
-    await exited;
-    await rm(profile, { recursive: true, maxRetries: 10 });
-  });
-  for await (const line of createInterface({ input: child.stderr })) {
-    const address = /^DevTools listening on (\S+)/.exec(line)?.[1];
-    if (!address) continue;
-    child.stderr.resume();
-    return (await chromium.connectOverCDP(address, { noDefaults: true })).contexts()[0];
-  }
-  throw new Error("Chromium has not started");
-}
 
 const visibility = (page, state) => until(page, (state) => document.visibilityState === state, state);
 
@@ -71,13 +35,14 @@ test("a tab that is hidden for a minute comes back to the present, over either t
   }
   const hidden = sleep(minute);
 
-  // Meanwhile a player joins and walks to the middle of a wall, which both must show afterwards.
+  // Meanwhile a player joins and walks to the middle of the map, which both must show afterwards.
   const cat = await window.newPage();
   watch(cat);
   await enter(cat, url, "Cat");
   await shows(cat, "health", "100");
   await walk(cat, "KeyW", 19.2);
-  await walk(cat, "KeyD", -4);
+  await walk(cat, "KeyD", -1);
+  await walk(cat, "KeyS", 8.8);
   const moved = await rest(cat);
   await blank.bringToFront();
   await hidden;
@@ -89,7 +54,9 @@ test("a tab that is hidden for a minute comes back to the present, over either t
     assert.ok(timers < 600, `its timers were throttled, yet one ran ${timers} times`);
 
     await page.bringToFront();
-    const first = await page.evaluate(() => new Promise(requestAnimationFrame).then(() => arena.session.client.stats()));
+    const first = await page.evaluate(() =>
+      new Promise(requestAnimationFrame).then(() => arena.session.client.stats()),
+    );
     assert.equal(first.transport, transport);
     assert.ok(first.viewTick - before.serverTick > 55 * 30, "its first frame shows the present");
     assert.deepEqual(await hero(page), before.hero);

@@ -4,7 +4,7 @@ import { delimiter, join } from "node:path";
 import { chromium, type Page } from "playwright-core";
 
 /** How long anything that a test waits for may take, on a busy machine. */
-export const patience = 60_000;
+const patience = 60_000;
 
 export function findChromium(): string {
   const folders = (process.env.PATH ?? "").split(delimiter);

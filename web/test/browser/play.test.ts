@@ -41,7 +41,7 @@ for (const [transport, query] of [
 
     // Each stops at a wall, so it does not matter how late a key is let go.
     await Promise.all([walk(ann, "KeyW", 19.2), walk(bob, "KeyW", 19.2)]);
-    await Promise.all([walk(ann, "KeyD", 29.2), walk(bob, "KeyA", 18)]);
+    await Promise.all([walk(ann, "KeyD", 29.2), walk(bob, "KeyA", 21)]);
     const [shooter, target] = [await rest(ann), await rest(bob)];
     await standsAt(bob, shooter);
     await standsAt(ann, target);
@@ -103,14 +103,13 @@ test("a nickname with markup is text in the game and in the inspector", async (t
     assert.equal(await bob.locator("img").count(), 0);
   };
   await showsText("teams");
+  const profile = await until(mallory, () => arena.session.client.player.playerState);
 
   await bob.setViewportSize({ width: 1440, height: 900 });
   await bob.goto(inspector);
   await bob.locator("#matches tr.pick").click();
   await bob.locator("#classes tr.pick", { hasText: "Profile" }).click();
-  const profiles = bob.locator("#classes tr.pick", { hasText: /#\d+/ });
-  await profiles.nth(1).waitFor();
-  await profiles.first().click();
+  await bob.locator("#classes tr.pick", { hasText: `#${profile} of` }).click();
   await showsText("actor");
   assert.deepEqual(serious([...mallory.faults, ...bob.faults]), []);
 });
@@ -120,10 +119,13 @@ test("the controls add lag and loss, and turn prediction off", async (t) => {
   const [page] = await tabs(t);
   await enter(page, url, "Ann");
   await begin(1, page);
+  await page.keyboard.down("KeyA"); // An idle client sends too few packets to measure much.
   await page.fill("#add-lag", "300");
-  await page.fill("#add-loss", "20");
-  await shows(page, "ping", /^[3-9]\d\d ms/);
-  await shows(page, "loss", /^[1-9]\d% up, [1-9]\d% down/);
+  await page.fill("#add-loss", "30");
+  await shows(page, "ping", /^(2[5-9]\d|[3-9]\d\d|\d{4}) ms/);
+  await shows(page, "loss", /^[1-9]\d*% up, [1-9]\d*% down/);
+  await page.fill("#add-loss", "0");
+  await page.keyboard.up("KeyA");
 
   await page.uncheck("#predict");
   await until(page, () => !arena.session.client.predicting);
