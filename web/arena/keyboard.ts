@@ -1,5 +1,6 @@
 import { type Context, Vec3 } from "@troupe-net/client";
 import type { Controls } from "./game/controller.js";
+import { HeroActor } from "./pb/arena.troupe.js";
 import type { Camera } from "./view/camera.js";
 
 /** Keys go by their place, so that WASD has its shape in every layout. */
@@ -66,7 +67,10 @@ export class Keyboard {
       launch: wants("launch"),
       mark: this.#taps("mark") ? target : undefined,
     };
-    this.#pressed.clear();
+    // A trigger that is tapped while the weapons cool down fires as soon as they have.
+    const cooling = (ctx.behaviour(ctx.player.pawn, HeroActor)?.state.cooldown ?? 0) > 1;
+    const kept = cooling ? [...bindings.shoot, ...bindings.launch] : [];
+    for (const code of this.#pressed) if (!kept.includes(code)) this.#pressed.delete(code);
     return controls;
   }
 }

@@ -58,7 +58,7 @@ export class Effects {
     health: (ctx, change) => {
       this.#add(200, (pen) => {
         const at = ctx.display(ctx.self)?.position;
-        if (at) disc(pen, at, heroRadius, change > 0 ? colours.health : colours.ink);
+        if (at) disc(pen, at, heroRadius, `${change > 0 ? colours.health : colours.ink}77`);
       });
       if (!ctx.isLocallyControlled) return;
       const { x, y } = shownAt(ctx);

@@ -4,9 +4,10 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { after, test } from "node:test";
 import { launch, shows, until, watch } from "./chromium.js";
-import { begin, enter, hero, rest, screenAt, standsAt, stats, viewport, walk } from "./player.js";
+import { begin, cameraRests, enter, hero, rest, screenAt, standsAt, stats, viewport, walk } from "./player.js";
 import { play } from "./programs.js";
 
+const markup = "<img src=x onerror=alert(1)>";
 const browser = await launch();
 after(() => browser.close());
 
@@ -33,8 +34,8 @@ for (const [transport, query] of [
   test(`over ${transport}, one tab moves and shoots, the other sees it, and a reload gets its pawn back`, async (t) => {
     const { url } = await play(t, "--score-limit", "1");
     const [ann, bob] = await tabs(t);
-    await enter(ann, url + query, "Ann");
-    await shows(ann, "teams", /Red team.*Ann/);
+    await enter(ann, url + query, markup);
+    await shows(ann, "teams", /Red team.*<img/);
     await enter(bob, url + query, "Bob");
     await shows(ann, "teams", /Blue team.*Bob/);
     await begin(1, ann, bob);
@@ -48,6 +49,7 @@ for (const [transport, query] of [
     const drawn = await screenAt(bob, shooter);
     assert.deepEqual([drawn.red, drawn.green, drawn.blue], [0xff, 0x54, 0x68], "Bob's canvas has a red hero there");
 
+    await cameraRests(ann);
     const aim = await screenAt(ann, target);
     await ann.mouse.click(aim.x, aim.y);
     await shows(ann, "bullets", "19");
@@ -61,10 +63,11 @@ for (const [transport, query] of [
     for (const page of [ann, bob]) await shows(page, "transport", transport);
     assert.deepEqual([ann.sockets.length, bob.sockets.length], transport === "WebSocket" ? [2, 1] : [0, 0]);
 
-    await until(ann, () => Math.abs(arena.view.camera.toGround(innerWidth / 2, 0).x - 14.625) < 0.1);
+    await cameraRests(ann);
     await ann.mouse.move(aim.x, aim.y);
     await ann.mouse.down();
-    await shows(bob, "feed", "Ann shot Bob");
+    await shows(bob, "feed", `${markup} shot Bob`);
+    assert.equal(await bob.locator("img").count(), 0);
     await ann.mouse.up();
     await shows(bob, "heading", "Red wins round 1, 1 to 0");
     await begin(2, ann, bob);
@@ -93,7 +96,6 @@ test("it falls back to WebSocket on a network that drops UDP", async (t) => {
 });
 
 test("a nickname with markup is text in the game and in the inspector", async (t) => {
-  const markup = "<img src=x onerror=alert(1)>";
   const { url, inspector } = await play(t);
   const [mallory, bob] = await tabs(t);
   await enter(mallory, url, markup);
@@ -114,11 +116,18 @@ test("a nickname with markup is text in the game and in the inspector", async (t
   assert.deepEqual(serious([...mallory.faults, ...bob.faults]), []);
 });
 
-test("the controls add lag and loss, and turn prediction off", async (t) => {
+test("a rocket is launched between shots, and the panel adds lag and loss and turns prediction off", async (t) => {
   const { url } = await play(t);
   const [page] = await tabs(t);
   await enter(page, url, "Ann");
   await begin(1, page);
+  await page.mouse.move(100, 100);
+  await page.mouse.down();
+  await shows(page, "bullets", /^1?\d$/);
+  await page.keyboard.press("Space");
+  await shows(page, "rockets", "1");
+  await page.mouse.up();
+
   await page.keyboard.down("KeyA"); // An idle client sends too few packets to measure much.
   await page.fill("#add-lag", "300");
   await page.fill("#add-loss", "30");

@@ -81,3 +81,13 @@ export function screenAt(page: Page, place) {
 }
 
 export const stats = (page: Page) => page.evaluate(() => arena.session.client.stats());
+
+/** Waits until the camera has caught up with a hero that stands still. */
+export function cameraRests(page: Page) {
+  return page.evaluate(async () => {
+    for (let last, now; !last || now.distance(last) > 0.002; ) {
+      await new Promise(requestAnimationFrame);
+      [last, now] = [now, arena.view.camera.toGround(0, 0)];
+    }
+  });
+}

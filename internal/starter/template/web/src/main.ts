@@ -21,7 +21,7 @@ async function play(): Promise<void> {
     draw(pen, client);
     const { rings, lastRinger } = client.all(Bell)[0]?.state ?? {};
     const { reconnecting, transport, roundTrip } = client.stats();
-    say("news", rings ? `${lastRinger} rang the bell (ring ${rings})` : "");
+    say("news", rings ? `${lastRinger?.slice(0, 12)} rang the bell (ring ${rings})` : "");
     say("status", reconnecting ? "Reconnecting…" : `${transport}, ${Math.round(roundTrip)} ms`);
     await new Promise(requestAnimationFrame);
   }
