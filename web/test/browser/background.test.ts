@@ -33,6 +33,7 @@ test("a tab that is hidden for a minute comes back to the present, over either t
       setInterval(() => counts.timers++, 10);
     `);
   }
+  assert.notEqual(tabs[0].before.hero.ref, tabs[1].before.hero.ref, "each tab of a window is another player");
   const hidden = sleep(minute);
 
   // Meanwhile a player joins and walks to the middle of the map, which both must show afterwards.

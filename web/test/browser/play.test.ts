@@ -11,17 +11,16 @@ const markup = "<img src=x onerror=alert(1)>";
 const browser = await launch();
 after(() => browser.close());
 
-/** Returns two tabs of one browser profile. Each has the WebSockets that it has opened, and what it has logged. */
-async function tabs(t) {
-  const context = await browser.newContext({ viewport });
-  t.after(() => context.close());
-  const open = async () => {
-    const page = await context.newPage();
-    const sockets = [];
-    page.on("websocket", (socket) => sockets.push(socket.url()));
-    return Object.assign(page, { sockets, faults: watch(page) });
-  };
-  return [await open(), await open()];
+/**
+ * Returns a tab, with the WebSockets that it has opened and what it has logged. Each has a
+ * window of its own, since one behind another gets few frames even with Playwright's flags.
+ */
+async function tab(t) {
+  const page = await browser.newPage({ viewport });
+  t.after(() => page.close());
+  const sockets = [];
+  page.on("websocket", (socket) => sockets.push(socket.url()));
+  return Object.assign(page, { sockets, faults: watch(page) });
 }
 
 /** A starved machine may make a client drop late calls, and say so. */
@@ -33,7 +32,7 @@ for (const [transport, query] of [
 ]) {
   test(`over ${transport}, one tab moves and shoots, the other sees it, and a reload gets its pawn back`, async (t) => {
     const { url } = await play(t, "--score-limit", "1");
-    const [ann, bob] = await tabs(t);
+    const [ann, bob] = [await tab(t), await tab(t)];
     await enter(ann, url + query, markup);
     await shows(ann, "teams", /Red team.*<img/);
     await enter(bob, url + query, "Bob");
@@ -77,7 +76,7 @@ for (const [transport, query] of [
 
 test("it falls back to WebSocket on a network that drops UDP", async (t) => {
   const { url } = await play(t);
-  const [page] = await tabs(t);
+  const page = await tab(t);
   const drain = createSocket("udp4").bind(0, "127.0.0.1");
   t.after(() => drain.close());
   await once(drain, "listening");
@@ -97,7 +96,7 @@ test("it falls back to WebSocket on a network that drops UDP", async (t) => {
 
 test("a nickname with markup is text in the game and in the inspector", async (t) => {
   const { url, inspector } = await play(t);
-  const [mallory, bob] = await tabs(t);
+  const [mallory, bob] = [await tab(t), await tab(t)];
   await enter(mallory, url, markup);
   await enter(bob, url, "Bob");
   const showsText = async (id) => {
@@ -118,7 +117,7 @@ test("a nickname with markup is text in the game and in the inspector", async (t
 
 test("a rocket is launched between shots, and the panel adds lag and loss and turns prediction off", async (t) => {
   const { url } = await play(t);
-  const [page] = await tabs(t);
+  const page = await tab(t);
   await enter(page, url, "Ann");
   await begin(1, page);
   await page.mouse.move(100, 100);
@@ -145,7 +144,7 @@ test("a rocket is launched between shots, and the panel adds lag and loss and tu
 
 test("it says why it is refused, reconnects, plays on when the match ends, and says when the server stops", async (t) => {
   const { url, admin, stop } = await play(t, "--team-size", "1");
-  const [page] = await tabs(t);
+  const page = await tab(t);
   let socket;
   await page.routeWebSocket("**/v1/websocket", (route) => {
     socket = route;
