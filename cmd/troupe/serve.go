@@ -7,6 +7,7 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/examples/arena"
 	"github.com/troupe-net/troupe/examples/arena/arenapb"
+	"github.com/troupe-net/troupe/world/cluster"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/host/serve"
 )
@@ -20,5 +21,6 @@ func runServe(ctx context.Context, args []string, stdout, stderr io.Writer) erro
 		Name: "arena", World: match,
 		CheckParams: func(params actors.Message) error { return arena.CheckParams(params.(*arenapb.Params)) },
 	}
-	return serve.Run(ctx, host.Config{Games: []host.GameType{game}}, serve.Command{Name: "troupe serve", Args: args, Stdout: stdout, Stderr: stderr})
+	command := serve.Command{Name: "troupe serve", Args: args, Stdout: stdout, Stderr: stderr}
+	return serve.Run(ctx, host.Config{Games: []host.GameType{game}}, command, serve.WithCluster(cluster.Flags()))
 }

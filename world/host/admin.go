@@ -13,6 +13,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/fleet"
 )
 
 // Handler returns the admin routes, which docs/hosting.md lists. Mount it at the
@@ -21,7 +22,17 @@ import (
 // All need the header "Authorization: Bearer TOKEN", but for /healthz, /readyz and the
 // files of the page /inspect, which asks for the token. With an empty adminToken they are
 // open to whoever reaches the handler, so put it behind the service's own authentication.
-func (h *Host) Handler(adminToken string) http.Handler {
+func (h *Host) Handler(adminToken string) http.Handler { return h.handler(adminToken, h) }
+
+// scope answers the routes that concern matches: a host for its own, or a node for its cluster's.
+type scope interface {
+	createMatch(r *http.Request) (any, error)
+	listMatches(r *http.Request) (any, error)
+	joinOrCreate(r *http.Request) (any, error)
+	onMatch(handle matchRoute) route
+}
+
+func (h *Host) handler(adminToken string, s scope) http.Handler {
 	mux := http.NewServeMux()
 	open := func(pattern string, handler http.Handler) { mux.Handle(pattern, handler) }
 	guarded := func(pattern string, handler http.Handler) { mux.Handle(pattern, guard(adminToken, handler)) }
@@ -30,22 +41,25 @@ func (h *Host) Handler(adminToken string) http.Handler {
 	guarded("GET /metrics", promhttp.HandlerFor(h.metrics.registry, promhttp.HandlerOpts{}))
 	guarded("GET /debug/pprof", http.HandlerFunc(serveProfile))
 	guarded("GET /debug/pprof/{name...}", http.HandlerFunc(serveProfile))
-	guarded("POST /v1/matches", route(h.createMatch))
-	guarded("GET /v1/matches", route(h.listMatches))
-	guarded("GET /v1/matches/{id}", h.onMatch(describeMatch))
-	guarded("DELETE /v1/matches/{id}", h.onMatch(endMatch))
-	guarded("POST /v1/matches/{id}/tokens", h.onMatch(issueToken))
-	guarded("POST /v1/matches/{id}/kick", h.onMatch(kickPlayer))
-	guarded("GET /v1/matches/{id}/explain", h.onMatch(explainActor))
-	guarded("POST /v1/join-or-create", route(h.joinOrCreate))
+	guarded("POST /v1/matches", route(s.createMatch))
+	guarded("GET /v1/matches", route(s.listMatches))
+	guarded("GET /v1/matches/{id}", s.onMatch(describeMatch))
+	guarded("DELETE /v1/matches/{id}", s.onMatch(endMatch))
+	guarded("POST /v1/matches/{id}/tokens", s.onMatch(issueToken))
+	guarded("POST /v1/matches/{id}/kick", s.onMatch(kickPlayer))
+	guarded("GET /v1/matches/{id}/explain", s.onMatch(explainActor))
+	guarded("POST /v1/join-or-create", route(s.joinOrCreate))
+	if c, ok := s.(clustered); ok {
+		guarded("GET /v1/nodes", route(c.listNodes))
+	}
 	open("GET /inspect", inspectorFile("index.html", "text/html"))
 	open("GET /inspect/{$}", http.HandlerFunc(toInspector))
 	open("GET /inspect/inspector.js", inspectorFile("inspector.js", "text/javascript"))
 	open("GET /inspect/inspector.css", inspectorFile("inspector.css", "text/css"))
 	guarded("GET /inspect/api/matches", route(h.inspectMatches))
-	guarded("GET /inspect/api/matches/{id}", h.onMatch(inspectMatch))
-	guarded("GET /inspect/api/matches/{id}/map", h.onMatch(inspectMap))
-	guarded("GET /inspect/api/matches/{id}/actor", h.onMatch(inspectActor))
+	guarded("GET /inspect/api/matches/{id}", s.onMatch(inspectMatch))
+	guarded("GET /inspect/api/matches/{id}/map", s.onMatch(inspectMap))
+	guarded("GET /inspect/api/matches/{id}/actor", s.onMatch(inspectActor))
 	guarded("/", route(func(r *http.Request) (any, error) { return nil, noRoute(mux, r) }))
 	return mux
 }
@@ -152,14 +166,18 @@ func fail(w http.ResponseWriter, err error) {
 
 func statusOf(reason actors.Reason) int {
 	switch reason {
-	case reasons.Overloaded, reasons.Draining, reasons.HostStopped:
+	case reasons.Overloaded, reasons.Draining, reasons.HostStopped, fleet.NodeUnreachable, fleet.DirectoryUnavailable:
 		return http.StatusServiceUnavailable
+	case reasons.TooLarge:
+		return http.StatusRequestEntityTooLarge
+	case fleet.NoMatch:
+		return http.StatusNotFound
 	case reasons.Refused:
 		return http.StatusBadRequest
 	case reasons.MatchFull, reasons.Disconnected, reasons.NotRelevant:
 		return http.StatusConflict
 	}
-	return http.StatusGone // The match has just ended.
+	return http.StatusGone // The match has just ended, or was lost.
 }
 
 type status struct {

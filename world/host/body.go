@@ -17,13 +17,21 @@ import (
 // maxBody bounds a request's body.
 const maxBody = 1 << 20
 
-// decode reads a body of one JSON object, or of nothing.
-func decode(r *http.Request, into any) error {
+func readBody(r *http.Request) ([]byte, error) {
 	body, err := io.ReadAll(r.Body)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return problem{http.StatusRequestEntityTooLarge, string(reasons.TooLarge), fmt.Sprintf("the body is over %d bytes; send less", maxBody)}
+		return nil, problem{http.StatusRequestEntityTooLarge, string(reasons.TooLarge), fmt.Sprintf("the body is over %d bytes; send less", maxBody)}
 	} else if err != nil {
-		return badRequest("the body cannot be read: %v", err)
+		return nil, badRequest("the body cannot be read: %v", err)
+	}
+	return body, nil
+}
+
+// decode reads a body of one JSON object, or of nothing.
+func decode(r *http.Request, into any) error {
+	body, err := readBody(r)
+	if err != nil {
+		return err
 	}
 	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))); len(body) == 0 {
 		return nil

@@ -23,6 +23,7 @@
 // [Host.Handler] has all this as HTTP routes, with metrics and profiles. [Host.Drain]
 // lets the matches finish, and [Host.Close] ends them. Package serve adds flags and
 // signals, for a server that does nothing else. docs/hosting.md is the guide.
+// Package cluster joins many hosts into one.
 package host
 
 import (
@@ -69,6 +70,8 @@ type Host struct {
 	webTransport *webtransport.Server
 	// accepted counts connections, to give each its own emulated network.
 	accepted atomic.Uint64
+	// enlisted is nil unless the host is a node of a cluster.
+	enlisted atomic.Pointer[enlistment]
 	// stopAdvice is nil with NoHugePages. unwatch lets go of the configuration's context.
 	stopAdvice func()
 	unwatch    func() bool
@@ -167,6 +170,7 @@ func (h *Host) start(config world.Config, t terms) (*Match, error) {
 	h.load.admit()
 	h.metrics.started.WithLabelValues(t.game).Inc()
 	h.clock.add(m)
+	h.changed()
 	return m, nil
 }
 
@@ -212,6 +216,7 @@ func (h *Host) remove(m *Match) {
 	defer h.mu.Unlock()
 	if h.matches[m.id] != nil {
 		delete(h.matches, m.id)
+		h.changed()
 		go func() {
 			defer h.unsettled.Done()
 			m.conclude()

@@ -14,7 +14,8 @@ import (
 // metrics is a host's prometheus.Collector. Its labels are the host's name, game
 // types, transports and reasons, so no client or match can add a series.
 type metrics struct {
-	host *Host
+	host   *Host
+	labels prometheus.Labels
 	// registry is what the admin route serves.
 	registry       *prometheus.Registry
 	took, late     *prometheus.HistogramVec
@@ -53,7 +54,7 @@ func newMetrics(h *Host) (*metrics, error) {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help, ConstLabels: labels}, by)
 	}
 	m := &metrics{
-		host: h, registry: prometheus.NewRegistry(), scraped: scrapedMetrics(labels),
+		host: h, labels: labels, registry: prometheus.NewRegistry(), scraped: scrapedMetrics(labels),
 		took:    histogram("troupe_tick_duration_seconds", "How long ticks ran, from intake to the last send."),
 		late:    histogram("troupe_tick_lateness_seconds", "How long after their time ticks began."),
 		started: counter("troupe_matches_started_total", "Matches that have started.", "game"),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"net/http"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -43,6 +44,36 @@ func (q *matchRequest) resolve(h *Host) (g *GameType, o MatchOptions, err error)
 		o.Params, err = parseMessage("params", q.Params, g.params(q.Level))
 	}
 	return g, o, err
+}
+
+func (h *Host) readMatch(r *http.Request) (*GameType, MatchOptions, error) {
+	var request matchRequest
+	if err := decode(r, &request); err != nil {
+		return nil, MatchOptions{}, err
+	}
+	return request.resolve(h)
+}
+
+// joining is the arguments of JoinOrCreate.
+type joining struct {
+	game    *GameType
+	options MatchOptions
+	player  string
+	join    []world.JoinOption
+}
+
+func (h *Host) readJoin(r *http.Request) (q joining, err error) {
+	var request struct {
+		matchRequest
+		playerRequest
+	}
+	if err := decode(r, &request); err != nil {
+		return q, err
+	}
+	if q.game, q.options, err = request.matchRequest.resolve(h); err == nil {
+		q.player, q.join, err = request.playerRequest.resolve(q.game)
+	}
+	return q, err
 }
 
 func given(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/internal/fleet"
 	"github.com/troupe-net/troupe/world"
 )
 
@@ -16,6 +17,7 @@ const usualPage, largestPage = 100, 1000
 
 type matchJSON struct {
 	ID          string    `json:"id"`
+	Node        string    `json:"node,omitempty"`
 	Game        string    `json:"game"`
 	Pool        string    `json:"pool,omitempty"`
 	Started     time.Time `json:"started"`
@@ -31,15 +33,11 @@ type matchJSON struct {
 func (m *Match) summary() matchJSON {
 	taken, joinable := m.seats(time.Now())
 	g := m.driver.Gauges()
-	return matchJSON{m.ID(), m.game, m.pool, m.started.UTC(), m.driver.TickRate(), m.maxPlayers, len(taken), joinable, g.Connections, g.Actors}
+	return matchJSON{m.ID(), m.host.node(), m.game, m.pool, m.started.UTC(), m.driver.TickRate(), m.maxPlayers, len(taken), joinable, g.Connections, g.Actors}
 }
 
 func (h *Host) createMatch(r *http.Request) (any, error) {
-	var request matchRequest
-	if err := decode(r, &request); err != nil {
-		return nil, err
-	}
-	g, options, err := request.resolve(h)
+	g, options, err := h.readMatch(r)
 	if err != nil {
 		return nil, err
 	}
@@ -89,11 +87,14 @@ func (h *Host) listMatches(r *http.Request) (any, error) {
 	return page, nil
 }
 
-func (h *Host) onMatch(handle func(*Match, *http.Request) (any, error)) route {
+// matchRoute answers for one match.
+type matchRoute func(*Match, *http.Request) (any, error)
+
+func (h *Host) onMatch(handle matchRoute) route {
 	return func(r *http.Request) (any, error) {
 		m := h.Match(r.PathValue("id"))
 		if m == nil {
-			return nil, problem{http.StatusNotFound, "no_match", "the match has ended, or never ran on this host; list those that run with GET /v1/matches"}
+			return nil, problem{http.StatusNotFound, string(fleet.NoMatch), "the match has ended, or never ran on this host; list those that run with GET /v1/matches"}
 		}
 		return handle(m, r)
 	}
@@ -156,26 +157,15 @@ func issueToken(m *Match, r *http.Request) (any, error) {
 }
 
 func (h *Host) joinOrCreate(r *http.Request) (any, error) {
-	var request struct {
-		matchRequest
-		playerRequest
-	}
-	if err := decode(r, &request); err != nil {
-		return nil, err
-	}
-	g, options, err := request.matchRequest.resolve(h)
+	q, err := h.readJoin(r)
 	if err != nil {
 		return nil, err
 	}
-	name, join, err := request.playerRequest.resolve(g)
+	m, token, err := h.JoinOrCreate(q.game.Name, q.options, q.player, q.join...)
 	if err != nil {
 		return nil, err
 	}
-	m, token, err := h.JoinOrCreate(g.Name, options, name, join...)
-	if err != nil {
-		return nil, err
-	}
-	return m.Ticket(name, token), nil
+	return m.Ticket(q.player, token), nil
 }
 
 // find returns the player of an id, or else of a name. A person comes before a bot of the same name.

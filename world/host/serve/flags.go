@@ -17,6 +17,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/troupe-net/troupe/connection/netcode"
+	"github.com/troupe-net/troupe/internal/fleet"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/limits"
 )
@@ -24,7 +25,9 @@ import (
 // settings is what the configuration, the environment and the flags come to.
 type settings struct {
 	options
-	host                              host.Config
+	host host.Config
+	// cluster is nil unless the server has joined one.
+	cluster                           fleet.Cluster
 	http, adminToken, tlsCert, tlsKey string
 	publicAddrs, tokenKey             string
 	web                               string
@@ -69,6 +72,9 @@ func (s *settings) flags(command Command) *flag.FlagSet {
 	f.TextVar(&s.logLevel, "log-level", zapcore.InfoLevel, "the least `level` that is logged: debug, info, warn or error")
 	allowNone(f.Lookup("drain"), "0")
 	allowNone(f.Lookup("max-load"), fmt.Sprint(limits.None))
+	if s.clusterFlags != nil {
+		s.clusterFlags.Declare(f)
+	}
 	return f
 }
 
@@ -95,8 +101,11 @@ func (v orNone) String() string {
 	return v.Value.String()
 }
 
-func parse(config host.Config, command Command) (*settings, error) {
+func parse(config host.Config, command Command, options ...Option) (*settings, error) {
 	s := &settings{host: config}
+	for _, apply := range options {
+		apply(&s.options)
+	}
 	flags := s.flags(command)
 	if err := flags.Parse(command.Args); errors.Is(err, flag.ErrHelp) {
 		return nil, err
@@ -161,6 +170,9 @@ func (s *settings) resolve() (faults []error) {
 	check(c.MaxLoad <= 1 && c.MaxLoad != 0, "--max-load is %v; make it a share above 0 and up to 1, or none never to refuse a match", c.MaxLoad)
 	check(len(c.Games) > 0, "the server has no game; list one in the Games of its host.Config")
 	c.Drain = cmp.Or(c.Drain, limits.None)
+	if s.clusterFlags != nil {
+		faults = append(faults, s.clusterFlags.Check())
+	}
 	return append(faults, s.resolveKey(), s.resolveAddresses())
 }
 

@@ -3,6 +3,7 @@ package serve
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -11,10 +12,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/websocket"
+	"github.com/troupe-net/troupe/internal/drive"
+	"github.com/troupe-net/troupe/internal/fleet"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
 )
@@ -30,6 +34,7 @@ const (
 // hash of its secret, so knowing the name or the nickname gives no way to be that guest.
 type openJoin struct {
 	host    *host.Host
+	cluster fleet.Cluster                                     // May be nil.
 	options func(nickname string) ([]world.JoinOption, error) // May be nil.
 	locate  func(*http.Request, *host.Endpoints)
 }
@@ -67,13 +72,15 @@ func (j *openJoin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (j *openJoin) post(w http.ResponseWriter, r *http.Request) {
-	answer, err := j.join(http.MaxBytesReader(w, r.Body, maxJoinBody))
+	answer, err := j.join(r.Context(), http.MaxBytesReader(w, r.Body, maxJoinBody))
 	reason, _ := errors.AsType[actors.Reason](err)
 	switch {
 	case err == nil:
-		j.locate(r, &answer.Endpoints)
+		if j.cluster == nil || j.host.Match(answer.ID) != nil { // The request says nothing of the way to another node.
+			j.locate(r, &answer.Endpoints)
+		}
 		respond(w, http.StatusOK, answer)
-	case reason == reasons.Overloaded || reason == reasons.Draining || reason == reasons.HostStopped:
+	case slices.Contains([]actors.Reason{reasons.Overloaded, reasons.Draining, reasons.HostStopped, fleet.NodeUnreachable, fleet.DirectoryUnavailable}, reason):
 		w.Header().Set("Retry-After", "5")
 		refuse(w, http.StatusServiceUnavailable, string(reason), "the server starts no match now; try again later") // The error has its figures.
 	default:
@@ -81,7 +88,7 @@ func (j *openJoin) post(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (j *openJoin) join(body io.Reader) (*joinAnswer, error) {
+func (j *openJoin) join(ctx context.Context, body io.Reader) (*joinAnswer, error) {
 	q, err := readJoin(body)
 	if err != nil {
 		return nil, err
@@ -95,11 +102,27 @@ func (j *openJoin) join(body io.Reader) (*joinAnswer, error) {
 	secret := cmp.Or(q.Secret, rand.Text())
 	hash := sha256.Sum256([]byte(secret))
 	player := "guest-" + hex.EncodeToString(hash[:12])
-	m, token, err := j.host.JoinOrCreate(q.Game, host.MatchOptions{Pool: q.Pool}, player, options...)
-	if err != nil {
-		return nil, err
+	ticket, err := j.ticket(ctx, q, player, options)
+	return &joinAnswer{ticket, secret}, err
+}
+
+func (j *openJoin) ticket(ctx context.Context, q joinRequest, player string, options []world.JoinOption) (ticket host.Ticket, err error) {
+	if j.cluster == nil {
+		m, token, err := j.host.JoinOrCreate(q.Game, host.MatchOptions{Pool: q.Pool}, player, options...)
+		if err != nil {
+			return ticket, err
+		}
+		return m.Ticket(player, token), nil
 	}
-	return &joinAnswer{m.Ticket(player, token), secret}, nil
+	party, why := drive.NewParty(player, options)
+	if why != nil {
+		return ticket, why
+	}
+	text, err := j.cluster.JoinOrCreate(ctx, q.Game, fleet.Options{Pool: q.Pool}, party)
+	if err == nil {
+		err = json.Unmarshal(text, &ticket)
+	}
+	return ticket, err
 }
 
 func readJoin(body io.Reader) (q joinRequest, err error) {

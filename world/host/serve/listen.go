@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/troupe-net/troupe/internal/keypair"
 )
 
 // listeners holds a server's TCP sockets. web is admin unless --web was given.
@@ -32,12 +34,12 @@ func (s *settings) listen() (*listeners, error) {
 
 func (l *listeners) open(s *settings) (err error) {
 	if s.tlsCert != "" {
-		pair := &keyPair{certFile: s.tlsCert, keyFile: s.tlsKey, log: s.host.Logger}
-		if err := pair.load(); err != nil {
+		pair, err := keypair.Load(s.tlsCert, s.tlsKey, s.host.Logger)
+		if err != nil {
 			return fmt.Errorf("--tls-cert and --tls-key cannot be used: %w; give a PEM certificate and its PEM key", err)
 		}
-		l.secure = &tls.Config{GetCertificate: pair.get, MinVersion: tls.VersionTLS12}
-		l.leaf = pair.current.Leaf
+		l.secure = &tls.Config{GetCertificate: pair.Get, MinVersion: tls.VersionTLS12}
+		l.leaf = pair.Current().Leaf
 	}
 	if l.admin, err = l.bind("--http", s.http); err != nil {
 		return err

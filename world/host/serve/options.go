@@ -3,6 +3,7 @@ package serve
 import (
 	"io/fs"
 
+	"github.com/troupe-net/troupe/internal/fleet"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
 )
@@ -11,8 +12,9 @@ import (
 type Option func(*options)
 
 type options struct {
-	page     Page
-	onListen func(*host.Host, URLs) error
+	page         Page
+	onListen     func(*host.Host, URLs) error
+	clusterFlags fleet.Flags
 }
 
 // Page is a game's own web client.
@@ -29,6 +31,10 @@ type Page struct {
 // development, it also opens POST /v1/join, which gives a guest's token to anybody.
 // Elsewhere that takes --open-join.
 func WithPage(page Page) Option { return func(o *options) { o.page = page } }
+
+// WithCluster adds --etcd, --cluster and their kin, with which the server joins a
+// cluster and answers for all its matches. Give it what cluster.Flags returns.
+func WithCluster(flags fleet.Flags) Option { return func(o *options) { o.clusterFlags = flags } }
 
 // URLs holds where a server listens, with no slash at the end.
 type URLs struct {

@@ -6,6 +6,7 @@
 // [host.Host.Handler] over HTTP or HTTPS, logs JSON, and drains on SIGTERM. By
 // default it listens on loopback only, and beyond that it insists on an admin token.
 // Browsers connect over WebSocket and WebTransport, and [WithPage] serves them the game's page.
+// [WithCluster] lets it join others.
 //
 // A setting has one name: the field MaxLoad of [host.Config] is the flag --max-load
 // and the environment variable TROUPE_MAX_LOAD, and limits.None is "none". --help
@@ -72,12 +73,9 @@ type Command struct {
 // Run is [Main] without the signals and the exit. When the context ends, it drains
 // and returns. A flag overrides an environment variable, and that the configuration.
 func Run(ctx context.Context, config host.Config, command Command, options ...Option) error {
-	s, err := parse(config, command)
+	s, err := parse(config, command, options...)
 	if err != nil {
 		return err
-	}
-	for _, apply := range options {
-		apply(&s.options)
 	}
 	if s.host.Logger == nil {
 		encoding := zap.NewProductionEncoderConfig()
@@ -108,12 +106,27 @@ func Run(ctx context.Context, config host.Config, command Command, options ...Op
 	} else if err != nil {
 		return fmt.Errorf("the host cannot start: %w", err)
 	}
+	if s.clusterFlags != nil {
+		if s.cluster, err = s.clusterFlags.Join(context.WithoutCancel(ctx), h.Member()); err != nil {
+			return errors.Join(err, h.Close())
+		}
+		defer s.leave() // Only after the drain, so that its players can reconnect through any node.
+	}
 	finish := s.serve(h, l, stop)
 	if err := s.announce(h, l, command.Stdout); err != nil {
 		return errors.Join(err, h.Close(), finish())
 	}
 	<-h.Done()
 	return errors.Join(finish(), h.Close())
+}
+
+func (s *settings) leave() {
+	if s.cluster == nil {
+		return
+	}
+	if err := s.cluster.Close(); err != nil {
+		s.host.Logger.Warn("the node has left its cluster without telling etcd", zap.Error(err))
+	}
 }
 
 func (s *settings) announce(h *host.Host, l *listeners, stdout io.Writer) error {
@@ -132,6 +145,9 @@ func (s *settings) announce(h *host.Host, l *listeners, stdout io.Writer) error 
 // the host is then of no more use.
 func (s *settings) serve(h *host.Host, l *listeners, stop func()) (finish func() error) {
 	admin := h.Handler(s.adminToken)
+	if s.cluster != nil {
+		admin = h.Member().Handler(s.adminToken, s.cluster)
+	}
 	if s.adminToken == "" {
 		admin = localOnly(admin, "with no admin token the server answers only as localhost or a loopback address; give it --admin-token")
 	}

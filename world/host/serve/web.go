@@ -48,7 +48,7 @@ func (s *settings) players(h *host.Host, l *listeners, rest http.Handler) http.H
 	var join http.Handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		refuse(w, http.StatusNotFound, "no_route", "the server has no open join route; get a token from the game's backend, or give the server --open-join")
 	})
-	open := &openJoin{host: h, options: s.page.Join, locate: s.locate}
+	open := &openJoin{host: h, cluster: s.cluster, options: s.page.Join, locate: s.locate}
 	if s.openJoin {
 		s.host.Logger.Warn("anybody who reaches " + l.urls.Web + joinPath + " can start matches and join them as a guest")
 		join = open
