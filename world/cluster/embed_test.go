@@ -110,7 +110,8 @@ func TestAnEmbedderUsesTheFleetFromGo(t *testing.T) {
 	for _, open := range []interface{ Close() error }{front, apart, owner, full, third} {
 		require.NoError(t, open.Close())
 	}
-	for deadline := time.Now().Add(8*time.Second); goleak.Find(running) != nil && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(patience); goleak.Find(running) != nil && time.Now().Before(deadline); {
+		time.Sleep(100 * time.Millisecond) // The provider and a failed dial each sleep before they look.
 	}
 	goleak.VerifyNone(t, running)
 }

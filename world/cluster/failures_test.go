@@ -111,6 +111,19 @@ func TestMatchesPlayOnWithoutEtcdAndTheFleetHeals(t *testing.T) {
 	check()
 }
 
+func TestTheFleetHealsAfterEtcdHasLostItsData(t *testing.T) {
+	e, nodes := startFleet(t)
+	burst(t, nodes, 6, http.StatusCreated, "POST /v1/matches", func(int) string { return "{}" })
+	before := nodes[0].listed()
+	e.send(t, syscall.SIGKILL)
+	<-e.exited
+	e.args = append(e.args, "--data-dir", t.TempDir())
+	e.start(t)
+	awaitListed(t, patience, before, nodes...)
+	nodes = append(nodes, startNodes(t, e, 1)...)
+	awaitFleet(t, nodes...)
+}
+
 func TestANodePausedPastItsLeaseRejoinsWithItsMatches(t *testing.T) {
 	_, nodes := startFleet(t)
 	players := playOnEach(nodes)

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"net"
+	"reflect"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -12,7 +13,6 @@ import (
 	"github.com/asynkron/protoactor-go/remote"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
-	"google.golang.org/grpc"
 )
 
 // membersName is the name of Proto.Actor's cluster, and so the folder of its keys.
@@ -27,9 +27,6 @@ const membersName = "members"
 type membership struct {
 	provider *etcd.Provider
 	key      string
-	// conn is that of the provider's client, which the provider never closes.
-	conn   atomic.Pointer[grpc.ClientConn]
-	cancel context.CancelFunc
 	// addresses is sorted, and always has this node.
 	addresses atomic.Pointer[[]string]
 }
@@ -38,15 +35,7 @@ type membership struct {
 func enter(c Config, address string, log *zap.Logger, changed func()) (_ *membership, err error) {
 	m := &membership{}
 	m.addresses.Store(&[]string{address})
-	config := c.etcd(log)
-	config.Context, m.cancel = context.WithCancel(context.Background())
-	config.DialOptions = append(config.DialOptions, grpc.WithChainUnaryInterceptor(
-		func(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-			m.conn.Store(conn)
-			return invoke(ctx, method, request, reply, conn, options...)
-		}))
-	if m.provider, err = etcd.NewWithConfig(c.root(), config); err != nil {
-		m.cancel()
+	if m.provider, err = etcd.NewWithConfig(c.root(), c.etcd(log)); err != nil {
 		return nil, err
 	}
 	system := newSystem(log)
@@ -92,8 +81,8 @@ func (m *membership) announce(ctx context.Context, client *clientv3.Client) {
 
 func (m *membership) leave() {
 	_ = m.provider.Shutdown(true) // Without etcd the lease runs out.
-	m.cancel()
-	if conn := m.conn.Load(); conn != nil {
-		_ = conn.Close() // It fails only if it is closed.
+	// The provider neither closes its client nor gives it out, and that would retry for ever.
+	if field := reflect.ValueOf(m.provider).Elem().FieldByName("client"); field.IsValid() && field.Type() == reflect.TypeFor[*clientv3.Client]() {
+		_ = (*clientv3.Client)(field.UnsafePointer()).Close() // It fails only if it is closed.
 	}
 }
