@@ -72,7 +72,8 @@ func join(ctx context.Context, h fleet.Host, config Config) (_ *core, err error)
 	c.undo = append(c.undo, leave)
 	c.lister.changed()
 	c.working.Go(func() { c.lister.run(c.ctx) })
-	c.working.Go(c.announce)
+	c.working.Go(func() { c.members.audit(c.ctx, c.directory.client) })
+	c.working.Go(c.tend)
 	c.greet(ctx)
 	c.log.Info("the node has joined its cluster", zap.String("cluster", config.Name))
 	return c, nil
@@ -91,23 +92,29 @@ func (c *core) connect(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	c.link.start(c.answer)
-	changed := make(chan struct{}, 1)
-	c.members, err = enter(config, c.link.address, c.log, func() { nudge(changed) })
-	if err != nil {
+	c.members = &membership{config: config, address: c.link.address, log: c.log, changed: make(chan struct{}, 1)}
+	if err := c.members.enter(); err != nil {
 		return err
 	}
 	c.undo = append(c.undo, c.members.leave)
-	c.working.Go(func() {
-		for ticks := time.Tick(retryPause); c.ctx.Err() == nil; {
-			select {
-			case <-ticks:
-			case <-changed:
-			case <-c.ctx.Done():
-			}
-			c.link.tend(c.members.list(), time.Now())
-		}
-	})
 	return nil
+}
+
+// tend keeps the link to each member, until the node leaves.
+func (c *core) tend() {
+	var last []string
+	for ticks := time.Tick(retryPause); c.ctx.Err() == nil; {
+		members := c.members.list()
+		if c.link.tend(members, time.Now()); !slices.Equal(last, members) {
+			c.log.Info("the cluster's members have changed", zap.Strings("members", members))
+			last = members
+		}
+		select {
+		case <-ticks:
+		case <-c.members.changed:
+		case <-c.ctx.Done():
+		}
+	}
 }
 
 // nudge wakes whoever waits on a channel that has room for one. It does not block.
@@ -127,17 +134,6 @@ func (c *core) greet(ctx context.Context) {
 		asking.Go(func() { _, _ = c.link.call(ctx, node, &pb.Call{Probe: true}) }) // It is probed again.
 	}
 	asking.Wait()
-}
-
-func (c *core) announce() {
-	for wait := probeInterval; ; wait = announceInterval {
-		select {
-		case <-time.After(wait):
-			c.members.announce(c.ctx, c.directory.client)
-		case <-c.ctx.Done():
-			return
-		}
-	}
 }
 
 func (c *core) gauges(labels prometheus.Labels) []prometheus.Collector {

@@ -24,8 +24,8 @@ const (
 	silence       = 2500 * time.Millisecond
 	// forgetAfter is for how long a link to a node that is no member is kept unused.
 	forgetAfter = 10 * time.Second
-	// announceInterval is how often a node repeats that it is a member.
-	announceInterval = 10 * time.Second
+	// auditInterval is how often a node compares its list of members with etcd's.
+	auditInterval = 2 * time.Second
 	// linger lets the last replies leave before their links are closed.
 	linger = 50 * time.Millisecond
 
