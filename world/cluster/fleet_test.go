@@ -93,7 +93,7 @@ func TestJoinOrCreateIsAtomicAcrossNodes(t *testing.T) {
 func TestAnyNodeAnswersForAnyMatch(t *testing.T) {
 	_, nodes := startFleet(t, "--open-join")
 	front, owner := nodes[0], nodes[1]
-	id := front.createOn(owner, `{"max_players": 3, "pool": "p", "params": {"team_size": 1}}`)
+	id := front.createOn(owner, `{"max_players": 3, "pool": "guest:p", "params": {"team_size": 1}}`)
 	match := "/v1/matches/" + id
 	ticket := func(player string) answer {
 		return front.must(http.StatusCreated, "POST "+match+"/tokens", `{"player": %q}`, player)

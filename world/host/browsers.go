@@ -56,6 +56,10 @@ func (h *Host) Endpoints() Endpoints {
 // any path, and give [Config] its URL. It takes only tokens, so it may be public.
 func (h *Host) WebSocket() http.Handler { return h.webSocket }
 
+// AllowsOrigin reports whether a request comes from no page, or from one that may
+// connect. A route that gives tickets to pages can go by the same rule.
+func (h *Host) AllowsOrigin(r *http.Request) bool { return h.webSocket.Allows(r) }
+
 func checkURL(field, text, example string, schemes ...string) error {
 	if u, err := url.Parse(text); text != "" && (err != nil || u.Hostname() == "" || u.Fragment != "" || u.User != nil || !slices.Contains(schemes, u.Scheme)) {
 		return fmt.Errorf("%s is %.100q; write it like %s", field, text, example)

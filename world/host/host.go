@@ -145,7 +145,7 @@ func (h *Host) Start(config world.Config) (*Match, error) { return h.start(confi
 
 func (h *Host) start(config world.Config, t terms) (*Match, error) {
 	m := &Match{host: h, id: newMatchID(), terms: t, maxPlayers: config.MaxPlayers, started: time.Now()}
-	if err := h.Ready(); err != nil {
+	if err := cmp.Or(h.Ready(), h.checkVacancies(t.pool)); err != nil {
 		return nil, h.refuse(err)
 	}
 	rt := drive.Runtime{

@@ -34,7 +34,7 @@ func parseUserData(data []byte) (id matchID, voucher uint64, name string) {
 // keys, so send it over a secure channel.
 //
 // While it lasts it holds seats in a match that has MaxPlayers, and is refused as
-// reasons.MatchFull if there are too few.
+// reasons.MatchFull if there are too few. Only the newest eight of a name stay valid.
 func (m *Match) Token(player string, options ...world.JoinOption) ([]byte, error) {
 	party, err := checkParty(player, options, m.maxPlayers > 0)
 	if err != nil {
@@ -101,6 +101,12 @@ func (m *Match) redeem(conn transport.Conn, name string, number uint64) {
 
 // room returns why a party cannot have seats, or nil. The caller holds the vouchers' mu.
 func (m *Match) room(party []string, now time.Time) *report.Error {
+	m.vouchers.expire(now)
+	if unused := len(m.vouchers.list); unused >= max(2*m.driver.Limits().Connections, fewestVouchers) {
+		if len(party) == 0 || !slices.Contains(m.driver.Attendance().Playing, party[0]) { // A player can still reconnect.
+			return report.Because(reasons.Overloaded, fmt.Sprintf("the match has %d tokens that are yet to be used", unused))
+		}
+	}
 	if m.maxPlayers == 0 {
 		return nil
 	}

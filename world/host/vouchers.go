@@ -13,6 +13,10 @@ import (
 // up to a second, and whose handshake may then be under way.
 const expirySlack = 3 * time.Second
 
+// A name keeps only its newest vouchersEach vouchers. A match keeps two for each of
+// its limit Connections, or fewestVouchers if that is more.
+const vouchersEach, fewestVouchers = 8, 1024
+
 // vouchers holds what the server remembers of a match's unused tokens. Its
 // methods' callers hold mu.
 //
@@ -35,6 +39,15 @@ type voucher struct {
 // add keeps a voucher, and returns its number.
 func (v *vouchers) add(x voucher, now time.Time) uint64 {
 	v.expire(now)
+	held := 0
+	for i := len(v.list) - 1; i >= 0 && x.name != ""; i-- {
+		if v.list[i].name != x.name {
+			continue
+		}
+		if held++; held >= vouchersEach {
+			v.list = slices.Delete(v.list, i, i+1)
+		}
+	}
 	v.last++
 	x.number = v.last
 	v.list = append(v.list, x)

@@ -158,6 +158,8 @@ func (s *settings) resolve() (faults []error) {
 	if check(err == nil, "--http is %.100q; write it as host:port", s.http); err == nil && s.adminToken == "" && !isLocal(s.http) {
 		faults = append(faults, errNoToken(s.http))
 	}
+	check(!s.public() || s.web != "" || s.adminToken != "",
+		"--websocket-url or --webtransport-url is public, so its proxy would also open the admin routes; give --web for the proxy, or --admin-token")
 	_, _, err = net.SplitHostPort(s.web)
 	check(err == nil || s.web == "", "--web is %.100q; write it as host:port", s.web)
 	_, _, err = net.SplitHostPort(c.WebTransport)

@@ -16,7 +16,6 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
-	"github.com/troupe-net/troupe/connection/websocket"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/fleet"
 	"github.com/troupe-net/troupe/world"
@@ -28,6 +27,7 @@ const (
 	maxJoinBody = 4 << 10
 	minSecret   = 16
 	maxJoinText = 128
+	maxJoinPool = maxJoinText - len(host.GuestPool)
 )
 
 // openJoin gives a guest's token to anybody. It remembers nothing: a guest's name is a
@@ -52,7 +52,7 @@ type joinAnswer struct {
 }
 
 func (j *openJoin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !j.host.WebSocket().(*websocket.Server).Allows(r) {
+	if !j.host.AllowsOrigin(r) {
 		refuse(w, http.StatusForbidden, "cross_origin", "pages of this origin may not join; add it to the server's --origins")
 		return
 	}
@@ -107,8 +107,9 @@ func (j *openJoin) join(ctx context.Context, body io.Reader) (*joinAnswer, error
 }
 
 func (j *openJoin) ticket(ctx context.Context, q joinRequest, player string, options []world.JoinOption) (ticket host.Ticket, err error) {
+	pool := host.GuestPool + q.Pool
 	if j.cluster == nil {
-		m, token, err := j.host.JoinOrCreate(q.Game, host.MatchOptions{Pool: q.Pool}, player, options...)
+		m, token, err := j.host.JoinOrCreate(q.Game, host.MatchOptions{Pool: pool}, player, options...)
 		if err != nil {
 			return ticket, err
 		}
@@ -118,7 +119,7 @@ func (j *openJoin) ticket(ctx context.Context, q joinRequest, player string, opt
 	if why != nil {
 		return ticket, why
 	}
-	text, err := j.cluster.JoinOrCreate(ctx, q.Game, fleet.Options{Pool: q.Pool}, party)
+	text, err := j.cluster.JoinOrCreate(ctx, q.Game, fleet.Options{Pool: pool}, party)
 	if err == nil {
 		err = json.Unmarshal(text, &ticket)
 	}
@@ -139,6 +140,8 @@ func readJoin(body io.Reader) (q joinRequest, err error) {
 		return q, fmt.Errorf("the body cannot be used: %.200s; send one JSON object, with any of the strings secret, nickname, game and pool", err.Error())
 	case q.Secret != "" && len(q.Secret) < minSecret, len(q.Secret) > maxJoinText:
 		return q, fmt.Errorf("the secret has %d bytes; send that of an earlier answer, or none", len(q.Secret))
+	case len(q.Pool) > maxJoinPool:
+		return q, fmt.Errorf("the pool has %d bytes; make it at most %d", len(q.Pool), maxJoinPool)
 	case len(q.Nickname) > maxJoinText:
 		return q, fmt.Errorf("the nickname has %d bytes; make it at most %d", len(q.Nickname), maxJoinText)
 	}

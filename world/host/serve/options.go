@@ -29,7 +29,7 @@ type Page struct {
 
 // WithPage serves a page. While the server is on loopback with no admin token, as in
 // development, it also opens POST /v1/join, which gives a guest's token to anybody.
-// Elsewhere that takes --open-join.
+// Elsewhere that takes --open-join. Guests find only the matches of [host.GuestPool].
 func WithPage(page Page) Option { return func(o *options) { o.page = page } }
 
 // WithCluster adds --etcd, --cluster and their kin, with which the server joins a

@@ -28,6 +28,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -149,7 +150,7 @@ func (s *settings) serve(h *host.Host, l *listeners, stop func()) (finish func()
 		admin = h.Member().Handler(s.adminToken, s.cluster)
 	}
 	if s.adminToken == "" {
-		admin = localOnly(admin, "with no admin token the server answers only as localhost or a loopback address; give it --admin-token")
+		admin = localOnly(admin, "with no admin token the server answers only as localhost or a loopback address, and through no proxy; give it --admin-token")
 	}
 	if l.web == l.admin {
 		return s.answer(l.admin, s.players(h, l, admin), stop)
@@ -192,10 +193,11 @@ func isLocal(address string) bool {
 }
 
 // localOnly keeps out a web page whose own name has been made to resolve to this
-// machine. Routes with no token would otherwise be open to it.
+// machine, and what a proxy passes on. Routes with no token would otherwise be open to them.
 func localOnly(next http.Handler, advice string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if isLocal(r.Host) {
+		proxied := slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip"}, func(name string) bool { return r.Header[name] != nil })
+		if isLocal(r.Host) && !proxied {
 			next.ServeHTTP(w, r)
 			return
 		}

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,6 +44,15 @@ func (s *settings) browserConfig(l *listeners) host.Config {
 	return c
 }
 
+// public reports whether tickets send browsers to another machine's name, so that a
+// proxy must be passing on strangers' requests.
+func (s *settings) public() bool {
+	return slices.ContainsFunc([]string{s.host.WebSocketURL, s.host.WebTransportURL}, func(text string) bool {
+		u, err := url.Parse(text)
+		return err == nil && u.Host != "" && !isLocal(u.Host)
+	})
+}
+
 // players returns the routes that may be public. Other requests go to rest.
 func (s *settings) players(h *host.Host, l *listeners, rest http.Handler) http.Handler {
 	var join http.Handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -52,8 +62,8 @@ func (s *settings) players(h *host.Host, l *listeners, rest http.Handler) http.H
 	if s.openJoin {
 		s.host.Logger.Warn("anybody who reaches " + l.urls.Web + joinPath + " can start matches and join them as a guest")
 		join = open
-	} else if !s.openJoinGiven && s.page.Files != nil && s.adminToken == "" && address(l.web).Addr().IsLoopback() {
-		join = localOnly(open, "the open join route answers only as localhost or a loopback address; give the server --open-join")
+	} else if !s.openJoinGiven && s.page.Files != nil && s.adminToken == "" && !s.public() && address(l.web).Addr().IsLoopback() {
+		join = localOnly(open, "the open join route answers only as localhost or a loopback address, and through no proxy; give the server --open-join")
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {

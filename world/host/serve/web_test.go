@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -119,6 +120,7 @@ func TestOnlyItsSecretMakesTheSameGuest(t *testing.T) {
 		`{"secret": "short"}`:                              "the secret has 5 bytes",
 		`{"nickname": "rude"}`:                             "choose another nickname",
 		`{"nickname": "` + strings.Repeat("a", 129) + `"}`: "at most 128",
+		`{"pool": "` + strings.Repeat("a", 123) + `"}`:     "at most 122",
 		`{"game": "chess"}`:                                "no game type",
 		`{} {}`:                                            "goes on after",
 		strings.Repeat(" ", maxJoinBody+1):                 "too large",
@@ -144,6 +146,55 @@ func TestTheJoinRouteIsOpenOnlyInDevelopmentOrOnRequest(t *testing.T) {
 	assert.Equal(t, "https://game.test", header.Get("Access-Control-Allow-Origin"))
 }
 
+func TestAProxyOpensNothingThatIsForThisMachine(t *testing.T) {
+	s := startSite(t, "", page())
+	for _, header := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP"} {
+		for _, request := range []string{"GET /v1/matches", "GET /debug/pprof/", "POST /v1/join"} {
+			assert.Equal(t, 403, s.status(s.Web, request, header, "x"), "%s with %s", request, header)
+		}
+	}
+	for _, public := range []string{" --websocket-url wss://play.test/ws", " --webtransport-url https://play.test:4433"} {
+		var stderr strings.Builder
+		_, err := parse(duel(), Command{Args: strings.Fields(freePorts + public), Stderr: &stderr})
+		assert.ErrorIs(t, err, ErrUsage)
+		assert.Contains(t, stderr.String(), "give --web for the proxy, or --admin-token")
+		s = startSite(t, "--web 127.0.0.1:0"+public, page())
+		assert.Equal(t, 404, s.status(s.Web, "POST /v1/join"), public)
+	}
+	s = startSite(t, "--websocket-url ws://localhost:81/ws", page())
+	assert.Equal(t, 200, s.status(s.Web, "POST /v1/join"))
+}
+
+func TestGuestsFindOnlyMatchesThatAreForGuests(t *testing.T) {
+	s := startSite(t, "", page())
+	create := func(pool string) string {
+		var m struct{ ID string }
+		_, text, _ := s.fetch(s.Admin, "POST /v1/matches", `{"pool": "`+pool+`"}`)
+		require.NoError(t, json.Unmarshal([]byte(text), &m))
+		return m.ID
+	}
+	create("")
+	ranked, open := create("ranked"), create(host.GuestPool)
+	assert.Equal(t, open, s.join("").ID)
+	assert.NotEqual(t, ranked, s.join(`{"pool": "ranked"}`).ID)
+}
+
+func TestGuestsStartOnlySoManyMatchesThatNobodyIsIn(t *testing.T) {
+	s := startSite(t, "", page())
+	pool := func(i int) string { return fmt.Sprintf(`{"pool": "%d"}`, i) }
+	for i := range 64 {
+		s.join(pool(i))
+	}
+	status, text, _ := s.fetch(s.Web, "POST /v1/join", pool(64))
+	assert.Equal(t, http.StatusServiceUnavailable, status, text)
+	assert.Equal(t, http.StatusCreated, s.status(s.Admin, "POST /v1/matches"), "the backend's are not held up")
+
+	c, err := client.Dial(t.Context(), s.join(pool(0)).Token, client.Config{Game: duel().Games[0].World.Game})
+	require.NoError(t, err)
+	defer c.Close()
+	s.join(pool(64))
+}
+
 func TestTheWebAddressHasNoAdminRoute(t *testing.T) {
 	s := startSite(t, "--web 127.0.0.1:0", page())
 	for request, want := range map[string][2]int{"GET /v1/matches": {404, 200}, "GET /metrics": {404, 200}, "GET /": {200, 404}, "GET /v1/websocket": {426, 404}} {
@@ -160,7 +211,7 @@ func TestTicketsSendABrowserBackTheWayThatItCame(t *testing.T) {
 		{"--websocket-url wss://play.test/ws", "localhost", "", `^wss://play\.test/ws $`},
 		{"--webtransport-url https://play.test:4433", "localhost", "", ` https://play\.test:4433$`},
 	} {
-		a := startSite(t, "--open-join "+c.args).join("", "Host", c.host, "X-Forwarded-Proto", c.proto)
+		a := startSite(t, "--open-join --admin-token secret "+c.args).join("", "Host", c.host, "X-Forwarded-Proto", c.proto)
 		assert.Regexp(t, c.want, a.WebSocketURL+" "+a.WebTransportURL, c.args)
 	}
 }
