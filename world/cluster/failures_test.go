@@ -137,6 +137,7 @@ func TestANodePausedPastItsLeaseRejoinsWithItsMatches(t *testing.T) {
 	awaitFleet(t, nodes[:2]...)
 	nodes[1].must(http.StatusGone, "GET /v1/matches/"+paused.match, "")
 	time.Sleep(5*time.Second - time.Since(began))
+	logged := len(nodes[0].logged())
 	nodes[2].send(t, syscall.SIGCONT)
 
 	awaitListed(t, patience, before, nodes...)
@@ -145,6 +146,7 @@ func TestANodePausedPastItsLeaseRejoinsWithItsMatches(t *testing.T) {
 	nodes[0].join(paused.match, "bob")
 	nodes[1].createOn(nodes[2], "{}")
 	nodes[2].createOn(nodes[0], "{}")
+	assert.NotContains(t, nodes[0].logged()[logged:], "missed a change", "the member list itself takes the node back")
 	check()
 }
 

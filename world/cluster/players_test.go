@@ -41,7 +41,7 @@ func playOnEach(nodes []*node) (players []*player) {
 	return players
 }
 
-func play(t *testing.T, id string, token []byte, adjust func(*client.Config)) *player {
+func play(t testing.TB, id string, token []byte, adjust func(*client.Config)) *player {
 	config, err := arena.Client(arena.Autopilot("ann"), arena.Unobserved{})
 	require.NoError(t, err)
 	if config.Logger = zap.NewNop(); adjust != nil {
@@ -72,14 +72,14 @@ func (p *player) state() (serverTick uint64, err error) {
 	return p.tick, p.err
 }
 
-func (p *player) awaitEnd(t *testing.T) (err error) {
+func (p *player) awaitEnd(t testing.TB) (err error) {
 	eventually(t, patience, "a client to end", func() bool { _, err = p.state(); return err != nil })
 	return err
 }
 
 // pace returns a check that some players stay connected from now on, and hear their
 // matches run at 30 ticks a second. It allows a busy machine half a second, and 5%.
-func pace(t *testing.T, players ...*player) (check func()) {
+func pace(t testing.TB, players ...*player) (check func()) {
 	time.Sleep(500 * time.Millisecond) // A client that has just joined, or was paused, catches up.
 	began, first := time.Now(), make([]uint64, len(players))
 	for i, p := range players {

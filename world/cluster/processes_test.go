@@ -48,7 +48,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func eventually(t *testing.T, limit time.Duration, what string, done func() bool) {
+func eventually(t testing.TB, limit time.Duration, what string, done func() bool) {
 	t.Helper()
 	began := time.Now()
 	for ; !done(); time.Sleep(50 * time.Millisecond) {
@@ -67,7 +67,7 @@ type process struct {
 	exited chan struct{}
 }
 
-func spawn(t *testing.T, name string, args ...string) *process {
+func spawn(t testing.TB, name string, args ...string) *process {
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	require.NoError(t, err)
 	stdout, writer, err := os.Pipe()
@@ -95,11 +95,11 @@ func (p *process) logged() string {
 	return string(text)
 }
 
-func (p *process) send(t *testing.T, signal syscall.Signal) {
+func (p *process) send(t testing.TB, signal syscall.Signal) {
 	require.NoError(t, p.Process.Signal(signal))
 }
 
-func (p *process) exitCode(t *testing.T) int {
+func (p *process) exitCode(t testing.TB) int {
 	select {
 	case <-p.exited:
 	case <-time.After(patience):
@@ -108,7 +108,7 @@ func (p *process) exitCode(t *testing.T) int {
 	return p.ProcessState.ExitCode()
 }
 
-func freeAddress(t *testing.T) string {
+func freeAddress(t testing.TB) string {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, l.Close()) }()
@@ -122,7 +122,7 @@ type etcd struct {
 	args []string
 }
 
-func startEtcd(t *testing.T, scheme string, more ...string) *etcd {
+func startEtcd(t testing.TB, scheme string, more ...string) *etcd {
 	url, peers := scheme+"://"+freeAddress(t), "http://"+freeAddress(t)
 	e := &etcd{url: url, args: append(more, "--data-dir", t.TempDir(), "--listen-client-urls", url, "--advertise-client-urls", url,
 		"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers, "--initial-cluster", "default="+peers,
@@ -131,7 +131,7 @@ func startEtcd(t *testing.T, scheme string, more ...string) *etcd {
 	return e
 }
 
-func (e *etcd) start(t *testing.T) {
+func (e *etcd) start(t testing.TB) {
 	e.process = spawn(t, "etcd", e.args...)
 	eventually(t, patience, "etcd", func() bool { return strings.Contains(e.logged(), "ready to serve client requests") })
 }
@@ -139,7 +139,7 @@ func (e *etcd) start(t *testing.T) {
 // node is a process of troupe serve.
 type node struct {
 	*process
-	t         *testing.T
+	t         testing.TB
 	url, name string
 }
 
@@ -148,7 +148,7 @@ func serveArgs(e *etcd, more ...string) []string {
 }
 
 // startNodes starts them at once, as a fleet is started.
-func startNodes(t *testing.T, e *etcd, count int, more ...string) (nodes []*node) {
+func startNodes(t testing.TB, e *etcd, count int, more ...string) (nodes []*node) {
 	for range count {
 		nodes = append(nodes, &node{process: spawn(t, troupe, serveArgs(e, more...)...), t: t})
 	}
@@ -161,7 +161,7 @@ func startNodes(t *testing.T, e *etcd, count int, more ...string) (nodes []*node
 	return nodes
 }
 
-func startFleet(t *testing.T, more ...string) (*etcd, []*node) {
+func startFleet(t testing.TB, more ...string) (*etcd, []*node) {
 	e := startEtcd(t, "http")
 	nodes := startNodes(t, e, 3, more...)
 	awaitFleet(t, nodes...)
@@ -169,7 +169,7 @@ func startFleet(t *testing.T, more ...string) (*etcd, []*node) {
 }
 
 // awaitFleet waits until each node sees just these, and would place a match on any.
-func awaitFleet(t *testing.T, nodes ...*node) {
+func awaitFleet(t testing.TB, nodes ...*node) {
 	t.Helper()
 	eventually(t, patience, "the nodes to find each other", func() bool {
 		return !slices.ContainsFunc(nodes, func(n *node) bool {

@@ -164,8 +164,10 @@ func (b *member) Search(game, pool string, party drive.Party) (match fleet.Listi
 	for i, m := range slices.Concat(mine, open) {
 		m.vouchers.mu.Lock()
 		why := m.room(names, time.Now())
+		// A player's own match may be ending, which only the token's first step tells.
+		fits := why == nil && (i >= len(mine) || m.driver.Expect(b.host.config.TokenLifetime+expirySlack) == nil)
 		m.vouchers.mu.Unlock()
-		if why == nil {
+		if fits {
 			return m.listing(), i < len(mine), true
 		}
 	}
