@@ -47,7 +47,7 @@ func runPlay(ctx context.Context, args []string, stdout, stderr io.Writer) error
 		Args: []string{"--http", *address, "--admin-token", token, "--open-join", "--log-level", "error"},
 	}
 	announce := func(h *host.Host, urls serve.URLs) error {
-		if _, err := h.Create("", host.MatchOptions{EmptyTimeout: limits.None}); err != nil {
+		if _, err := h.Create("", host.MatchOptions{Pool: host.GuestPool, EmptyTimeout: limits.None}); err != nil {
 			return err
 		}
 		_, err := fmt.Fprintf(stdout, `Play:         %s/
