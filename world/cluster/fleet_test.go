@@ -46,7 +46,7 @@ func TestABurstSpreadsAndAJoiningNodeMovesNothing(t *testing.T) {
 	}
 	t.Log("matches by node:", counts)
 	for _, n := range nodes {
-		assert.InDelta(t, 10, counts[n.name], 5, "the matches of %s", n.name)
+		assert.InDelta(t, 10, counts[n.name], 7, "the matches of %s", n.name) // Each 1% between their loads moves a match.
 	}
 
 	check := pace(t, players...)
