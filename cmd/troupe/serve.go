@@ -4,9 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/examples/arena"
-	"github.com/troupe-net/troupe/examples/arena/arenapb"
 	"github.com/troupe-net/troupe/world/cluster"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/host/serve"
@@ -17,10 +15,6 @@ func runServe(ctx context.Context, args []string, stdout, stderr io.Writer) erro
 	if err != nil {
 		return err
 	}
-	game := host.GameType{
-		Name: "arena", World: match,
-		CheckParams: func(params actors.Message) error { return arena.CheckParams(params.(*arenapb.Params)) },
-	}
 	command := serve.Command{Name: "troupe serve", Args: args, Stdout: stdout, Stderr: stderr}
-	return serve.Run(ctx, host.Config{Games: []host.GameType{game}}, command, serve.WithCluster(cluster.Flags()))
+	return serve.Run(ctx, host.Config{Games: []host.GameType{arenaType(match)}}, command, serve.WithCluster(cluster.Flags()))
 }
