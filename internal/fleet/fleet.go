@@ -109,9 +109,10 @@ type Host interface {
 	// Check returns a game type's full name and a new match's seats, or what is wrong
 	// with the options or with the party, which may be nil.
 	Check(game string, options Options, party *drive.Party) (name string, seats int, err error)
-	// Create starts a match, and Discard ends one that could not be listed.
 	Create(game string, options Options) (id string, err error)
-	Discard(id string)
+	// Discard ends a match whose start has failed, unless it has given more than some
+	// tickets, and so has been found by others. It reports whether the match stays.
+	Discard(id string, tickets uint64) (stays bool)
 	// Describe returns nil unless the match is running.
 	Describe(id string) json.RawMessage
 	// Search returns the match that JoinOrCreate would choose on this host, if any.

@@ -57,6 +57,7 @@ func (c *core) answer(ctx context.Context, call *pb.Call) (r *pb.Reply) {
 }
 
 // start answers only once the match is listed, so that every node finds it from then on.
+// A party gets no ticket, and no error, if others have taken the seats first.
 func (c *core) start(ctx context.Context, q *pb.Create, r *pb.Reply) error {
 	options, err := unpackOptions(q)
 	if err != nil {
@@ -69,17 +70,17 @@ func (c *core) start(ctx context.Context, q *pb.Create, r *pb.Reply) error {
 	if err != nil {
 		return err
 	}
+	var tickets uint64
 	if q.Party != nil {
-		r.Ticket, err = c.ticket(id, q.Party)
-		if errors.Is(err, reasons.MatchFull) { // Others have found the match already, so it stays.
-			return err
+		if r.Ticket, err = c.ticket(id, q.Party); err == nil {
+			tickets = 1
 		}
 	}
 	if r.Matches = c.describe(id); err == nil {
 		err = c.lister.flush(ctx)
 	}
-	if err != nil {
-		c.host.Discard(id)
+	if err != nil && c.host.Discard(id, tickets) && errors.Is(err, reasons.MatchFull) {
+		return nil
 	}
 	return err
 }

@@ -35,7 +35,7 @@ import (
 const (
 	// NoMatch is a match that has ended, or never ran.
 	NoMatch reasons.Reason = fleet.NoMatch
-	// MatchLost is a match whose node has dropped out of the cluster within the last hour.
+	// MatchLost is a match whose node has dropped out of the cluster. After 40 to 60 minutes it is a [NoMatch].
 	MatchLost reasons.Reason = fleet.MatchLost
 	// NodeUnreachable is a node that does not answer. It may have done what it was asked.
 	NodeUnreachable reasons.Reason = fleet.NodeUnreachable

@@ -61,19 +61,21 @@ func join(ctx context.Context, h fleet.Host, config Config) (_ *core, err error)
 		directory: c.directory, log: c.log, running: h.Running, wake: make(chan struct{}, 1),
 		ledger: ledger{node: c.link.address, instance: c.instance, records: map[string]*record{}},
 	}
-	if err := c.connect(ctx, config); err != nil {
-		return nil, fmt.Errorf("the node cannot join through etcd at %s: %w (%s); start etcd, or correct its URL or certificates",
-			strings.Join(config.Etcd, ","), DirectoryUnavailable, status.Convert(err).Message())
-	}
+	c.members = &membership{config: config, address: c.link.address, log: c.log, changed: make(chan struct{}, 1)}
+	// This comes before any write, which would take the keys of a node that the host already is.
 	leave, err := h.Enlist(c.link.address, c.lister.changed, c.gauges)
 	if err != nil {
 		return nil, err
 	}
 	c.undo = append(c.undo, leave)
-	c.lister.changed()
+	if err := c.connect(ctx, config); err != nil {
+		return nil, fmt.Errorf("the node cannot join through etcd at %s: %w (%s); start etcd, or correct its URL or certificates",
+			strings.Join(config.Etcd, ","), DirectoryUnavailable, status.Convert(err).Message())
+	}
 	c.working.Go(func() { c.lister.run(c.ctx) })
 	c.working.Go(func() { c.members.audit(c.ctx, c.directory.client) })
 	c.working.Go(c.tend)
+	c.working.Go(c.sweep)
 	c.greet(ctx)
 	c.log.Info("the node has joined its cluster", zap.String("cluster", config.Name))
 	return c, nil
@@ -92,7 +94,6 @@ func (c *core) connect(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	c.link.start(c.answer)
-	c.members = &membership{config: config, address: c.link.address, log: c.log, changed: make(chan struct{}, 1)}
 	if err := c.members.enter(); err != nil {
 		return err
 	}

@@ -49,6 +49,7 @@ func digest(texts ...string) string {
 
 func (d *directory) matchKey(cursor string) string { return d.root + "/matches/" + cursor }
 func (d *directory) idKey(id string) string        { return d.root + "/ids/" + id }
+func (d *directory) lockKey(name string) string    { return d.root + "/locks/" + name }
 func (d *directory) poolKey(game, pool, node string) string {
 	return d.root + "/pools/" + digest(game, pool) + "/" + node
 }

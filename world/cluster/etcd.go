@@ -63,11 +63,11 @@ func unavailable(err error) error {
 }
 
 // pause waits before another try, and reports whether there is to be one.
-func pause(ctx context.Context) bool {
+func pause(ctx context.Context, length time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false
-	case <-time.After(retryPause):
+	case <-time.After(length):
 		return true
 	}
 }

@@ -171,7 +171,7 @@ func TestARollingRestartLosesNoMatch(t *testing.T) {
 		}
 		assert.Zero(t, old.exitCode(t))
 		assert.NotRegexp(t, `"level":"(warn|error)"[^\n]*"node":`, old.logged())
-		assert.Len(t, other.must(http.StatusOK, "GET /v1/nodes", "").Nodes, 2, "it has left without waiting for its lease")
+		eventually(t, time.Second, "it to leave before its lease runs out", func() bool { return len(other.do("GET /v1/nodes", "").Nodes) == 2 })
 		assert.Equal(t, "no_match", other.must(http.StatusNotFound, "GET /v1/matches/"+id, "").Reason)
 
 		nodes[i] = startNodes(t, e, 1, "--drain", "25s", "--cluster", old.name)[0]

@@ -6,7 +6,8 @@ const (
 	// lease is for how long a node's matches stay listed after etcd last heard from it.
 	// Proto.Actor's provider keeps it a member for as long.
 	lease = 3 * time.Second
-	// remembered is for how long after that a match is known to have been lost.
+	// remembered is the lease by which a match is known to have been lost. etcd's client
+	// renews it when a third has passed, so two thirds or more outlast the node.
 	remembered = time.Hour
 
 	// etcdPatience bounds one call to etcd, callPatience one to another node, and
@@ -24,7 +25,7 @@ const (
 	silence       = 2500 * time.Millisecond
 	// forgetAfter is for how long a link to a node that is no member is kept unused.
 	forgetAfter = 10 * time.Second
-	// auditInterval is how often a node compares its list of members with etcd's.
+	// auditInterval is how often a node compares its list of members, and its locks, with etcd's.
 	auditInterval = 2 * time.Second
 	// linger lets the last replies leave before their links are closed.
 	linger = 50 * time.Millisecond

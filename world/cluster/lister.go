@@ -76,7 +76,7 @@ func (l *lister) run(ctx context.Context) {
 		case err == nil && failing:
 			l.log.Info("the directory is up to date again")
 		}
-		if failing = err != nil; failing && !pause(ctx) {
+		if failing = err != nil; failing && !pause(ctx, retryPause) {
 			return
 		}
 	}

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 
 	"github.com/troupe-net/troupe/actors/reasons"
@@ -57,38 +59,88 @@ func (g *gates) enter(ctx context.Context, name string) (leave func(), err error
 
 // lock takes a lock of the whole cluster, which lasts no longer than the node's lease.
 // Unlocking does not wait for etcd.
-func (c *core) lock(ctx context.Context, name string) (unlock func(), err error) {
+func (c *core) lock(ctx context.Context, name string) (func(), error) {
 	session, err := c.directory.held()
 	if err != nil {
 		return nil, err
 	}
-	prefix := c.directory.root + "/locks/" + name
+	prefix := c.directory.lockKey(name)
 	leave, err := c.gates.enter(ctx, prefix) // etcd's mutex lets in all who share a session.
 	if err != nil {
 		return nil, err
 	}
-	unlock = func() {
+	unlock := func() {
 		go func() {
 			defer leave()
-			// The key would keep out the other nodes for as long as this one lives.
-			for key := fmt.Sprintf("%s/%x", prefix, session.Lease()); !ended(session); {
-				if _, err := c.directory.client.Delete(c.ctx, key); err == nil || !pause(c.ctx) {
-					return
-				}
-			}
+			c.release(session, prefix)
 		}()
 	}
-	waiting, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(session.Ctx(), cancel)()
-	if err = concurrency.NewMutex(session, prefix).Lock(waiting); err == nil {
+	// The attempt outlasts a caller that gives up, or its write could take effect after the delete.
+	var failed error
+	tried := make(chan struct{})
+	go func() {
+		defer close(tried)
+		waiting, cancel := context.WithTimeout(session.Ctx(), requestPatience)
+		defer cancel()
+		failed = concurrency.NewMutex(session, prefix).Lock(waiting)
+	}()
+	select {
+	case <-tried:
+	case <-ctx.Done():
+		go func() {
+			<-tried
+			unlock()
+		}()
+		return nil, errQueued(ctx.Err())
+	}
+	if failed == nil {
 		return unlock, nil
 	}
 	unlock() // The key may have been written all the same.
-	if ctx.Err() != nil {
-		return nil, errQueued(ctx.Err())
-	} else if waiting.Err() != nil {
-		err = concurrency.ErrSessionExpired
+	if session.Ctx().Err() != nil {
+		failed = concurrency.ErrSessionExpired
 	}
-	return nil, unavailable(err)
+	return nil, unavailable(failed)
+}
+
+// keySuffix is what etcd's mutex puts after a lock's prefix, for a session's key.
+func keySuffix(session *concurrency.Session) string { return fmt.Sprintf("/%x", session.Lease()) }
+
+// release deletes the node's key of a lock, which would keep out the other nodes for as
+// long as this one lives. The caller is in the lock's gate.
+func (c *core) release(session *concurrency.Session, prefix string) {
+	for !ended(session) {
+		if _, err := c.directory.client.Delete(c.ctx, prefix+keySuffix(session)); err == nil || !pause(c.ctx, retryPause) {
+			return
+		}
+	}
+}
+
+// sweep releases the node's locks that last from one look to the next, until it leaves.
+// A write that etcd was too slow to answer can take effect after its delete.
+func (c *core) sweep() {
+	var lastLook int64
+	for pause(c.ctx, auditInterval) {
+		session, err := c.directory.held()
+		if err != nil {
+			continue
+		}
+		read, err := c.directory.get(c.ctx, c.directory.lockKey(""), clientv3.WithPrefix(), clientv3.WithKeysOnly())
+		if err != nil {
+			continue
+		}
+		for _, kv := range read.Kvs {
+			prefix, own := strings.CutSuffix(string(kv.Key), keySuffix(session))
+			if !own || kv.CreateRevision > lastLook {
+				continue
+			}
+			c.working.Go(func() {
+				if leave, err := c.gates.enter(c.ctx, prefix); err == nil { // A request that does hold it finishes first.
+					defer leave()
+					c.release(session, prefix)
+				}
+			})
+		}
+		lastLook = read.Header.Revision
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
@@ -26,7 +25,12 @@ type membership struct {
 }
 
 // list returns the members' addresses, sorted. It always has this node.
-func (m *membership) list() []string { return m.roster.Load().view.Load().addresses }
+func (m *membership) list() []string {
+	if r := m.roster.Load(); r != nil {
+		return r.view.Load().addresses
+	}
+	return []string{m.address} // Its metrics are read while it joins.
+}
 
 // enter starts a roster, and only then closes any last one, so the node stays a member.
 func (m *membership) enter() error {
@@ -46,12 +50,7 @@ func (m *membership) leave() { m.roster.Load().close() }
 // replaced only if it differs twice running, and has heard nothing in between.
 func (m *membership) audit(ctx context.Context, client *clientv3.Client) {
 	var suspect *view
-	for {
-		select {
-		case <-time.After(auditInterval):
-		case <-ctx.Done():
-			return
-		}
+	for pause(ctx, auditInterval) {
 		r := m.roster.Load()
 		ids, err := m.registered(ctx, client)
 		switch v := r.view.Load(); {

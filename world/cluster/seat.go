@@ -73,7 +73,7 @@ func (s seeker) seek(ctx context.Context) (json.RawMessage, error) {
 		if ticket, err := s.joinAny(ctx); ticket != nil || err != nil {
 			return ticket, err
 		}
-		if r, err := s.place(ctx, s.create); !errors.Is(err, reasons.MatchFull) {
+		if r, err := s.place(ctx, s.create); r.GetTicket() != nil || err != nil {
 			return r.GetTicket(), err
 		}
 	}

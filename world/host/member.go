@@ -140,10 +140,17 @@ func (b *member) Create(game string, options fleet.Options) (id string, err erro
 	return m.ID(), nil
 }
 
-func (b *member) Discard(id string) {
-	if m := b.host.Match(id); m != nil {
-		m.driver.Stop(reasons.MatchEnded, "the match could not be listed in its cluster")
+func (b *member) Discard(id string, tickets uint64) (stays bool) {
+	m := b.host.Match(id)
+	if m == nil {
+		return false
 	}
+	m.vouchers.mu.Lock()
+	defer m.vouchers.mu.Unlock()
+	if stays = m.vouchers.last > tickets; !stays {
+		m.driver.Stop(reasons.MatchEnded, "the request that started the match has failed")
+	}
+	return stays
 }
 
 func (b *member) Describe(id string) json.RawMessage {
