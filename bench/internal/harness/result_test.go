@@ -41,7 +41,7 @@ func totalsAt(s int64) samples {
 }
 
 func TestFiguresAreOfTheWindow(t *testing.T) {
-	r := summarise(Config{Workload: "arena", Matches: 2, Scheduler: batched, Budget: 8000, Loss: 5, Latency: time.Second / 10}, totalsAt(0), totalsAt(5), totalsAt(15), 1<<20)
+	r := summarise(Config{Workload: "arena", Matches: 2, Scheduler: batched, Transport: webSocket, Budget: 8000, Loss: 5, Latency: time.Second / 10}, totalsAt(0), totalsAt(5), totalsAt(15), 1<<20)
 	r.judge(arena, r.InputsAppliedPct, totalsAt(16), nil)
 	require.NoError(t, r.Err())
 	line, err := json.Marshal(r)
@@ -53,7 +53,7 @@ func TestFiguresAreOfTheWindow(t *testing.T) {
 		"rss_kib_per_match": 750, "rss_idle_kib": 1000,
 		"down_bytes_per_client_s": 3000, "wire_bytes_per_client_s": 4500, "packets_per_client_s": 31, "updates_per_client_s": 29,
 		"inputs_sent_per_client_s": 30, "inputs_per_client_s": 29.85, "inputs_applied_pct": 99.5,
-		"actors": 100, "scheduler": "batched", "budget": 8000, "heap_kib_per_match": 512, "allocs_per_tick": 4.5, "collections": 2,
+		"actors": 100, "scheduler": "batched", "transport": "websocket", "budget": 8000, "heap_kib_per_match": 512, "allocs_per_tick": 4.5, "collections": 2,
 		"up_wire_bytes_per_client_s": 2000, "up_packets_per_client_s": 29, "stalest_ms": 70, "counts": true,
 		"drops": {"input_late": 10, "replayed": 20}, "driver_core_pct": 50, "driver_late_p99_ms": 2,
 		"multicasts_owed": 960, "multicasts_received": 960, "disconnects": 0, "client_tracks_server": true, "pinned": false
