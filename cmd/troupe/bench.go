@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/troupe-net/troupe/bench"
+	"github.com/troupe-net/troupe/internal/bench"
 )
 
 func runBench(ctx context.Context, args []string, stdout, stderr io.Writer) error {
