@@ -5,6 +5,7 @@ import (
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/cell"
+	"github.com/troupe-net/troupe/internal/convert"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/link"
 	"github.com/troupe-net/troupe/internal/report"
@@ -70,3 +71,59 @@ func (w *World) Err() error {
 
 // Drops returns how often something was dropped or refused in this match, by reason.
 func (w *World) Drops() map[actors.Reason]uint64 { return w.env.Report.Counts() }
+
+// Players returns the people and bots who are in the match, by id.
+func (w *World) Players() ([]actors.Player, error) {
+	return fetch(w, func() (players []actors.Player, err error) {
+		for _, p := range w.roll() {
+			if !p.gone {
+				players = append(players, convert.Player(p.describe()))
+			}
+		}
+		return players, nil
+	})
+}
+
+// Kick ends a player's stay with the next tick, as actors.Context.Kick does.
+func (w *World) Kick(id actors.PlayerID, text string) error {
+	return w.between(func() error {
+		p := w.player(id)
+		if p == nil {
+			return absent(id)
+		}
+		w.expel(p, report.Because(reasons.Kicked, text))
+		return nil
+	})
+}
+
+// Outcome is how a match ended.
+type Outcome struct {
+	// Reason is such as reasons.MatchEnded, MatchEmpty, HostStopped or ActorPanicked,
+	// and Text what was said with it.
+	Reason actors.Reason
+	Text   string
+	// Result is the last message that the game gave to SetResult, or nil.
+	Result actors.Message
+	// LastTick is the number of the last tick.
+	LastTick uint64
+	// SaveErr holds why any of the game's saves failed.
+	SaveErr error
+}
+
+// Wait returns the outcome, once the match has ended and its saves have finished
+// or run out of time.
+func (w *World) Wait() Outcome {
+	<-w.Done()
+	saveErr := w.workers.Saved()
+	d := &w.desk
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	o := Outcome{Reason: d.outcome.Reason, Text: d.outcome.Detail, LastTick: d.clock, SaveErr: saveErr}
+	if d.outcome.Class != "" {
+		o.Text = d.outcome.Error()
+	}
+	if d.result != nil {
+		o.Result = cell.Clone(d.result)
+	}
+	return o
+}

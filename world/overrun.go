@@ -2,6 +2,7 @@ package world
 
 import (
 	"slices"
+	"time"
 
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/mailpb"
@@ -100,4 +101,10 @@ func (w *World) giveUp(e *entity) {
 	if w.bury(e, reasons.ActorStuck); w.holders[e.ID] != 0 {
 		w.endMatch(&report.Error{Reason: reasons.ActorStuck, Class: e.Class.Name, Detail: "it holds a mutable service"})
 	}
+}
+
+type suspicion struct {
+	beat   uint32
+	since  time.Time
+	checks int
 }

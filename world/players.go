@@ -2,15 +2,17 @@ package world
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/geom"
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
-	"github.com/troupe-net/troupe/internal/drive"
+	"github.com/troupe-net/troupe/internal/convert"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/grid"
 	"github.com/troupe-net/troupe/internal/report"
@@ -98,7 +100,7 @@ func (w *World) seat(p *player) bool {
 		w.tell(mode, func(in *cell.Instance) { in.Class().Code().PostLogin(in.Behaviour(), in, described) })
 	}
 	if hook := w.runtime.OnJoin; hook != nil && !p.joined {
-		hook(drive.Player(described))
+		hook(convert.Player(described))
 	}
 	p.joined = true
 	return true
@@ -273,7 +275,7 @@ func (w *World) logOut(l logout) {
 // tellLeave contains the hook's panic, because it also runs while a panic ends the match.
 func (w *World) tellLeave(p cell.Player, why *report.Error) {
 	if hook := w.runtime.OnLeave; hook != nil {
-		w.env.Protect("(OnLeave)", func() { hook(drive.Player(p), why) })
+		w.env.Protect("(OnLeave)", func() { hook(convert.Player(p), why) })
 	}
 }
 
@@ -283,4 +285,22 @@ func (w *World) retire(p *player) {
 	if p.gone && w.players[p.id] == p && (p.controller == nil || p.controller.ended) && (p.state == nil || p.state.ended) {
 		delete(w.players, p.id)
 	}
+}
+
+// clientOf returns the connection of a player who is in the level, or why there is none.
+func (w *World) clientOf(id actors.PlayerID) (*peer, *report.Error) {
+	switch p := w.player(id); {
+	case p == nil:
+		return nil, absent(id)
+	case p.peer == nil:
+		return nil, report.Because(reasons.Disconnected, fmt.Sprintf("player %d is a bot, or has lost its connection", id))
+	case p.peer.stage != present || p.controller == nil:
+		return nil, report.Because(reasons.NotRelevant, fmt.Sprintf("player %d is loading the level", id))
+	default:
+		return p.peer, nil
+	}
+}
+
+func absent(id actors.PlayerID) *report.Error {
+	return report.Because(reasons.Disconnected, fmt.Sprintf("player %d has not joined, or has left", id))
 }

@@ -1,8 +1,6 @@
 package world
 
 import (
-	"math"
-
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/wirepb"
@@ -59,7 +57,7 @@ func (w *World) recheck(e *entity, p *peer, depth int) {
 	case v < outOfRange || by.settings.Linger == 0:
 		w.close(e, i, wirepb.Close_IRRELEVANT)
 	case e.sights[i].leaveAt == 0:
-		e.sights[i].leaveAt = w.tick + uint64(min(math.Ceil(by.settings.Linger*float64(w.config.TickRate)-1e-9), 1<<52))
+		e.sights[i].leaveAt = w.tick + limits.TicksIn(by.settings.Linger, w.config.TickRate)
 		w.lingering.add(appointment{e.sights[i].leaveAt, e.ID, p.id})
 	}
 	if e.kin == nil || depth == 2*limits.Chain {

@@ -3,6 +3,7 @@ package world
 import (
 	"sync/atomic"
 
+	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/report"
@@ -95,4 +96,28 @@ func (r request) answer(err error) {
 	if r.result != nil {
 		r.result <- err
 	}
+}
+
+// between runs fn on the world's actor between ticks, and returns its error, or why
+// the match has ended. In that case fn may still be running.
+func (w *World) between(fn func() error) error { return w.desk.await(request{inspect: fn}) }
+
+// fetch is [World.between] for a function with a result.
+func fetch[T any](w *World, fn func() (T, error)) (none T, err error) {
+	var result T
+	if err := w.between(func() (err error) { result, err = fn(); return err }); err != nil {
+		return none, err
+	}
+	return result, nil
+}
+
+// fetchFor is fetch, for the connection of a player who is in the level.
+func fetchFor[T any](w *World, id actors.PlayerID, fn func(*peer) T) (T, error) {
+	return fetch(w, func() (none T, err error) {
+		p, why := w.clientOf(id)
+		if why != nil {
+			return none, why
+		}
+		return fn(p), nil
+	})
 }

@@ -9,14 +9,14 @@ import (
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
 
-// between runs fn between ticks, unless the match has ended.
-func (v *driver) between(fn func()) {
-	_ = v.desk.await(request{inspect: func() error { fn(); return nil }}) // An ended match has nothing to tell or to change.
+// atRest runs fn between ticks, unless the match has ended.
+func (v *driver) atRest(fn func()) {
+	_ = (*World)(v).between(func() error { fn(); return nil }) // An ended match has nothing to tell or to change.
 }
 
 func (v *driver) Unsettled() (why []string) {
 	w := (*World)(v)
-	v.between(func() {
+	v.atRest(func() {
 		note := func(holds bool, text string) {
 			if holds {
 				why = append(why, text)
@@ -47,7 +47,7 @@ func (v *driver) Unsettled() (why []string) {
 }
 
 func (v *driver) Working() (n int) {
-	v.between(func() {
+	v.atRest(func() {
 		n = v.workers.Owed() // Read first, as a result becomes a request before it stops being owed.
 		v.desk.mu.Lock()
 		defer v.desk.mu.Unlock()
@@ -61,7 +61,7 @@ func (e *entity) label() string { return fmt.Sprintf("%s %d", e.Class.Name, e.ID
 // states returns the published state of each actor that some client has.
 func (v *driver) states() map[uint64]frame.State {
 	all := map[uint64]frame.State{}
-	v.between(func() {
+	v.atRest(func() {
 		for id, e := range v.entities {
 			if e.published && len(e.sights) > 0 {
 				all[id] = frame.State{Nums: slices.Clone(e.History.Latest()), Body: e.Body()}
@@ -117,7 +117,7 @@ func (v *driver) Paused(during func()) {
 		timers   agenda
 		steppers []stepper
 	)
-	v.between(func() {
+	v.atRest(func() {
 		// A client goes on predicting its pawn, and would be corrected if that stood still.
 		stopped = slices.DeleteFunc(slices.Concat(v.ticking, v.postTicking), func(e *entity) bool {
 			return e.Class.Predicted && e.Pilot != 0 && e.player != nil && e.player.peer != nil
@@ -129,7 +129,7 @@ func (v *driver) Paused(during func()) {
 		timers, v.timers = v.timers, nil
 		steppers, v.steppers = v.steppers, nil
 	})
-	defer v.between(func() {
+	defer v.atRest(func() {
 		for _, e := range stopped {
 			if !e.ended {
 				sit(&v.ticking, e, e.shell.Outcome().Ticks, tickingSeat)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/inspect"
 	"github.com/troupe-net/troupe/internal/report"
@@ -27,12 +26,12 @@ type surveyor struct {
 
 func (v *inspector) Map(ctx context.Context, player uint64, within inspect.Box) (inspect.Map, error) {
 	w := (*World)(v)
-	s := &surveyor{Survey: inspect.NewSurvey((*cell.Game)(w.config.Game).Table().Classes, within), player: player}
+	s := &surveyor{Survey: inspect.NewSurvey(w.env.Game.Table().Classes, within), player: player}
 	for s.class < len(s.Classes) {
 		if err := ctx.Err(); err != nil {
 			return inspect.Map{}, err
 		}
-		if err := w.desk.await(request{inspect: func() error { s.look(w); return nil }}); err != nil {
+		if err := w.between(func() error { s.look(w); return nil }); err != nil {
 			return inspect.Map{}, err
 		}
 		for _, d := range s.batch {
@@ -82,7 +81,7 @@ func (v *inspector) Actor(id, player uint64) (*inspect.Actor, error) {
 	var a *inspect.Actor
 	var state frame.State
 	var fates []Property
-	if err := w.desk.await(request{inspect: func() error {
+	if err := w.between(func() error {
 		if e := w.entities[id]; e != nil && e.published && e.shell.Class() != w.env.Game.Director() {
 			a, state = e.inspect(), frame.State{Nums: slices.Clone(e.History.Latest()), Body: e.Body()}
 			if player != 0 {
@@ -90,7 +89,7 @@ func (v *inspector) Actor(id, player uint64) (*inspect.Actor, error) {
 			}
 		}
 		return nil
-	}}); err != nil || a == nil {
+	}); err != nil || a == nil {
 		return nil, err
 	}
 	a.Describe(state)

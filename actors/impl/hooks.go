@@ -8,7 +8,7 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/geom"
 	"github.com/troupe-net/troupe/internal/cell"
-	"github.com/troupe-net/troupe/internal/drive"
+	"github.com/troupe-net/troupe/internal/convert"
 )
 
 func addHooks(code *cell.Code, sample any) {
@@ -39,7 +39,7 @@ func addHooks(code *cell.Code, sample any) {
 	}
 	if _, ok := sample.(actors.IsRelevantForHook); ok {
 		code.IsRelevantFor = func(b any, in *cell.Instance, p cell.Player, from geom.Vec3) bool {
-			return b.(actors.IsRelevantForHook).IsRelevantFor((*actors.Context)(in), drive.Player(p), from)
+			return b.(actors.IsRelevantForHook).IsRelevantFor((*actors.Context)(in), convert.Player(p), from)
 		}
 	}
 }
@@ -60,7 +60,7 @@ func addFrameworkHooks(code *cell.Code, sample any) {
 		code.PreLogin = func(b any, in *cell.Instance, l cell.Login) error {
 			var guests []actors.Player
 			for _, guest := range l.Guests {
-				guests = append(guests, drive.Player(guest))
+				guests = append(guests, convert.Player(guest))
 			}
 			return b.(actors.PreLoginHook).PreLogin((*actors.Context)(in), actors.Login{
 				ID: l.Player.ID, Name: l.Player.Name, Guests: guests, JoinData: l.Data,
@@ -70,22 +70,22 @@ func addFrameworkHooks(code *cell.Code, sample any) {
 	}
 	if _, ok := sample.(actors.PostLoginHook); ok {
 		code.PostLogin = func(b any, in *cell.Instance, p cell.Player) {
-			b.(actors.PostLoginHook).PostLogin((*actors.Context)(in), drive.Player(p))
+			b.(actors.PostLoginHook).PostLogin((*actors.Context)(in), convert.Player(p))
 		}
 	}
 	if _, ok := sample.(actors.LogoutHook); ok {
 		code.Logout = func(b any, in *cell.Instance, p cell.Player, why actors.Reason) {
-			b.(actors.LogoutHook).Logout((*actors.Context)(in), drive.Player(p), why)
+			b.(actors.LogoutHook).Logout((*actors.Context)(in), convert.Player(p), why)
 		}
 	}
 	if _, ok := sample.(actors.ConnectionChangedHook); ok {
 		code.ConnectionChanged = func(b any, in *cell.Instance, p cell.Player) {
-			b.(actors.ConnectionChangedHook).ConnectionChanged((*actors.Context)(in), drive.Player(p))
+			b.(actors.ConnectionChangedHook).ConnectionChanged((*actors.Context)(in), convert.Player(p))
 		}
 	}
 	if _, ok := sample.(actors.SpectatorChangedHook); ok {
 		code.SpectatorChanged = func(b any, in *cell.Instance, p cell.Player) {
-			b.(actors.SpectatorChangedHook).SpectatorChanged((*actors.Context)(in), drive.Player(p))
+			b.(actors.SpectatorChangedHook).SpectatorChanged((*actors.Context)(in), convert.Player(p))
 		}
 	}
 	if _, ok := sample.(actors.HostDrainingHook); ok {

@@ -1,11 +1,11 @@
 package cell
 
 import (
-	"math"
 	"slices"
 	"sort"
 
 	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/limits"
 )
 
 type timer struct {
@@ -73,6 +73,5 @@ func (in *Instance) startLifespan() {
 	if seconds == 0 || !in.OnServer() && in.Provenance().Origin.Number != 0 {
 		return
 	}
-	ticks := uint64(min(math.Ceil(seconds*float64(in.env.TickRate)-1e-9), 1<<52))
-	in.StartTimer(ticks, 0, func(in *Instance) { in.doomed = reasons.Destroyed })
+	in.StartTimer(limits.TicksIn(seconds, in.env.TickRate), 0, func(in *Instance) { in.doomed = reasons.Destroyed })
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/inspect"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -64,6 +65,8 @@ type Driver interface {
 	// Attendance and Gauges do not wait for the match.
 	Attendance() Attendance
 	Gauges() Gauges
+	// Inspect returns the world as the inspector sees it.
+	Inspect() inspect.Match
 	// Expect keeps a match from ending as empty for a while from now, or returns why it is ending.
 	Expect(within time.Duration) error
 	// Drain tells the game that the match will be closed after a while.

@@ -6,9 +6,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
-	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -38,12 +36,4 @@ func NewParty[Option ~func(*Party)](name string, options []Option) (Party, *repo
 		}
 	}
 	return p, nil
-}
-
-// Player returns a player as games see it.
-func Player(p cell.Player) actors.Player {
-	return actors.Player{
-		ID: p.ID, Name: p.Name, Bot: p.Bot, Spectator: p.Spectator, Away: p.Away,
-		Controller: actors.Ref(p.Controller), PlayerState: actors.Ref(p.State), Pawn: actors.Ref(p.Pawn),
-	}
 }

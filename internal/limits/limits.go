@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	public "github.com/troupe-net/troupe/world/limits"
@@ -102,4 +103,10 @@ func Ticks(d time.Duration, rate int) uint64 {
 	}
 	whole, rest := uint64(d/time.Second), uint64(d%time.Second)
 	return whole*uint64(rate) + (rest*uint64(rate)+uint64(time.Second)-1)/uint64(time.Second)
+}
+
+// TicksIn is [Ticks] for a schema's seconds, which may be more than a Duration holds.
+func TicksIn(seconds float64, rate int) uint64 {
+	const rounding = 1e-9 // A product that is whole but for its last bit is not rounded up.
+	return uint64(min(math.Ceil(seconds*float64(rate)-rounding), 1<<52))
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/cell"
+	"github.com/troupe-net/troupe/internal/convert"
 	"github.com/troupe-net/troupe/internal/link"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -154,11 +155,7 @@ func New(conn transport.Conn, config Config) (*Client, error) {
 	}
 	c.env = cell.Env{Game: (*cell.Game)(config.Game), Host: (*reader)(c), Uplink: (*uplink)(c), Report: report.New(report.Console(config.Logger))}
 	_, _ = rand.Read(c.env.Seed[:]) // It never fails.
-	services := make([]cell.ServiceDef, len(config.Services))
-	for i, s := range config.Services {
-		services[i] = cell.ServiceDef(s)
-	}
-	if err := c.env.StartServices(services); err != nil {
+	if err := c.env.StartServices(convert.Services(config.Services)); err != nil {
 		conn.Close()
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/internal/cell"
-	"github.com/troupe-net/troupe/internal/drive"
+	"github.com/troupe-net/troupe/internal/convert"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/mailpb"
 	"github.com/troupe-net/troupe/proto/troupepb"
@@ -35,7 +35,7 @@ func (c *Client) Player() actors.Player {
 	if len(c.seats) == 0 {
 		return actors.Player{}
 	}
-	return drive.Player(c.seats[c.firstSeat()].describe())
+	return convert.Player(c.seats[c.firstSeat()].describe())
 }
 
 // Players returns the client's players, of which a split screen has several, in
@@ -43,7 +43,7 @@ func (c *Client) Player() actors.Player {
 func (c *Client) Players() []actors.Player {
 	players := make([]actors.Player, len(c.seats))
 	for i := range c.seats {
-		players[i] = drive.Player(c.seats[i].describe())
+		players[i] = convert.Player(c.seats[i].describe())
 	}
 	return players
 }

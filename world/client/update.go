@@ -89,7 +89,7 @@ func (c *Client) receive(now time.Time) (events []link.Event, through uint64, fa
 	} else if jumped || through > c.tick+maxCatchUp {
 		c.tick = max(c.tick, through)
 	}
-	if through < c.tick && now.Sub(w.flushed) >= standIn { // No tick will flush.
+	if through < c.tick && now.Sub(w.flushed) >= takeOver { // No tick will flush.
 		w.flush(now)
 	}
 	w.core.Stamp(c.tick)

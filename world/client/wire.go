@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// standIn is how long after the game's last flush the background takes over
+	// takeOver is how long after the game's last flush the background takes over
 	// acknowledgements and resends.
-	standIn = 60 * time.Millisecond
+	takeOver = 60 * time.Millisecond
 	// welcomePoll is how often Dial looks for the server's answer.
 	welcomePoll = 2 * time.Millisecond
 )
@@ -90,7 +90,7 @@ func (w *wire) tend() bool {
 	defer w.mu.Unlock()
 	welcomed := w.core.Welcomed()
 	w.read()
-	if now := w.now(); now.Sub(w.flushed) >= standIn || welcomed != w.core.Welcomed() {
+	if now := w.now(); now.Sub(w.flushed) >= takeOver || welcomed != w.core.Welcomed() {
 		w.flush(now)
 	}
 	return !w.hangUp()
@@ -98,7 +98,7 @@ func (w *wire) tend() bool {
 
 func (w *wire) background(arrived <-chan struct{}) {
 	defer close(w.stopped)
-	ticker := time.NewTicker(standIn)
+	ticker := time.NewTicker(takeOver)
 	defer ticker.Stop()
 	for w.tend() {
 		select {

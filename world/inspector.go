@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/internal/inspect"
 	"github.com/troupe-net/troupe/internal/report"
 )
@@ -29,7 +28,6 @@ type taps struct {
 // inspector is a world as an [inspect.Match].
 type inspector World
 
-// Inspect returns the world as the inspector sees it.
 func (v *driver) Inspect() inspect.Match { return (*inspector)(v) }
 
 func (t *watch) connected(p *peer) {
@@ -76,13 +74,13 @@ func (w *World) tap(t taps) {
 func (v *inspector) Status(chosen uint64) (inspect.Status, error) {
 	w := (*World)(v)
 	t := w.watch.taps.Renew(func() *taps {
-		t := taps{inspect.NewMeter((*cell.Game)(w.config.Game).Table().Classes, w.runtime.Now()), report.NewJournal(w.runtime.Now)}
+		t := taps{inspect.NewMeter(w.env.Game.Table().Classes, w.runtime.Now()), report.NewJournal(w.runtime.Now)}
 		w.tap(t)
 		return &t
 	}, func() { w.tap(taps{}) })
 	var s inspect.Status
 	var connection uint64
-	if err := w.desk.await(request{inspect: func() error {
+	if err := w.between(func() error {
 		s = inspect.Status{Tick: w.tick - 1, Players: w.somePlayers(chosen), PlayerCount: len(w.players)}
 		if w.level.Level != nil { // It has none before its first tick.
 			s.Level = w.level.Name
@@ -91,7 +89,7 @@ func (v *inspector) Status(chosen uint64) (inspect.Status, error) {
 			connection = p.peer.id
 		}
 		return nil
-	}}); err != nil {
+	}); err != nil {
 		return inspect.Status{}, err
 	}
 	slices.SortFunc(s.Players, func(a, b inspect.Player) int { return cmp.Compare(a.ID, b.ID) })

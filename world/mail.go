@@ -9,8 +9,6 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/cell"
-	"github.com/troupe-net/troupe/internal/drive"
-	"github.com/troupe-net/troupe/internal/report"
 )
 
 // Send gives a copy of a message to the game instance, or else to the game mode,
@@ -81,64 +79,4 @@ func (w *World) awaitAnswer(ctx context.Context, answered <-chan answer) (proto.
 	default:
 		return nil, w.Err()
 	}
-}
-
-// Players returns the people and bots who are in the match, by id.
-func (w *World) Players() (players []actors.Player, err error) {
-	var listed []actors.Player
-	if err = w.desk.await(request{inspect: func() error {
-		for _, p := range w.roll() {
-			if !p.gone {
-				listed = append(listed, drive.Player(p.describe()))
-			}
-		}
-		return nil
-	}}); err == nil {
-		players = listed
-	}
-	return players, err
-}
-
-// Kick ends a player's stay with the next tick, as actors.Context.Kick does.
-func (w *World) Kick(id actors.PlayerID, text string) error {
-	return w.desk.await(request{inspect: func() error {
-		p := w.player(id)
-		if p == nil {
-			return report.Because(reasons.Disconnected, fmt.Sprintf("player %d has not joined, or has left", id))
-		}
-		w.expel(p, report.Because(reasons.Kicked, text))
-		return nil
-	}})
-}
-
-// Outcome is how a match ended.
-type Outcome struct {
-	// Reason is such as reasons.MatchEnded, MatchEmpty, HostStopped or ActorPanicked,
-	// and Text what was said with it.
-	Reason actors.Reason
-	Text   string
-	// Result is the last message that the game gave to SetResult, or nil.
-	Result actors.Message
-	// LastTick is the number of the last tick.
-	LastTick uint64
-	// SaveErr holds why any of the game's saves failed.
-	SaveErr error
-}
-
-// Wait returns the outcome, once the match has ended and its saves have finished
-// or run out of time.
-func (w *World) Wait() Outcome {
-	<-w.Done()
-	saveErr := w.workers.Saved()
-	d := &w.desk
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	o := Outcome{Reason: d.outcome.Reason, Text: d.outcome.Detail, LastTick: d.clock, SaveErr: saveErr}
-	if d.outcome.Class != "" {
-		o.Text = d.outcome.Error()
-	}
-	if d.result != nil {
-		o.Result = cell.Clone(d.result)
-	}
-	return o
 }

@@ -6,60 +6,12 @@ import (
 	"strings"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/frame"
 	"github.com/troupe-net/troupe/internal/limits"
 	"github.com/troupe-net/troupe/internal/link"
-	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/schema"
 	"github.com/troupe-net/troupe/proto/troupepb"
 )
-
-// Snapshot is the replicated actors as one side holds them for one client. Its
-// method Len counts them, and server.Diff(client) lists the differences.
-type Snapshot = frame.Snapshot
-
-// inspect runs fn between ticks, for the connection of a player who is in the level.
-func (w *World) inspect(id actors.PlayerID, fn func(*peer)) error {
-	return w.desk.await(request{inspect: func() error {
-		p, why := w.clientOf(id)
-		if why != nil {
-			return why
-		}
-		fn(p)
-		return nil
-	}})
-}
-
-// clientOf returns the connection of a player who is in the level, or why there is none.
-func (w *World) clientOf(id actors.PlayerID) (*peer, *report.Error) {
-	switch p := w.player(id); {
-	case p == nil:
-		return nil, report.Because(reasons.Disconnected, fmt.Sprintf("player %d has not joined, or has left", id))
-	case p.peer == nil:
-		return nil, report.Because(reasons.Disconnected, fmt.Sprintf("player %d is a bot, or has lost its connection", id))
-	case p.peer.stage != present || p.controller == nil:
-		return nil, report.Because(reasons.NotRelevant, fmt.Sprintf("player %d is loading the level", id))
-	default:
-		return p.peer, nil
-	}
-}
-
-// Snapshot returns what a player's client holds once all that has been
-// published has reached it.
-func (w *World) Snapshot(id actors.PlayerID) (s Snapshot, err error) {
-	var taken Snapshot
-	if err = w.inspect(id, func(p *peer) {
-		for _, e := range p.slots {
-			if e != nil {
-				frame.Record(&taken, e.ID, e.Standing(&p.feed.Viewer), frame.State{Nums: e.History.Latest(), Body: e.View(&p.feed.Viewer)})
-			}
-		}
-	}); err == nil {
-		s = taken
-	}
-	return s, err
-}
 
 // Explanation says whether a client has an actor, and why.
 type Explanation struct {
@@ -98,7 +50,10 @@ const (
 
 func (x Explanation) String() string {
 	var b strings.Builder
-	has := map[bool]string{true: "has", false: "does not have"}[x.Has]
+	has := "does not have"
+	if x.Has {
+		has = "has"
+	}
 	fmt.Fprintf(&b, "the client %s the actor: %s", has, x.Why)
 	for _, p := range x.Properties {
 		name := p.Name
@@ -115,12 +70,8 @@ func (x Explanation) String() string {
 
 // Explain says whether a player's client has an actor and why, and what becomes
 // of each property, as of the last tick.
-func (w *World) Explain(id actors.PlayerID, actor actors.Ref) (x Explanation, err error) {
-	var made Explanation
-	if err = w.inspect(id, func(p *peer) { made = w.explain(p, w.entities[uint64(actor)]) }); err == nil {
-		x = made
-	}
-	return x, err
+func (w *World) Explain(id actors.PlayerID, actor actors.Ref) (Explanation, error) {
+	return fetchFor(w, id, func(p *peer) Explanation { return w.explain(p, w.entities[uint64(actor)]) })
 }
 
 func (w *World) explain(p *peer, e *entity) Explanation {
