@@ -69,7 +69,7 @@ func (d Dialer) open(ctx context.Context) (*wire, error) {
 	}
 	var below net.Conn
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { below = got.Conn }})
-	direct := &http.Client{Transport: carrier, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	direct := &http.Client{Transport: upgrader{carrier}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	conn, _, err := ws.Dial(ctx, d.URL, &ws.DialOptions{HTTPClient: direct}) //nolint:bodyclose // The library closes it.
 	if err != nil {
 		return nil, err

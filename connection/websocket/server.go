@@ -1,9 +1,7 @@
 package websocket
 
 import (
-	"bufio"
 	"fmt"
-	"net"
 	"net/http"
 
 	ws "github.com/coder/websocket"
@@ -104,7 +102,7 @@ func (s *Server) Poll() { s.poller.poll() }
 //	wrong_origin       a page that may not connect
 //	handshake_timeout  a client that did not answer the challenge
 //	pending_full       the oldest of too many unfinished handshakes
-//	malformed          a message that is text or too large, which ends its connection
+//	malformed          a bad frame, or a message that is text or too large, which ends its connection
 //	queue_full         the connection had too many unread datagrams
 //	send_queue_full    the socket was too far behind
 //	send_size          Send was given no bytes, or too many
@@ -115,23 +113,4 @@ func (s *Server) Stats() netcode.Stats { return s.door.Stats() }
 func (s *Server) Close() {
 	s.door.Close()
 	s.poller.running.Wait()
-}
-
-// hijacker keeps the connection that the library takes from the HTTP server.
-type hijacker struct {
-	http.ResponseWriter
-	conn     net.Conn
-	buffered *bufio.ReadWriter
-}
-
-func (h *hijacker) Hijack() (_ net.Conn, _ *bufio.ReadWriter, err error) {
-	h.conn, h.buffered, err = http.NewResponseController(h.ResponseWriter).Hijack()
-	return h.conn, h.buffered, err
-}
-
-// WriteHeaderNow passes on the library's call for routers that hold headers back.
-func (h *hijacker) WriteHeaderNow() {
-	if lazy, ok := h.ResponseWriter.(interface{ WriteHeaderNow() }); ok {
-		lazy.WriteHeaderNow()
-	}
 }

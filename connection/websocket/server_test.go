@@ -214,3 +214,50 @@ func TestRequestsThatCannotConnectGetAStatus(t *testing.T) {
 	r.Close()
 	assert.Equal(t, http.StatusServiceUnavailable, status("https://game.test"))
 }
+
+func TestAMalformedFrameIsCountedAndGetsItsCloseCode(t *testing.T) {
+	onBothServers(t, func(t *testing.T, r rig) {
+		frames := map[string]string{"no mask": "\x82\x01a", "a reserved bit": "\xc2\x80mask", "the rest of no message": "\x80\x80mask"}
+		for fault, frame := range frames {
+			page, end := r.browser(time.Minute)
+			_, err := page.socket.Write([]byte(frame))
+			for err == nil {
+				_, _, err = page.Read(t.Context())
+			}
+			assert.Equal(t, ws.StatusProtocolError, ws.CloseStatus(err), fault)
+			assert.ErrorContains(t, webtest.WhyEnded(t, end), "broke the WebSocket protocol", fault)
+			webtest.Eventually(t, "the seat to be free", func() bool { return r.Stats().Clients == 0 })
+		}
+		assert.Equal(t, map[string]uint64{"malformed": 3}, r.Stats().Drops)
+	})
+}
+
+func TestAServerDeliversNoMessageThatWasCutOff(t *testing.T) {
+	onBothServers(t, func(t *testing.T, r rig) {
+		page, end := r.browser(time.Minute)
+		_, err := page.socket.Write([]byte("\x02\x84\x00\x00\x00\x00half"))
+		require.NoError(t, err)
+		require.NoError(t, page.socket.(*net.TCPConn).CloseWrite())
+		webtest.Eventually(t, "the connection to end", func() bool { return end.Err() != nil })
+		assert.ErrorIs(t, end.Err(), transport.ErrPeerClosed)
+		assert.Zero(t, r.Stats().PacketsReceived)
+		assert.Empty(t, r.Stats().Drops)
+	})
+}
+
+func TestAClientTakesNoMessageThatWasCutOff(t *testing.T) {
+	t.Parallel()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		conn, err := ws.Accept(w, r, nil)
+		if !assert.NoError(t, err) {
+			return
+		}
+		defer func() { _ = conn.CloseNow() }()
+		message, _ := conn.Writer(r.Context(), ws.MessageBinary)
+		_, _ = message.Write([]byte("half"))
+		assert.NoError(t, conn.Ping(conn.CloseRead(r.Context()))) // It flushes the fragment.
+	}))
+	defer site.Close()
+	_, err := websocket.Dialer{URL: strings.Replace(site.URL, "http", "ws", 1)}.Dial(t.Context(), nil)
+	assert.ErrorIs(t, err, transport.ErrPeerClosed)
+}

@@ -53,20 +53,32 @@ func (w *wire) Read() ([]byte, error)        { return w.read(transport.MaxPayloa
 func (w *wire) read(limit int) ([]byte, error) {
 	kind, message, err := w.conn.Reader(context.Background())
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", transport.ErrPeerClosed, err)
+		return nil, w.explain(err)
 	}
 	if kind != ws.MessageBinary {
 		return nil, w.refuse(ws.StatusUnsupportedData)
 	}
 	for n := 0; n <= limit; {
 		more, err := message.Read(w.buf[n : limit+1])
-		if n += more; errors.Is(err, io.EOF) && errors.Unwrap(err) == nil && n <= limit {
+		if n += more; errors.Is(err, io.EOF) && n <= limit {
 			return w.buf[:n], nil
 		} else if err != nil && n <= limit {
-			return nil, fmt.Errorf("%w: %w", transport.ErrPeerClosed, err)
+			return nil, w.explain(err)
 		}
 	}
 	return nil, w.refuse(ws.StatusMessageTooBig)
+}
+
+// explain returns why a read has failed. The library has no error value for a malformed
+// frame, which is what is left if neither the stream nor a close frame is the cause.
+func (w *wire) explain(err error) error {
+	if errors.Is(err, transport.ErrPeerClosed) {
+		return transport.ErrPeerClosed
+	}
+	if _, below := errors.AsType[net.Error](err); below || errors.Is(err, io.ErrUnexpectedEOF) || ws.CloseStatus(err) != -1 {
+		return fmt.Errorf("%w: %w", transport.ErrPeerClosed, err)
+	}
+	return w.refuse(ws.StatusProtocolError)
 }
 
 func (w *wire) refuse(code ws.StatusCode) error {
