@@ -2,6 +2,7 @@ package webtransport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
@@ -9,10 +10,12 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/url"
 	"slices"
 	"time"
 
 	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/http3"
 	wt "github.com/quic-go/webtransport-go"
 
 	"github.com/troupe-net/troupe/connection/internal/web"
@@ -26,16 +29,22 @@ type Dialer struct {
 	// CertificateHashes, unless it is empty, holds the SHA-256 hashes of the only
 	// certificates to trust.
 	CertificateHashes [][]byte
-	// TLS, if not nil, replaces the default configuration.
+	// TLS, if not nil, replaces the default configuration, but for its NextProtos.
 	TLS *tls.Config
 }
 
-// Dial connects as websocket.Dialer.Dial does.
+// Dial returns after the handshake, which is all that the context bounds, and takes
+// 10 s at most. The connection's Close waits up to half a second for what was sent to
+// leave. A refusal is reported as by the Dialer of package websocket.
 func (d Dialer) Dial(ctx context.Context, token []byte) (transport.Conn, error) {
+	u, err := url.Parse(d.URL)
+	if err != nil || u.Scheme != "https" || u.Hostname() == "" {
+		return nil, fmt.Errorf("webtransport: dial: URL is %.200q; write it like https://play.example.com:4433", d.URL)
+	}
 	ctx, cancel := context.WithTimeout(ctx, web.DialPatience)
 	defer cancel()
-	w := &wire{}
-	if err := d.open(ctx, w); err != nil {
+	w, err := d.open(ctx, net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "443")))
+	if err != nil {
 		return nil, fmt.Errorf("webtransport: dial %.200q: %w; check the URL, and that its UDP port is open", d.URL, err)
 	}
 	timeout, err := web.Greet(ctx, w, token)
@@ -46,24 +55,26 @@ func (d Dialer) Dial(ctx context.Context, token []byte) (transport.Conn, error) 
 	return web.Dialled(w, timeout), nil
 }
 
-func (d Dialer) open(ctx context.Context, w *wire) (err error) {
-	sessions := &wt.Transport{
-		TLSClientConfig: d.tlsConfig(), QUICConfig: quicConfig(),
-		DialAddr: func(ctx context.Context, addr string, secure *tls.Config, config *quic.Config) (_ *quic.Conn, err error) {
-			if _, _, err := net.SplitHostPort(addr); err != nil {
-				addr += ":443"
-			}
-			w.conn, err = quic.DialAddr(ctx, addr, secure, config)
-			return w.conn, err
-		},
+// open makes the QUIC connection itself. One that the library had made would end
+// with the session, before the close code has left.
+func (d Dialer) open(ctx context.Context, addr string) (*wire, error) {
+	conn, err := quic.DialAddr(ctx, addr, d.tlsConfig(), quicConfig())
+	if err != nil {
+		return nil, err
 	}
-	if _, w.session, err = sessions.Dial(ctx, d.URL, nil); err != nil { //nolint:bodyclose // The body is the session.
+	w := &wire{conn: conn, counters: &web.Counters{}}
+	// The library's wait for the response knows no context.
+	return w, web.Within(ctx, w.Abort, func() error {
+		sessions, err := new(wt.Transport).NewClientConn(conn)
+		if err != nil {
+			return err
+		}
+		if _, w.session, err = sessions.Dial(ctx, d.URL, nil); err != nil { //nolint:bodyclose // The body is the session.
+			return err
+		}
+		w.stream, err = w.session.AcceptStream(ctx)
 		return err
-	}
-	if w.stream, err = w.session.AcceptStream(ctx); err != nil {
-		w.Abort()
-	}
-	return err
+	})
 }
 
 func (d Dialer) tlsConfig() *tls.Config {
@@ -71,6 +82,7 @@ func (d Dialer) tlsConfig() *tls.Config {
 	if d.TLS != nil {
 		config = d.TLS.Clone()
 	}
+	config.NextProtos = []string{http3.NextProtoH3}
 	if len(d.CertificateHashes) > 0 {
 		config.InsecureSkipVerify, config.VerifyConnection = true, d.verify
 	}

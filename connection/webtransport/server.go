@@ -169,13 +169,13 @@ func (s *Server) upgrade(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "this address takes only WebTransport sessions", http.StatusBadRequest)
 		return
 	}
-	wire := &wire{conn: c.conn, session: session, server: true}
+	wire := &wire{conn: c.conn, session: session, request: w.(http3.HTTPStreamer).HTTPStream(), counters: &s.door.Counters}
 	defer wire.Abort()
 	if wire.stream, err = session.OpenStreamSync(session.Context()); err != nil {
 		return
 	}
 	if !c.visit.Challenge(wire) {
-		wire.Finish()
+		wire.close(codeRefused, "the handshake was refused")
 		return
 	}
 	pump := web.NewPump(wire, &s.door.Counters, c.visit.Timeout())

@@ -1,20 +1,25 @@
 package webtransport
 
 import (
+	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/quic-go/quic-go/http3"
 	wt "github.com/quic-go/webtransport-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/troupe-net/troupe/connection/internal/web"
 	"github.com/troupe-net/troupe/connection/internal/webtest"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
@@ -89,6 +94,7 @@ func TestOnlyTheRightCertificateIsTrusted(t *testing.T) {
 	_, err = d.Dial(t.Context(), r.Token(netcode.TokenConfig{}))
 	assert.ErrorContains(t, err, "certificate")
 	d.TLS = issuer.Client().Transport.(*http.Transport).TLSClientConfig
+	d.TLS.NextProtos = []string{"h2", "http/1.1"} // As an HTTP client leaves it.
 	r.Dial = d.Dial
 	r.Connect(r.Token(netcode.TokenConfig{}))
 
@@ -111,4 +117,66 @@ func TestAPageOfAnotherSiteIsRefusedAndCloseEndsAHandshake(t *testing.T) {
 	s.Close()
 	<-session.Context().Done()
 	assert.Equal(t, map[string]uint64{"wrong_origin": 1}, s.Stats().Drops)
+}
+
+func TestASessionIsClosedWithTheCodesOfWebSocket(t *testing.T) {
+	t.Parallel()
+	r, s, d := start(t, nil)
+	closeCode := func(act func(*wire)) wt.SessionErrorCode {
+		_, session, err := (&wt.Transport{TLSClientConfig: d.tlsConfig()}).Dial(t.Context(), d.URL, nil) //nolint:bodyclose // The body is the session.
+		require.NoError(t, err)
+		stream, err := session.AcceptStream(t.Context())
+		require.NoError(t, err)
+		act(&wire{stream: stream})
+		_, err = session.AcceptStream(t.Context())
+		var closed *wt.SessionError
+		require.ErrorAs(t, err, &closed)
+		assert.NotEmpty(t, closed.Message)
+		return closed.ErrorCode
+	}
+	answer := func(size int) func(*wire) {
+		return func(w *wire) { require.NoError(t, w.WriteMessage(make([]byte, size))) }
+	}
+	assert.EqualValues(t, 1008, closeCode(answer(1)))
+	assert.EqualValues(t, 1009, closeCode(answer(web.MaxMessage+1)))
+	assert.EqualValues(t, 1000, closeCode(func(w *wire) {
+		_, err := web.Greet(t.Context(), w, r.Token(netcode.TokenConfig{}))
+		require.NoError(t, err)
+		r.Accepted().Close()
+	}))
+	assert.Equal(t, map[string]uint64{"malformed": 2}, s.Stats().Drops)
+
+	client, server := r.Connect(r.Token(netcode.TokenConfig{}))
+	client.Close()
+	assert.ErrorContains(t, webtest.WhyEnded(t, server), "code 1000")
+}
+
+func TestDialStopsWithItsContextIfTheRequestIsNotAnswered(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	own := &Server{}
+	secure, err := own.tlsConfig(nil)
+	require.NoError(t, err)
+	mute := &wt.Server{H3: &http3.Server{TLSConfig: secure, Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		cancel()
+		select {
+		case <-r.Context().Done():
+		case <-time.After(webtest.Patience):
+			t.Error("the client is still waiting")
+		}
+	})}}
+	socket, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	require.NoError(t, err)
+	go func() { _ = mute.Serve(socket) }()
+	_, err = Dialer{URL: "https://" + socket.LocalAddr().String(), CertificateHashes: own.CertificateHashes()}.Dial(ctx, nil)
+	assert.ErrorIs(t, err, context.Canceled)
+	assert.NoError(t, errors.Join(mute.Close(), socket.Close()))
+}
+
+func TestDialRefusesAURLOfAnotherKind(t *testing.T) {
+	t.Parallel()
+	r, _, d := start(t, nil)
+	d.URL = strings.Replace(d.URL, "https", "wss", 1)
+	_, err := d.Dial(t.Context(), r.Token(netcode.TokenConfig{}))
+	assert.ErrorContains(t, err, "write it like https://")
 }

@@ -71,16 +71,26 @@ func (r *refusal) verdict() []byte {
 
 // Greet is the client's side of the handshake. It returns the token's timeout, or
 // aborts the transport.
-func Greet(ctx context.Context, m Messenger, token []byte) (time.Duration, error) {
-	stop := context.AfterFunc(ctx, m.Abort)
-	timeout, err := greet(m, token)
+func Greet(ctx context.Context, m Messenger, token []byte) (timeout time.Duration, err error) {
+	err = Within(ctx, m.Abort, func() (err error) {
+		timeout, err = greet(m, token)
+		return err
+	})
+	return timeout, err
+}
+
+// Within runs a step of dialling that only abort can interrupt. It calls abort if the
+// context ends first, or the step fails.
+func Within(ctx context.Context, abort func(), step func() error) error {
+	stop := context.AfterFunc(ctx, abort)
+	err := step()
 	if !stop() {
 		err = ctx.Err()
 	}
 	if err != nil {
-		m.Abort()
+		abort()
 	}
-	return timeout, err
+	return err
 }
 
 func greet(m Messenger, token []byte) (time.Duration, error) {
