@@ -4,12 +4,12 @@ import "time"
 
 const (
 	// maxHeldDatagrams and maxHeldBytes bound what a line holds, due or not.
-	// Past either, new datagrams are dropped as Overflowed.
+	// Past either, new datagrams are dropped.
 	maxHeldDatagrams = 8192
 	maxHeldBytes     = 4 << 20
 
 	// maxQueueDelay is the length of the queue in front of a rate limit. A
-	// datagram that would wait longer for its turn is dropped as Throttled.
+	// datagram that would wait longer for its turn is dropped.
 	maxQueueDelay = 250 * time.Millisecond
 
 	// A reordered datagram is held back for a further minHoldBack to

@@ -7,27 +7,14 @@ import (
 	"time"
 )
 
-// Stats holds a line's totals. At all times, Pushed + Duplicated equals
-// Delivered + Lost + Throttled + Overflowed + Held.
-type Stats struct {
-	Pushed     uint64 // Datagrams given to Push.
-	Delivered  uint64 // Datagrams returned by Pop.
-	Duplicated uint64 // Extra copies made.
-	Reordered  uint64 // Datagrams held back.
-	Lost       uint64 // Dropped by Loss.
-	Throttled  uint64 // Dropped because the queue of the rate limit was full.
-	Overflowed uint64 // Dropped because the line held 8,192 datagrams or 4 MiB.
-	Held       uint64 // Datagrams in the line now.
-}
-
 // Line is one direction of an emulated network. The same seed and the same
-// calls give the same output. It is not safe for concurrent use.
+// calls give the same output. It drops what would take it past 8,192 datagrams
+// or 4 MiB. It is not safe for concurrent use.
 //
 // Invariant: held[head:] is sorted by due time, and then by order of pushing.
 type Line struct {
 	conditions Conditions
 	random     *rand.Rand
-	stats      Stats
 
 	held      []parcel
 	head      int
@@ -62,25 +49,17 @@ func (l *Line) Push(now time.Time, p []byte) {
 	jitter := time.Duration((2*l.random.Float64() - 1) * float64(c.Jitter))
 	holdBack := minHoldBack + time.Duration(l.random.Float64()*float64(maxHoldBack-minHoldBack))
 
-	l.stats.Pushed++
 	sent, ok := l.transmit(now, len(p))
-	if !ok {
-		l.stats.Throttled++
-		return
-	}
-	if lost {
-		l.stats.Lost++
+	if !ok || lost {
 		return
 	}
 	due := latest(sent.Add(max(c.Delay+jitter, 0)), l.lastDue)
 	l.lastDue = due
 	if reordered {
-		l.stats.Reordered++
 		due = due.Add(holdBack)
 	}
 	l.hold(p, due)
 	if duplicated {
-		l.stats.Duplicated++
 		l.hold(p, due)
 	}
 }
@@ -101,7 +80,6 @@ func (l *Line) transmit(now time.Time, size int) (time.Time, bool) {
 func (l *Line) hold(p []byte, due time.Time) {
 	count := len(l.held) - l.head
 	if count == maxHeldDatagrams || l.heldBytes+len(p) > maxHeldBytes {
-		l.stats.Overflowed++
 		return
 	}
 	if l.head >= count { // Moving the parcels costs less than popping them did.
@@ -125,7 +103,6 @@ func (l *Line) Pop(now time.Time) (p []byte, due time.Time, ok bool) {
 	l.held[l.head] = parcel{}
 	l.head++
 	l.heldBytes -= len(first.data)
-	l.stats.Delivered++
 	return first.data, first.due, true
 }
 
@@ -135,13 +112,6 @@ func (l *Line) Next() (time.Time, bool) {
 		return time.Time{}, false
 	}
 	return l.held[l.head].due, true
-}
-
-// Stats returns the line's totals.
-func (l *Line) Stats() Stats {
-	s := l.stats
-	s.Held = uint64(len(l.held) - l.head)
-	return s
 }
 
 func (l *Line) ready(now time.Time) bool {

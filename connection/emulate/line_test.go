@@ -62,7 +62,6 @@ func drawConditions(t *rapid.T) Conditions {
 func TestAPerfectLineChangesNothing(t *testing.T) {
 	l := NewLine(Conditions{}, 1)
 	assert.Equal(t, []trip{{0, 0}, {1, 0}, {2, 0}}, carry(l, 3, ms))
-	assert.Equal(t, Stats{Pushed: 3, Delivered: 3}, l.Stats())
 }
 
 func TestDelayHoldsACopyUntilItIsDue(t *testing.T) {
@@ -75,7 +74,6 @@ func TestDelayHoldsACopyUntilItIsDue(t *testing.T) {
 	assert.Equal(t, want, next)
 	_, _, ok = l.Pop(want.Add(-1))
 	assert.False(t, ok)
-	assert.Equal(t, Stats{Pushed: 1, Held: 1}, l.Stats())
 
 	got, due, _ := l.Pop(want)
 	assert.Equal(t, "abc", string(got))
@@ -89,7 +87,6 @@ func TestLossStrikesItsShare(t *testing.T) {
 	got := numbers(carry(l, 10_000, ms))
 	assert.InDelta(t, 8000, len(got), 200)
 	assert.IsIncreasing(t, got)
-	assert.EqualValues(t, 10_000-len(got), l.Stats().Lost)
 	assert.Empty(t, carry(NewLine(Conditions{Loss: 1}, 1), 1000, ms))
 }
 
@@ -97,7 +94,6 @@ func TestDuplicateCopiesItsShare(t *testing.T) {
 	l := NewLine(Conditions{Duplicate: 0.2}, 1)
 	got := numbers(carry(l, 10_000, ms))
 	assert.InDelta(t, 12_000, len(got), 200)
-	assert.EqualValues(t, len(got)-10_000, l.Stats().Duplicated)
 	assert.Len(t, slices.Compact(got), 10_000)
 }
 
@@ -117,7 +113,6 @@ func TestReorderLetsLaterDatagramsPass(t *testing.T) {
 	assert.False(t, slices.IsSorted(numbers(trips)))
 	late := slices.DeleteFunc(trips, func(t trip) bool { return t.took == 10*ms })
 	assert.InDelta(t, 2000, len(late), 200)
-	assert.EqualValues(t, len(late), l.Stats().Reordered)
 	for _, trip := range late {
 		require.InDelta(t, 85*ms, trip.took, float64(25*ms))
 	}
@@ -146,7 +141,6 @@ func TestJitterNeitherReordersNorDeliversEarly(t *testing.T) {
 func TestRateQueuesABurstAndDropsTheRest(t *testing.T) {
 	l := NewLine(Conditions{Rate: 1000, Delay: 5 * ms}, 1)
 	assert.Equal(t, []trip{{0, 105 * ms}, {1, 205 * ms}, {2, 305 * ms}}, carry(l, 10, 0))
-	assert.Equal(t, Stats{Pushed: 10, Delivered: 3, Throttled: 7}, l.Stats())
 }
 
 func TestRateBoundsThroughput(t *testing.T) {
@@ -173,7 +167,6 @@ func TestTheSeedDecidesEverything(t *testing.T) {
 		c, seed := drawConditions(t), rapid.Uint64().Draw(t, "seed")
 		a, b := NewLine(c, seed), NewLine(c, seed)
 		require.Equal(t, carry(a, 100, 10*ms), carry(b, 100, 10*ms))
-		require.Equal(t, a.Stats(), b.Stats())
 	})
 	c := Conditions{Loss: 0.5}
 	assert.NotEqual(t, carry(NewLine(c, 1), 100, ms), carry(NewLine(c, 2), 100, ms))
@@ -187,33 +180,31 @@ func TestOtherConditionsDoNotChangeWhatIsLost(t *testing.T) {
 }
 
 func TestALineIsBounded(t *testing.T) {
-	for size, room := range map[int]uint64{1: maxHeldDatagrams, 1024: maxHeldBytes / 1024} {
+	for size, room := range map[int]int{1: maxHeldDatagrams, 1024: maxHeldBytes / 1024} {
 		l, p := NewLine(Conditions{}, 1), make([]byte, size)
 		for range room + 3 {
 			l.Push(epoch, p)
 		}
-		require.Equal(t, Stats{Pushed: room + 3, Held: room, Overflowed: 3}, l.Stats())
+		require.Len(t, l.held, room)
 		for range 4 * room {
 			l.Pop(epoch)
 			l.Push(epoch, p)
 		}
-		assert.EqualValues(t, 3, l.Stats().Overflowed, "each pop makes room")
+		assert.Len(t, l.held[l.head:], room, "each pop makes room")
 		assert.Less(t, cap(l.held), 3*maxHeldDatagrams)
 	}
 }
 
-func TestStatsBalanceAndArrivalsAreInTimeOrder(t *testing.T) {
+func TestArrivalsAreInTimeOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		l := NewLine(drawConditions(t), rapid.Uint64().Draw(t, "seed"))
 		now, lastDue := epoch, epoch
-		var pushed, popped uint64
 		t.Repeat(map[string]func(*rapid.T){
 			"set":  func(t *rapid.T) { l.Set(drawConditions(t)) },
 			"wait": func(t *rapid.T) { now = now.Add(time.Duration(rapid.IntRange(0, 500).Draw(t, "ms")) * ms) },
 			"push": func(t *rapid.T) {
 				for range rapid.IntRange(1, 10).Draw(t, "count") {
 					l.Push(now, make([]byte, 100))
-					pushed++
 				}
 			},
 			"pop": func(t *rapid.T) {
@@ -224,13 +215,7 @@ func TestStatsBalanceAndArrivalsAreInTimeOrder(t *testing.T) {
 					require.Equal(t, next, due)
 					require.WithinRange(t, due, lastDue, now)
 					lastDue = due
-					popped++
 				}
-			},
-			"": func(t *rapid.T) {
-				s := l.Stats()
-				require.Equal(t, [2]uint64{pushed, popped}, [2]uint64{s.Pushed, s.Delivered})
-				require.Equal(t, s.Pushed+s.Duplicated, s.Delivered+s.Lost+s.Throttled+s.Overflowed+s.Held)
 			},
 		})
 	})

@@ -36,5 +36,5 @@ func (c *challenger) verify(body []byte, who *identity) bool {
 		return false
 	}
 	r := cursor(plain)
-	return r.uint64() == who.clientID && [UserDataSize]byte(r) == who.userData
+	return r.uint64() == who.clientID && [userDataSize]byte(r) == who.userData
 }

@@ -70,7 +70,7 @@ func FuzzParsePublicToken(f *testing.F) {
 	f.Add(good[:100])
 	f.Add(flipped(good, 1089))
 	f.Fuzz(func(t *testing.T, b []byte) {
-		sized := make([]byte, TokenSize)
+		sized := make([]byte, tokenSize)
 		copy(sized, b)
 		for _, input := range [][]byte{b, sized} {
 			if token, err := parsePublicToken(input); err == nil {

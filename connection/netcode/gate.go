@@ -52,7 +52,7 @@ func newGate(cfg *ServerConfig) *gate {
 	return &gate{
 		protocolID: cfg.ProtocolID,
 		addrs:      cfg.PublicAddrs,
-		maxClients: cfg.MaxClients,
+		maxClients: cfg.maxClients,
 		admit:      cfg.Admit,
 		tokens:     cfg.Key.tokenCipher(),
 		sequence:   gateStartBase + randomUint64()%gateStartRange,

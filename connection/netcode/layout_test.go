@@ -79,7 +79,7 @@ func TestPacketLayout(t *testing.T) {
 
 func TestChallengeLayout(t *testing.T) {
 	c := challenger{aead: testKey.packetCipher(), sequence: 5}
-	body := c.issue(&identity{clientID: 9, userData: [UserDataSize]byte(padded("ada"))})
+	body := c.issue(&identity{clientID: 9, userData: [userDataSize]byte(padded("ada"))})
 	require.Len(t, body, 308)
 	assert.Equal(t, le64(5), body[:8])
 	plain := decrypt(t, testKey[:], append(make([]byte, 4), le64(5)...), body[8:], nil)

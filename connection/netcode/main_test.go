@@ -80,7 +80,7 @@ func flipped(b []byte, i int) []byte {
 }
 
 func padded(userData string) []byte {
-	return append([]byte(userData), make([]byte, UserDataSize-len(userData))...)
+	return append([]byte(userData), make([]byte, userDataSize-len(userData))...)
 }
 
 // payloadOfSize returns n bytes that differ from those of neighbouring sizes.

@@ -20,7 +20,7 @@ const (
 
 // Grant is what a token gives to the client that redeems it.
 type Grant struct {
-	// UserData has [UserDataSize] bytes.
+	// UserData has 256 bytes.
 	UserData []byte
 	// Timeout is the silence that ends the connection, or 0 if none does.
 	Timeout time.Duration

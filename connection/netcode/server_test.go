@@ -18,13 +18,12 @@ import (
 func TestListenRefusesBadConfigurations(t *testing.T) {
 	accept := func(transport.Conn, []byte) {}
 	for want, cfg := range map[string]ServerConfig{
-		"no Key":           {Accept: accept},
-		"no Accept":        {Key: testKey},
-		"MaxClients is -1": {Key: testKey, Accept: accept, MaxClients: -1},
-		"host:port":        {Key: testKey, Accept: accept, Addr: "127.0.0.1"},
-		"set PublicAddrs":  {Key: testKey, Accept: accept, Addr: ":0"},
-		"cannot dial":      {Key: testKey, Accept: accept, PublicAddrs: []netip.AddrPort{{}}},
-		"bind":             {Key: testKey, Accept: accept, Addr: silentSocket(t).LocalAddr().String()},
+		"no Key":          {Accept: accept},
+		"no Accept":       {Key: testKey},
+		"host:port":       {Key: testKey, Accept: accept, Addr: "127.0.0.1"},
+		"set PublicAddrs": {Key: testKey, Accept: accept, Addr: ":0"},
+		"cannot dial":     {Key: testKey, Accept: accept, PublicAddrs: []netip.AddrPort{{}}},
+		"bind":            {Key: testKey, Accept: accept, Addr: silentSocket(t).LocalAddr().String()},
 	} {
 		_, err := Listen(cfg)
 		assert.ErrorContains(t, err, want)
@@ -112,7 +111,7 @@ func TestAcceptMaySendAndClose(t *testing.T) {
 
 func TestAFullServerDeniesUntilASeatIsFree(t *testing.T) {
 	onEachSocket(t, func(t *testing.T, cfg ServerConfig) {
-		cfg.MaxClients = 1
+		cfg.maxClients = 1
 		h := newHost(t, cfg)
 		client, server := h.connect(DialConfig{})
 		_, err := Dial(t.Context(), h.token(), DialConfig{})

@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"net"
 	"net/netip"
 
 	"github.com/troupe-net/troupe/connection/transport"
 )
 
-// ServerConfig describes a server. Key and Accept are required.
+// ServerConfig describes a server, which takes up to 65,536 clients. Key and
+// Accept are required.
 //
 // Admit and Accept are called one at a time, by the server's goroutine or
 // inside [Server.Poll]. They must not block, nor call Poll or Close on the
 // server. They may call any method of any connection, and keep userData, which
-// has [UserDataSize] bytes.
+// has 256 bytes.
 type ServerConfig struct {
 	// Addr is the UDP address to bind. The default is "127.0.0.1:0".
 	Addr string
@@ -27,9 +27,6 @@ type ServerConfig struct {
 	// Key and ProtocolID must be those of the tokens.
 	Key        Key
 	ProtocolID uint64
-	// MaxClients is how many clients may be connected before more are denied.
-	// Unused slots cost nothing. The default is 65,536.
-	MaxClients int
 	// Portable selects net.UDPConn on Linux too. It costs more CPU.
 	Portable bool
 	// Admit is asked before each challenge, and again just before Accept. If
@@ -37,6 +34,8 @@ type ServerConfig struct {
 	Admit func(userData []byte) bool
 	// Accept receives each new connection.
 	Accept func(conn transport.Conn, userData []byte)
+
+	maxClients int // Tests set it, to fill a server.
 }
 
 // bindAddr validates the configuration and resolves Addr.
@@ -46,8 +45,6 @@ func (cfg *ServerConfig) bindAddr() (*net.UDPAddr, error) {
 		return nil, errors.New("no Key is set; make one with NewKey, and use it for the tokens too")
 	case cfg.Accept == nil:
 		return nil, errors.New("no Accept is set; pass the function that takes new connections")
-	case cfg.MaxClients < 0 || cfg.MaxClients > math.MaxInt32:
-		return nil, fmt.Errorf("MaxClients is %d; pass a positive 32-bit number, or 0 for %d", cfg.MaxClients, defaultMaxClients)
 	}
 	addr, err := net.ResolveUDPAddr("udp", cmp.Or(cfg.Addr, defaultAddr))
 	if err != nil {
@@ -62,7 +59,7 @@ func (cfg *ServerConfig) bindAddr() (*net.UDPAddr, error) {
 
 // fillDefaults also puts PublicAddrs in the form that tokens give them.
 func (cfg *ServerConfig) fillDefaults(bound netip.AddrPort) {
-	cfg.MaxClients = cmp.Or(cfg.MaxClients, defaultMaxClients)
+	cfg.maxClients = cmp.Or(cfg.maxClients, defaultMaxClients)
 	given := cfg.PublicAddrs
 	if len(given) == 0 {
 		given = []netip.AddrPort{bound}

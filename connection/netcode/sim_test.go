@@ -57,7 +57,7 @@ func newSim(t require.TestingT, edits ...func(*ServerConfig)) *sim {
 }
 
 func withMaxClients(n int) func(*ServerConfig) {
-	return func(cfg *ServerConfig) { cfg.MaxClients = n }
+	return func(cfg *ServerConfig) { cfg.maxClients = n }
 }
 
 func (s *sim) stats() Stats { return s.counters.snapshot() }

@@ -32,7 +32,7 @@ type Stats struct {
 	//	token_reused        a token that has connected, or came from elsewhere first
 	//	token_history_full  too many unexpired tokens to remember another
 	//	pending_full        too many unfinished handshakes
-	//	server_full         denied, because MaxClients are connected
+	//	server_full         denied, because 65,536 clients are connected
 	//	denied              denied by Admit
 	//	queue_full          the connection had too many unread payloads
 	//	kernel_buffer       the socket's buffer was full (Linux, unless Portable)

@@ -8,13 +8,6 @@ import (
 	"time"
 )
 
-const (
-	// UserDataSize is the size of the user data in a token.
-	UserDataSize = 256
-	// TokenSize is the size of a token.
-	TokenSize = 2048
-)
-
 // TokenConfig describes a token for one client.
 type TokenConfig struct {
 	// Key and ProtocolID must be those of the server.
@@ -29,12 +22,12 @@ type TokenConfig struct {
 	// Timeout is the silence that ends the connection, rounded up to seconds.
 	// The default is 10 s. A negative value, for debugging, means never.
 	Timeout time.Duration
-	// UserData reaches the server, padded with zeros to [UserDataSize] bytes.
+	// UserData reaches the server, padded with zeros to 256 bytes.
 	// The client can neither read nor change it.
 	UserData []byte
 }
 
-// NewToken returns a token of [TokenSize] bytes with a random client id. It
+// NewToken returns a token of 2,048 bytes with a random client id. It
 // holds the connection's keys, so send it to the client over a secure channel.
 func NewToken(cfg TokenConfig) ([]byte, error) {
 	return newToken(time.Now(), cfg)
@@ -75,8 +68,8 @@ func (cfg *TokenConfig) validate() error {
 		return errors.New("no Key is set; pass the key of the server")
 	case len(cfg.Addrs) < 1 || len(cfg.Addrs) > maxTokenAddrs:
 		return fmt.Errorf("%d addresses in Addrs; list 1 to %d, such as Server.Addr", len(cfg.Addrs), maxTokenAddrs)
-	case len(cfg.UserData) > UserDataSize:
-		return fmt.Errorf("%d bytes of UserData; send at most %d, or an id to look up", len(cfg.UserData), UserDataSize)
+	case len(cfg.UserData) > userDataSize:
+		return fmt.Errorf("%d bytes of UserData; send at most %d, or an id to look up", len(cfg.UserData), userDataSize)
 	case cfg.ExpiresIn < 0:
 		return fmt.Errorf("negative ExpiresIn (%v); pass a lifetime, or 0 for %v", cfg.ExpiresIn, defaultExpiresIn)
 	}

@@ -24,7 +24,7 @@ func TestTokensRoundTrip(t *testing.T) {
 			Key:        testKey,
 			ProtocolID: rapid.Uint64().Draw(t, "protocol"),
 			Addrs:      rapid.SliceOfN(rapid.Custom(drawAddr), 1, maxTokenAddrs).Draw(t, "addrs"),
-			UserData:   rapid.SliceOfN(rapid.Byte(), 0, UserDataSize).Draw(t, "user data"),
+			UserData:   rapid.SliceOfN(rapid.Byte(), 0, userDataSize).Draw(t, "user data"),
 		}
 		token, err := newToken(epoch, cfg)
 		require.NoError(t, err)
@@ -44,7 +44,7 @@ func TestTokensRoundTrip(t *testing.T) {
 
 func TestTheLargestTokenFits(t *testing.T) {
 	addrs := slices.Repeat([]netip.AddrPort{netip.MustParseAddrPort("[::1]:1")}, maxTokenAddrs)
-	userData := payloadOfSize(UserDataSize - 1)
+	userData := payloadOfSize(userDataSize - 1)
 	token := mint(t, epoch, simAddr, func(cfg *TokenConfig) { cfg.Addrs, cfg.UserData = addrs, userData })
 	private, err := parsed(t, token).open(testKey.tokenCipher())
 	require.NoError(t, err)
@@ -105,7 +105,7 @@ func TestDialRefusesInvalidTokens(t *testing.T) {
 	}
 	for want, token := range map[string][]byte{
 		"0 bytes":               nil,
-		"2047 bytes":            good[:TokenSize-1],
+		"2047 bytes":            good[:tokenSize-1],
 		"2049 bytes":            append(slices.Clone(good), 0),
 		"does not start with":   with(11, '1'),
 		"expires before":        with(28, 1),

@@ -11,6 +11,8 @@ import (
 
 // Sizes that the standard fixes.
 const (
+	tokenSize        = 2048
+	userDataSize     = 256
 	maxTokenAddrs    = 32
 	tokenNonceSize   = 24
 	privateTokenSize = 1024
@@ -60,7 +62,7 @@ func (t *terms) read(r *cursor) error {
 // identity is who a token says that its holder is.
 type identity struct {
 	clientID uint64
-	userData [UserDataSize]byte
+	userData [userDataSize]byte
 }
 
 // privateToken is the part of a token that only servers can read.
@@ -145,18 +147,18 @@ type publicToken struct {
 }
 
 func (t *publicToken) marshal() []byte {
-	b := append(make([]byte, 0, TokenSize), version...)
+	b := append(make([]byte, 0, tokenSize), version...)
 	b = binary.LittleEndian.AppendUint64(b, t.protocolID)
 	b = binary.LittleEndian.AppendUint64(b, t.created)
 	b = binary.LittleEndian.AppendUint64(b, t.expires)
 	b = append(b, t.nonce[:]...)
 	b = append(b, t.data[:]...)
-	return t.append(b)[:TokenSize]
+	return t.append(b)[:tokenSize]
 }
 
 func parsePublicToken(b []byte) (*publicToken, error) {
-	if len(b) != TokenSize {
-		return nil, fmt.Errorf("it has %d bytes instead of %d", len(b), TokenSize)
+	if len(b) != tokenSize {
+		return nil, fmt.Errorf("it has %d bytes instead of %d", len(b), tokenSize)
 	}
 	r := cursor(b)
 	if string(r.take(len(version))) != version {

@@ -14,16 +14,14 @@ import (
 // framing is the headers of a frame, TCP with timestamps, and IPv4.
 const framing = 4 + 32 + 20
 
-// ServerConfig describes a server. Tokens and Accept are required.
+// ServerConfig describes a server, which takes up to 65,536 clients. Tokens and Accept
+// are required.
 type ServerConfig struct {
 	// Tokens is the server whose tokens clients connect with.
 	Tokens *netcode.Server
 	// Origins holds the pages that may connect, besides those on the host that they
 	// connect to: "https://game.example.com", "https://*.example.com", or "*" for all.
 	Origins []string
-	// MaxClients is how many clients may be connected before more are refused. The
-	// default is 65,536.
-	MaxClients int
 	// Portable gives each connection goroutines on Linux too. It costs more CPU.
 	Portable bool
 	// Admit, if not nil, may refuse a client whose token is good. The client is told
@@ -44,7 +42,7 @@ type Server struct {
 
 // NewServer returns a server, which has no goroutine while it has no client.
 func NewServer(cfg ServerConfig) (*Server, error) {
-	door, err := web.NewDoor(web.Config{Tokens: cfg.Tokens, Origins: cfg.Origins, MaxClients: cfg.MaxClients, Admit: cfg.Admit, Accept: cfg.Accept}, framing)
+	door, err := web.NewDoor(web.Config{Tokens: cfg.Tokens, Origins: cfg.Origins, Admit: cfg.Admit, Accept: cfg.Accept}, framing)
 	if err != nil {
 		return nil, fmt.Errorf("websocket: %w", err)
 	}

@@ -42,7 +42,7 @@ type rig struct {
 func (s setup) start(t *testing.T) rig {
 	r := webtest.NewRig(t)
 	server, err := websocket.NewServer(websocket.ServerConfig{
-		Tokens: r.Tokens, Admit: r.Admit, Accept: r.Accept, MaxClients: webtest.MaxClients, Portable: s.portable, Origins: []string{"https://game.test"},
+		Tokens: r.Tokens, Admit: r.Admit, Accept: r.Accept, Portable: s.portable, Origins: []string{"https://game.test"},
 	})
 	require.NoError(t, err)
 	t.Cleanup(server.Close)

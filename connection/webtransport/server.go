@@ -31,7 +31,8 @@ const (
 	maxHeaderBytes = 8 << 10
 )
 
-// ServerConfig describes a server. Tokens and Accept are required.
+// ServerConfig describes a server, which takes up to 65,536 clients. Tokens and Accept
+// are required.
 type ServerConfig struct {
 	// Addr is the UDP address to bind. The default is "127.0.0.1:0".
 	Addr string
@@ -40,11 +41,10 @@ type ServerConfig struct {
 	TLS *tls.Config
 
 	// The rest are as in websocket.ServerConfig.
-	Tokens     *netcode.Server
-	Origins    []string
-	MaxClients int
-	Admit      func(userData []byte) error
-	Accept     func(conn transport.Conn, userData []byte)
+	Tokens  *netcode.Server
+	Origins []string
+	Admit   func(userData []byte) error
+	Accept  func(conn transport.Conn, userData []byte)
 }
 
 // Server accepts WebTransport sessions on one UDP socket, at any path. All methods are
@@ -83,7 +83,7 @@ func Listen(cfg ServerConfig) (*Server, error) {
 }
 
 func (s *Server) listen(cfg ServerConfig) (err error) {
-	s.door, err = web.NewDoor(web.Config{Tokens: cfg.Tokens, Origins: cfg.Origins, MaxClients: cfg.MaxClients, Admit: cfg.Admit, Accept: cfg.Accept}, framing)
+	s.door, err = web.NewDoor(web.Config{Tokens: cfg.Tokens, Origins: cfg.Origins, Admit: cfg.Admit, Accept: cfg.Accept}, framing)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func start(t *testing.T, secure *tls.Config) (*webtest.Rig, *Server, *Dialer) {
 	r := webtest.NewRig(t)
-	s, err := Listen(ServerConfig{TLS: secure, Tokens: r.Tokens, Admit: r.Admit, Accept: r.Accept, MaxClients: webtest.MaxClients})
+	s, err := Listen(ServerConfig{TLS: secure, Tokens: r.Tokens, Admit: r.Admit, Accept: r.Accept})
 	require.NoError(t, err)
 	t.Cleanup(s.Close)
 	d := &Dialer{URL: "https://" + s.Addr().String(), CertificateHashes: s.CertificateHashes()}

@@ -1,10 +1,8 @@
 package web
 
 import (
-	"cmp"
 	"container/list"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -16,11 +14,10 @@ import (
 
 // Config holds the fields that the configurations of both servers have.
 type Config struct {
-	Tokens     *netcode.Server
-	Origins    []string
-	MaxClients int
-	Admit      func(userData []byte) error
-	Accept     func(conn transport.Conn, userData []byte)
+	Tokens  *netcode.Server
+	Origins []string
+	Admit   func(userData []byte) error
+	Accept  func(conn transport.Conn, userData []byte)
 }
 
 // Door lets a server's clients in, and keeps track of each until it has left.
@@ -31,6 +28,7 @@ type Door struct {
 	Counters
 	config  Config
 	origins origins
+	seats   int // The most clients there may be.
 	visits  sync.WaitGroup
 
 	mu      sync.Mutex
@@ -46,15 +44,12 @@ func NewDoor(config Config, framing uint64) (*Door, error) {
 		return nil, errors.New("no Tokens is set; pass the netcode server that the tokens are for")
 	case config.Accept == nil:
 		return nil, errors.New("no Accept is set; pass the function that takes new connections")
-	case config.MaxClients < 0:
-		return nil, fmt.Errorf("MaxClients is %d; make it positive, or 0 for %d", config.MaxClients, defaultMaxClients)
 	}
-	config.MaxClients = cmp.Or(config.MaxClients, defaultMaxClients)
 	origins, err := parseOrigins(config.Origins)
 	if err != nil {
 		return nil, err
 	}
-	return &Door{Counters: Counters{Framing: framing}, config: config, origins: origins, clients: map[*Visit]transport.Conn{}}, nil
+	return &Door{Counters: Counters{Framing: framing}, config: config, origins: origins, seats: maxClients, clients: map[*Visit]transport.Conn{}}, nil
 }
 
 // Allows reports whether a request comes from no page, or from one that may connect.

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/internal/webtest"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
@@ -98,6 +99,32 @@ func TestAnAcceptedVisitLetsGoOfItsHandshakesWire(t *testing.T) {
 		runtime.GC()
 		return held.Value() == nil
 	})
+}
+
+func TestAFullServerRefusesUntilASeatIsFree(t *testing.T) {
+	r := webtest.NewRig(t)
+	d, err := NewDoor(Config{Tokens: r.Tokens, Accept: r.Accept}, 0)
+	require.NoError(t, err)
+	d.seats = 1
+	enter := func() (*Visit, error) {
+		server, judged := newFakeWire(1), make(chan bool)
+		v := d.Arrive(server.Abort)
+		go func() { judged <- v.Challenge(server) }()
+		_, err := greet(&fakeWire{in: server.out, out: server.in}, r.Token(netcode.TokenConfig{}))
+		assert.Equal(t, err == nil, <-judged)
+		return v, err
+	}
+	first, err := enter()
+	require.NoError(t, err)
+	second, err := enter()
+	assert.ErrorIs(t, err, reasons.Reason("server_full"))
+	assert.ErrorIs(t, err, netcode.ErrDenied)
+	second.Leave()
+	first.Leave()
+	third, err := enter()
+	assert.NoError(t, err)
+	third.Leave()
+	assert.Equal(t, map[string]uint64{"server_full": 1}, d.Stats().Drops)
 }
 
 func TestALongRefusalIsCutBetweenCharacters(t *testing.T) {

@@ -3,8 +3,8 @@ package web
 import "time"
 
 const (
-	// defaultMaxClients is that of UDP.
-	defaultMaxClients = 1 << 16
+	// maxClients is as for UDP. Past it, clients are refused as server_full.
+	maxClients = 1 << 16
 	// MaxPending bounds a server's unfinished handshakes. They need no token, so the
 	// oldest makes way as pending_full: idle sockets cannot then lock players out.
 	MaxPending = 4096

@@ -104,7 +104,7 @@ func (v *Visit) judge(challenge, answer []byte) (err error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.clients) >= d.config.MaxClients {
+	if len(d.clients) >= d.seats {
 		return fmt.Errorf("%w: the server has no room for another connection; try again later", reasons.Reason("server_full"))
 	}
 	d.clients[v] = nil

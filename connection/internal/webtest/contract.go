@@ -13,9 +13,6 @@ import (
 	"github.com/troupe-net/troupe/connection/transport"
 )
 
-// MaxClients is what the server of a [Contract] must be given.
-const MaxClients = 2
-
 // Contract tests what every transport promises, each part on a rig of its own.
 func Contract(t *testing.T, start func(*testing.T) *Rig) {
 	for name, test := range map[string]func(*testing.T, *Rig){
@@ -85,8 +82,6 @@ func refusalsSayWhy(t *testing.T, r *Rig) {
 	refused(r.Token(netcode.TokenConfig{UserData: []byte{1}}), reasons.MatchEnded, netcode.ErrDenied)
 	r.Connect(good)
 	refused(good, "token_reused", netcode.ErrDenied)
-	r.Connect(r.Token(netcode.TokenConfig{}))
-	refused(r.Token(netcode.TokenConfig{}), "server_full", netcode.ErrDenied)
 	<-expired
 	refused(expiring, "token_expired", netcode.ErrTokenExpired)
 	assert.Equal(t, want, r.Stats().Drops)
