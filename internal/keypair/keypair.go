@@ -11,6 +11,10 @@ import (
 	"go.uber.org/zap"
 )
 
+// retryInterval separates the attempts at files that could not be used. Not every cure
+// shows in their times: a change of owner does not, nor a descriptor that comes free.
+const retryInterval = time.Second
+
 // Pair is a certificate and its key. It is safe for concurrent use.
 type Pair struct {
 	certFile, keyFile string
@@ -20,6 +24,8 @@ type Pair struct {
 	current *tls.Certificate
 	// read holds when each file had been modified at the last attempt.
 	read [2]time.Time
+	// retry is when to try again, or zero if that attempt succeeded.
+	retry time.Time
 }
 
 // Load reads two PEM files. The log is told of later versions that cannot be used.
@@ -40,18 +46,21 @@ func (p *Pair) modified() (times [2]time.Time) {
 func (p *Pair) load() error {
 	p.read = p.modified()
 	pair, err := tls.LoadX509KeyPair(p.certFile, p.keyFile)
-	if err == nil {
-		p.current = &pair
+	if err != nil {
+		p.retry = time.Now().Add(retryInterval)
+		return err
 	}
-	return err
+	p.current, p.retry = &pair, time.Time{}
+	return nil
 }
 
 // Current returns the newest version that can be used.
 func (p *Pair) Current() *tls.Certificate {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.modified() != p.read {
-		if err := p.load(); err != nil {
+	changed := p.modified() != p.read
+	if changed || !p.retry.IsZero() && !time.Now().Before(p.retry) {
+		if err := p.load(); err != nil && changed {
 			p.log.Warn("the changed certificate cannot be used, so the last one stays", zap.Error(err))
 		}
 	}
