@@ -15,14 +15,22 @@
 // after. Either way the request is ignored, and only the counted reason differs.
 //
 // Keep-alives are sent twenty times per timeout, but between one and ten times
-// a second, and only while no payloads are.
+// a second, and only while no payloads are. The replay window is 1,024 packets,
+// and a disconnect is sent ten times.
 //
-// # One departure from the standard
+// # Departures from the standard
 //
-// Sequence numbers start at a random value instead of zero. They are the
-// cipher's nonces, and the keys come from the token, so counting from zero
-// would repeat nonces whenever a token is dialled twice or reaches a second or
-// restarted server. Receivers accept any starting point.
+// Sequence numbers start at a random value instead of zero, at both ends. They
+// are the cipher's nonces, and the keys come from the token, so counting from
+// zero would repeat nonces whenever a token is dialled twice or reaches a second
+// or restarted server. Receivers accept any starting point.
+//
+// A server forgets an unfinished handshake 10 s after its last request if the
+// token has no timeout. A response counts only if its challenge was for the
+// client id and user data of the last token from that address.
+//
+// A client whose own clock says that the token has expired waits 2 s for each
+// server's challenge, instead of the whole timeout.
 //
 // # Other transports
 //

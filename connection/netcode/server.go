@@ -84,8 +84,8 @@ func (s *Server) Stats() Stats { return s.counters.snapshot() }
 //
 // Calling it is optional: without it the server reads every 10 ms. A server
 // that is polled leaves the reading to its caller, unless its buffer would
-// fill or 100 ms pass. With net.UDPConn, which is read all the time, Poll does
-// nothing.
+// fill or 100 ms pass. With Portable, and on systems other than Linux, the
+// socket is read all the time and Poll does nothing.
 func (s *Server) Poll() {
 	if s.raw == nil {
 		return

@@ -5,7 +5,8 @@ import (
 	"sync/atomic"
 )
 
-// Stats holds a server's totals since it started.
+// Stats holds a server's totals since it started. The servers of packages
+// websocket and webtransport use it too, and say how theirs differ.
 type Stats struct {
 	// PacketsSent and PacketsReceived count UDP datagrams of every kind,
 	// including received ones that were then dropped.

@@ -1,6 +1,6 @@
 // Package transport is the small datagram interface that Troupe runs on.
-// Package netcode implements it over UDP, and package emulate wraps any
-// implementation in a bad network.
+// Packages netcode, websocket and webtransport implement it, and package emulate
+// wraps any implementation in a bad network.
 package transport
 
 import (
@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// MaxPayload is the size of the largest datagram that every transport carries.
+// MaxPayload is the size of the largest datagram that a [Conn] takes.
 const MaxPayload = 1200
 
 // The errors that [Conn.Err] returns, possibly wrapped.
@@ -23,11 +23,11 @@ var (
 
 // Conn is one end of an established, authenticated datagram connection.
 // Datagrams may be lost, duplicated or reordered, but arrive whole. The
-// transport keeps the connection alive by itself. No method blocks, and all
-// are safe for concurrent use.
+// transport keeps the connection alive by itself. No method waits for the other
+// end, except a client's Close, and all are safe for concurrent use.
 type Conn interface {
 	// Send sends one datagram of 1 to [MaxPayload] bytes and does not keep p.
-	// What cannot be sent at once is dropped, and counted by the transport.
+	// What the transport has no room for is dropped.
 	Send(p []byte)
 
 	// Receive moves the oldest waiting datagram into buf, which must hold
@@ -46,7 +46,8 @@ type Conn interface {
 	Err() error
 
 	// Close ends the connection and tells the other end, after the datagrams
-	// already sent. Later calls do nothing.
+	// already sent. A client's may wait up to half a second for those to leave.
+	// Later calls do nothing.
 	Close()
 }
 

@@ -23,8 +23,9 @@ type Dialer struct {
 	// TLS, if not nil, replaces the default configuration for wss://.
 	TLS *tls.Config
 	// Polled makes a client with no goroutine, for load drivers. Receive and Send do
-	// its reading and answer pings, so call one of them several times a second. It is
-	// ignored with TLS, and on systems other than Linux.
+	// its reading and answer pings, so call one of them several times a second. Its Close
+	// does not wait, and it uses no HTTP proxy. Polled is ignored with wss://, and on
+	// systems other than Linux.
 	Polled bool
 }
 

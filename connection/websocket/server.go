@@ -25,7 +25,7 @@ type ServerConfig struct {
 	// Portable gives each connection goroutines on Linux too. It costs more CPU.
 	Portable bool
 	// Admit, if not nil, may refuse a client whose token is good. The client is told
-	// the error, and the reasons.Reason that it wraps.
+	// the error, and the reasons.Reason that it wraps, or else "denied".
 	Admit func(userData []byte) error
 	// Accept receives each new connection. It and Admit may be called from several
 	// goroutines at once, and must not call Close on the server.
@@ -91,7 +91,8 @@ func (s *Server) Allows(r *http.Request) bool { return s.door.Allows(r) }
 
 // Poll moves the datagrams that wait in the kernel to their connections, on the
 // caller's goroutine, where wake functions may run. Calling it is optional: a server
-// that has not been polled for 100 ms reads every 10 ms.
+// that has not been polled for 100 ms reads every 10 ms. Connections that have
+// goroutines, as those over TLS do, are read all the time.
 func (s *Server) Poll() { s.poller.poll() }
 
 // Stats returns the server's totals. Packets are datagrams, and their framing is an

@@ -199,8 +199,9 @@ func (s *Server) CertificateHashes() [][]byte {
 	return s.own.hashes(time.Now())
 }
 
-// Stats returns the server's totals, as websocket.Server.Stats does. A datagram that is too
-// large for the path is dropped as send_failed.
+// Stats returns the server's totals, as websocket.Server.Stats does. But a datagram that
+// is malformed does not end its connection, and one that is too large for the path is
+// dropped as send_failed.
 func (s *Server) Stats() netcode.Stats { return s.door.Stats() }
 
 // Close disconnects every client, and closes the socket. It gives them about half a
