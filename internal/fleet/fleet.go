@@ -10,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -27,6 +28,12 @@ const (
 	NodeUnreachable      reasons.Reason = "node_unreachable"
 	DirectoryUnavailable reasons.Reason = "directory_unavailable"
 )
+
+// Unavailable reports whether a reason refuses a request only here and now, so that
+// another host, or a later try, may take it.
+func Unavailable(reason reasons.Reason) bool {
+	return slices.Contains([]reasons.Reason{reasons.Overloaded, reasons.Draining, reasons.HostStopped, NodeUnreachable, DirectoryUnavailable}, reason)
+}
 
 // Error has a reason, unless the request was wrong, and a text that is whole without it.
 type Error struct {

@@ -64,9 +64,8 @@ func (c *core) place(ctx context.Context, create *pb.Create) (*pb.Reply, error) 
 		r, err := c.link.call(ctx, node, &pb.Call{Request: &pb.Call_Create{Create: create}})
 		done()
 		reason, _ := errors.AsType[reasons.Reason](err)
-		elsewhere := slices.Contains([]reasons.Reason{reasons.Overloaded, reasons.Draining, reasons.HostStopped, NodeUnreachable, DirectoryUnavailable}, reason)
 		switch {
-		case !elsewhere || ctx.Err() != nil:
+		case !fleet.Unavailable(reason) || ctx.Err() != nil:
 			return r, err
 		case last:
 			return nil, fleet.Errorf(reason, "no node of the cluster starts a match now, and this one says: %v", err)

@@ -9,10 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
-	"github.com/troupe-net/troupe/actors/reasons"
-	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/websocket"
 	"github.com/troupe-net/troupe/connection/webtransport"
 )
@@ -107,39 +104,4 @@ func (h *Host) listenForBrowsers() (err error) {
 	}
 	c.WebTransportURL = "https://" + net.JoinHostPort(name, strconv.Itoa(int(bound.Port()))) + "/v1/webtransport"
 	return nil
-}
-
-// refusal is admit for the transports that can say why.
-func (h *Host) refusal(userData []byte) error {
-	if h.admit(userData) {
-		return nil
-	}
-	return fmt.Errorf("%w: the token's match has ended, or never ran on this host; get a token for another", reasons.MatchEnded)
-}
-
-func (h *Host) poll() {
-	h.server.Poll()
-	h.webSocket.Poll()
-}
-
-// closeSockets closes those that are open, together, as each waits for its clients.
-func (h *Host) closeSockets() error {
-	var closing sync.WaitGroup
-	defer closing.Wait()
-	if h.webSocket != nil {
-		closing.Go(h.webSocket.Close)
-	}
-	if h.webTransport != nil {
-		closing.Go(h.webTransport.Close)
-	}
-	return h.server.Close()
-}
-
-// transports returns the totals of each transport that the host has.
-func (h *Host) transports() map[string]netcode.Stats {
-	all := map[string]netcode.Stats{"udp": h.server.Stats(), "websocket": h.webSocket.Stats()}
-	if h.webTransport != nil {
-		all["webtransport"] = h.webTransport.Stats()
-	}
-	return all
 }

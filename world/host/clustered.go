@@ -8,6 +8,7 @@ import (
 
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/fleet"
+	"github.com/troupe-net/troupe/world/host/internal/rest"
 )
 
 // clustered is the scope of a node's routes. The host reads a request, and the cluster carries it out.
@@ -26,11 +27,11 @@ func (c clustered) createMatch(r *http.Request) (any, error) {
 		return nil, err
 	}
 	match, err := c.cluster.Create(r.Context(), g.Name, fleet.Options(options))
-	return created{match}, err
+	return rest.Created{Result: match}, err
 }
 
 func (c clustered) listMatches(r *http.Request) (any, error) {
-	limit, err := number(r, "limit", usualPage, 1, largestPage)
+	limit, err := rest.Number(r, "limit", usualPage, 1, largestPage)
 	if err != nil {
 		return nil, err
 	}
@@ -57,12 +58,12 @@ func (c clustered) listNodes(*http.Request) (any, error) {
 }
 
 // onMatch passes a request on unless the match is the host's own.
-func (c clustered) onMatch(handle matchRoute) route {
+func (c clustered) onMatch(handle matchRoute) rest.Route {
 	return func(r *http.Request) (any, error) {
 		if m := c.host.Match(r.PathValue("id")); m != nil {
 			return handle(m, r)
 		}
-		body, err := readBody(r)
+		body, err := rest.ReadBody(r)
 		if err != nil {
 			return nil, err
 		}
@@ -74,13 +75,13 @@ func (c clustered) onMatch(handle matchRoute) route {
 		case http.StatusOK:
 			return json.RawMessage(response.Body), nil
 		case http.StatusCreated:
-			return created{json.RawMessage(response.Body)}, nil
+			return rest.Created{Result: json.RawMessage(response.Body)}, nil
 		case http.StatusNoContent:
 			return nil, nil
 		}
-		p := problem{status: response.Status}
-		if json.Unmarshal(response.Body, &p) != nil || p.status < 400 || p.status > 599 {
-			return nil, fleet.Errorf(fleet.NodeUnreachable, "the match's node gave status %d, which this one cannot pass on; bring all nodes to the same release", p.status)
+		p := rest.Problem{Status: response.Status}
+		if json.Unmarshal(response.Body, &p) != nil || p.Status < 400 || p.Status > 599 {
+			return nil, fleet.Errorf(fleet.NodeUnreachable, "the match's node gave status %d, which this one cannot pass on; bring all nodes to the same release", p.Status)
 		}
 		return nil, p
 	}
@@ -89,7 +90,7 @@ func (c clustered) onMatch(handle matchRoute) route {
 func (b *member) Serve(ctx context.Context, q fleet.Request) fleet.Response {
 	w := &recorder{header: http.Header{}, Response: fleet.Response{Status: http.StatusOK}}
 	if r, err := http.NewRequestWithContext(ctx, q.Method, q.URI, bytes.NewReader(q.Body)); err != nil {
-		fail(w, err)
+		rest.Fail(w, err)
 	} else {
 		b.routes.ServeHTTP(w, r)
 	}

@@ -38,15 +38,11 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"go.uber.org/zap"
 
-	"github.com/troupe-net/troupe/actors/reasons"
-	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/connection/netcode"
-	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/connection/websocket"
 	"github.com/troupe-net/troupe/connection/webtransport"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/hugepage"
-	"github.com/troupe-net/troupe/internal/link"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/sched"
 	"github.com/troupe-net/troupe/world"
@@ -222,23 +218,4 @@ func (h *Host) remove(m *Match) {
 			m.conclude()
 		}()
 	}
-}
-
-func (h *Host) admit(userData []byte) bool {
-	id, _, _ := parseUserData(userData)
-	return h.running(id) != nil
-}
-
-func (h *Host) accept(conn transport.Conn, userData []byte) {
-	id, voucher, name := parseUserData(userData)
-	m := h.running(id)
-	if m == nil {
-		link.Refuse(conn, report.Because(reasons.MatchEnded, ""))
-		return
-	}
-	if network := h.config.Network; network.Down != (emulate.Conditions{}) || network.Up != (emulate.Conditions{}) {
-		network.Seed += h.accepted.Add(1)
-		conn, _ = emulate.WrapServer(conn, network) // New has validated it.
-	}
-	m.redeem(conn, name, voucher)
 }

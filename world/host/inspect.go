@@ -2,13 +2,13 @@ package host
 
 import (
 	"embed"
-	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/troupe-net/troupe/internal/inspect"
+	"github.com/troupe-net/troupe/world/host/internal/rest"
 )
 
 // inspectorPage is how many matches the inspector lists, and so measures, at a time.
@@ -64,7 +64,7 @@ func (m *Match) answersTo(text string) bool {
 
 // inspectMatches waits for no match.
 func (h *Host) inspectMatches(r *http.Request) (any, error) {
-	offset, err := number(r, "offset", 0, 0, 1<<30)
+	offset, err := rest.Number(r, "offset", 0, 0, 1<<30)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (h *Host) inspectMatches(r *http.Request) (any, error) {
 	return page, nil
 }
 
-func chosenPlayer(r *http.Request) (uint64, error) { return number(r, "player_id", 0, 0, 1<<53) }
+func chosenPlayer(r *http.Request) (uint64, error) { return rest.Number(r, "player_id", 0, 0, 1<<53) }
 
 func inspectMatch(m *Match, r *http.Request) (any, error) {
 	player, err := chosenPlayer(r)
@@ -108,7 +108,7 @@ func inspectMap(m *Match, r *http.Request) (any, error) {
 	for i, name := range [...]string{"left", "bottom", "right", "top"} {
 		if text := r.URL.Query().Get(name); text != "" {
 			if box[i], err = strconv.ParseFloat(text, 64); err != nil {
-				return nil, badRequest("the parameter %s is %.40q; make it a number of metres", name, text)
+				return nil, rest.BadRequest("the parameter %s is %.40q; make it a number of metres", name, text)
 			}
 		}
 	}
@@ -120,13 +120,13 @@ func inspectActor(m *Match, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	id, err := number(r, "actor", 0, 1, 1<<53)
+	id, err := rest.Number(r, "actor", 0, 1, 1<<53)
 	if err != nil {
 		return nil, err
 	}
 	actor, err := m.inspector().Actor(id, player)
 	if actor == nil && err == nil {
-		err = problem{http.StatusNotFound, "no_actor", fmt.Sprintf("actor %d has ended, or never existed", id)}
+		err = rest.Errorf(http.StatusNotFound, "no_actor", "actor %d has ended, or never existed", id)
 	}
 	return actor, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/usage"
+	"github.com/troupe-net/troupe/world"
 )
 
 const (
@@ -149,4 +150,25 @@ func (h *Host) objection() *report.Error {
 		return report.Because(reasons.Overloaded, fmt.Sprintf("the host's load is %.2f of its cores, and its MaxLoad is %.2f", busy, h.config.MaxLoad))
 	}
 	return nil
+}
+
+// timeTicks returns a hook that feeds the host's metrics and load, and then the match's own.
+func (m *Match) timeTicks(own func(world.TickReport)) func(world.TickReport) {
+	h := m.host
+	took, late := h.metrics.took.WithLabelValues(m.game), h.metrics.late.WithLabelValues(m.game)
+	overran := false
+	return func(r world.TickReport) {
+		took.Observe(r.Took.Seconds())
+		late.Observe(r.Late.Seconds())
+		h.load.ticks.Add(1)
+		h.load.took.Add(int64(r.Took))
+		// A match whose own ticks are too long is late however idle the host is.
+		period := time.Second / time.Duration(m.driver.TickRate())
+		if overran = r.Took > period/2 || overran && r.Late > period/2; !overran && r.Late > period/2 {
+			h.load.late.Add(1)
+		}
+		if own != nil {
+			own(r)
+		}
+	}
 }

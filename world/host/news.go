@@ -90,27 +90,6 @@ func (m *Match) lastNews() <-chan struct{} {
 	return n.idle
 }
 
-// timeTicks returns a hook that feeds the host's metrics and load, and then the match's own.
-func (m *Match) timeTicks(own func(world.TickReport)) func(world.TickReport) {
-	h := m.host
-	took, late := h.metrics.took.WithLabelValues(m.game), h.metrics.late.WithLabelValues(m.game)
-	overran := false
-	return func(r world.TickReport) {
-		took.Observe(r.Took.Seconds())
-		late.Observe(r.Late.Seconds())
-		h.load.ticks.Add(1)
-		h.load.took.Add(int64(r.Took))
-		// A match whose own ticks are too long is late however idle the host is.
-		period := time.Second / time.Duration(m.driver.TickRate())
-		if overran = r.Took > period/2 || overran && r.Late > period/2; !overran && r.Late > period/2 {
-			h.load.late.Add(1)
-		}
-		if own != nil {
-			own(r)
-		}
-	}
-}
-
 // post queues a hook. The caller holds the news's mu.
 func (m *Match) post(name string, hook func(context.Context)) {
 	n := &m.news

@@ -7,6 +7,8 @@ import (
 	"runtime/pprof"
 	"runtime/trace"
 	"time"
+
+	"github.com/troupe-net/troupe/world/host/internal/rest"
 )
 
 // longestProfile is in seconds.
@@ -33,12 +35,12 @@ func serveProfile(w http.ResponseWriter, r *http.Request) {
 		err = writeProfile(w, r, pprof.Lookup(name))
 	}
 	if err != nil {
-		fail(w, err)
+		rest.Fail(w, err)
 	}
 }
 
 func record(w http.ResponseWriter, r *http.Request, usual uint64, start func(io.Writer) error, stop func()) error {
-	seconds, err := number(r, "seconds", usual, 1, longestProfile)
+	seconds, err := rest.Number(r, "seconds", usual, 1, longestProfile)
 	if err != nil {
 		return err
 	}
@@ -46,7 +48,7 @@ func record(w http.ResponseWriter, r *http.Request, usual uint64, start func(io.
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(length + time.Minute)) // Not every server has one.
 	// The tracer compares its writers, and not every ResponseWriter can be compared.
 	if err := start(&struct{ io.Writer }{w}); err != nil {
-		return problem{http.StatusConflict, "busy", err.Error() + "; wait for it to finish"}
+		return rest.Errorf(http.StatusConflict, "busy", "%v; wait for it to finish", err)
 	}
 	defer stop()
 	select {
@@ -58,9 +60,9 @@ func record(w http.ResponseWriter, r *http.Request, usual uint64, start func(io.
 
 func writeProfile(w http.ResponseWriter, r *http.Request, p *pprof.Profile) error {
 	if p == nil {
-		return problem{http.StatusNotFound, "no_route", "there is no such profile; /debug/pprof/ lists them"}
+		return rest.Errorf(http.StatusNotFound, "no_route", "there is no such profile; /debug/pprof/ lists them")
 	}
-	debug, err := number(r, "debug", 0, 0, 2)
+	debug, err := rest.Number(r, "debug", 0, 0, 2)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/troupe-net/troupe/internal/cell"
 	"github.com/troupe-net/troupe/world"
+	"github.com/troupe-net/troupe/world/host/internal/rest"
 	"github.com/troupe-net/troupe/world/limits"
 )
 
@@ -48,7 +49,7 @@ func (q *matchRequest) resolve(h *Host) (g *GameType, o MatchOptions, err error)
 
 func (h *Host) readMatch(r *http.Request) (*GameType, MatchOptions, error) {
 	var request matchRequest
-	if err := decode(r, &request); err != nil {
+	if err := rest.Decode(r, &request); err != nil {
 		return nil, MatchOptions{}, err
 	}
 	return request.resolve(h)
@@ -67,7 +68,7 @@ func (h *Host) readJoin(r *http.Request) (q joining, err error) {
 		matchRequest
 		playerRequest
 	}
-	if err := decode(r, &request); err != nil {
+	if err := rest.Decode(r, &request); err != nil {
 		return q, err
 	}
 	if q.game, q.options, err = request.matchRequest.resolve(h); err == nil {
@@ -89,7 +90,7 @@ func parseLimit(field, text string) (time.Duration, error) {
 	}
 	d, err := time.ParseDuration(text)
 	if err != nil || d <= 0 {
-		return 0, badRequest(`%s is %.40q; make it a positive duration such as "30s", or "none"`, field, text)
+		return 0, rest.BadRequest(`%s is %.40q; make it a positive duration such as "30s", or "none"`, field, text)
 	}
 	return d, nil
 }
@@ -119,16 +120,16 @@ func (g *GameType) joinData() proto.Message {
 func parseMessage(field string, raw json.RawMessage, into proto.Message) (proto.Message, error) {
 	var named map[string]json.RawMessage
 	if err := json.Unmarshal(raw, &named); err != nil {
-		return nil, badRequest("%s is no JSON object; make it one", field)
+		return nil, rest.BadRequest("%s is no JSON object; make it one", field)
 	}
 	if into == nil && len(named) == 0 {
 		return nil, nil
 	} else if into == nil {
-		return nil, badRequest("the game takes no %s; leave it out", field)
+		return nil, rest.BadRequest("the game takes no %s; leave it out", field)
 	}
 	parsed, fields := into.ProtoReflect().New(), into.ProtoReflect().Descriptor().Fields()
 	if err := protojson.Unmarshal(raw, parsed.Interface()); err != nil {
-		return nil, badRequest("%s is no %s: %.300v; its fields are %s", field, proto.MessageName(into), err, fieldNames(fields))
+		return nil, rest.BadRequest("%s is no %s: %.300v; its fields are %s", field, proto.MessageName(into), err, fieldNames(fields))
 	}
 	for name := range named {
 		if f := cmp.Or(fields.ByJSONName(name), fields.ByTextName(name)); f != nil {
@@ -158,7 +159,7 @@ type playerRequest struct {
 // resolve makes up a name if there is none, which the answer gives, so that even a guest can reconnect.
 func (q *playerRequest) resolve(g *GameType) (name string, options []world.JoinOption, err error) {
 	if strings.ContainsRune(q.Player+strings.Join(q.Guests, ""), utf8.RuneError) {
-		return "", nil, badRequest("a player's name has U+FFFD or half a surrogate pair, so it could be taken for another's; send it as whole UTF-8")
+		return "", nil, rest.BadRequest("a player's name has U+FFFD or half a surrogate pair, so it could be taken for another's; send it as whole UTF-8")
 	}
 	options = []world.JoinOption{world.WithGuests(q.Guests...)}
 	if q.Spectator {

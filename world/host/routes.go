@@ -1,7 +1,6 @@
 package host
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/internal/fleet"
 	"github.com/troupe-net/troupe/world"
+	"github.com/troupe-net/troupe/world/host/internal/rest"
 )
 
 // The size of a page of matches, unless it is given, and at most.
@@ -45,29 +45,16 @@ func (h *Host) createMatch(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return created{m.summary()}, nil
-}
-
-// number reads a query parameter that is a whole number.
-func number(r *http.Request, name string, standard, least, most uint64) (uint64, error) {
-	if !r.URL.Query().Has(name) && standard >= least {
-		return standard, nil
-	}
-	text := r.URL.Query().Get(name)
-	n, err := strconv.ParseUint(text, 10, 64)
-	if err != nil || n < least || n > most {
-		return 0, badRequest("the parameter %s is %.40q; make it a whole number from %d to %d", name, text, least, most)
-	}
-	return n, nil
+	return rest.Created{Result: m.summary()}, nil
 }
 
 // listMatches pages by the matches' numbers, so a match that ends meanwhile shifts no other.
 func (h *Host) listMatches(r *http.Request) (any, error) {
-	limit, err := number(r, "limit", usualPage, 1, largestPage)
+	limit, err := rest.Number(r, "limit", usualPage, 1, largestPage)
 	if err != nil {
 		return nil, err
 	}
-	after, err := number(r, "after", 0, 0, 1<<53)
+	after, err := rest.Number(r, "after", 0, 0, 1<<53)
 	if err != nil {
 		return nil, err
 	}
@@ -90,11 +77,11 @@ func (h *Host) listMatches(r *http.Request) (any, error) {
 // matchRoute answers for one match.
 type matchRoute func(*Match, *http.Request) (any, error)
 
-func (h *Host) onMatch(handle matchRoute) route {
+func (h *Host) onMatch(handle matchRoute) rest.Route {
 	return func(r *http.Request) (any, error) {
 		m := h.Match(r.PathValue("id"))
 		if m == nil {
-			return nil, problem{http.StatusNotFound, string(fleet.NoMatch), "the match has ended, or never ran on this host; list those that run with GET /v1/matches"}
+			return nil, rest.Errorf(http.StatusNotFound, fleet.NoMatch, "the match has ended, or never ran on this host; list those that run with GET /v1/matches")
 		}
 		return handle(m, r)
 	}
@@ -138,7 +125,7 @@ func endMatch(m *Match, r *http.Request) (any, error) {
 
 func issueToken(m *Match, r *http.Request) (any, error) {
 	var request playerRequest
-	if err := decode(r, &request); err != nil {
+	if err := rest.Decode(r, &request); err != nil {
 		return nil, err
 	}
 	var g *GameType
@@ -153,7 +140,7 @@ func issueToken(m *Match, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return created{m.Ticket(name, token)}, nil
+	return rest.Created{Result: m.Ticket(name, token)}, nil
 }
 
 func (h *Host) joinOrCreate(r *http.Request) (any, error) {
@@ -171,7 +158,7 @@ func (h *Host) joinOrCreate(r *http.Request) (any, error) {
 // find returns the player of an id, or else of a name. A person comes before a bot of the same name.
 func (m *Match) find(name string, id uint64) (actors.PlayerID, error) {
 	if (name == "") == (id == 0) {
-		return 0, badRequest("the request must say which player; give either player, which is the name, or player_id")
+		return 0, rest.BadRequest("the request must say which player; give either player, which is the name, or player_id")
 	}
 	players, err := m.Players()
 	if err != nil {
@@ -180,7 +167,7 @@ func (m *Match) find(name string, id uint64) (actors.PlayerID, error) {
 	if i := slices.IndexFunc(players, func(p actors.Player) bool { return p.ID == id || id == 0 && p.Name == name }); i >= 0 {
 		return players[i].ID, nil
 	}
-	return 0, problem{http.StatusNotFound, "no_player", fmt.Sprintf("the player is not in the match; GET /v1/matches/%s lists those who are", m.ID())}
+	return 0, rest.Errorf(http.StatusNotFound, "no_player", "the player is not in the match; GET /v1/matches/%s lists those who are", m.ID())
 }
 
 func kickPlayer(m *Match, r *http.Request) (any, error) {
@@ -189,7 +176,7 @@ func kickPlayer(m *Match, r *http.Request) (any, error) {
 		PlayerID uint64 `json:"player_id"`
 		Text     string `json:"text"`
 	}
-	if err := decode(r, &request); err != nil {
+	if err := rest.Decode(r, &request); err != nil {
 		return nil, err
 	}
 	id, err := m.find(request.Player, request.PlayerID)
@@ -208,11 +195,11 @@ type propertyJSON struct {
 }
 
 func explainActor(m *Match, r *http.Request) (any, error) {
-	actor, err := number(r, "actor", 0, 1, 1<<53)
+	actor, err := rest.Number(r, "actor", 0, 1, 1<<53)
 	if err != nil {
 		return nil, err
 	}
-	id, err := number(r, "player_id", 0, 0, 1<<53)
+	id, err := rest.Number(r, "player_id", 0, 0, 1<<53)
 	if err != nil {
 		return nil, err
 	}

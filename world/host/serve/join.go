@@ -1,7 +1,6 @@
 package serve
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -10,16 +9,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"slices"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/fleet"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/host/internal/rest"
 )
 
 // The bounds of a request to the open join route, in bytes.
@@ -53,7 +50,7 @@ type joinAnswer struct {
 
 func (j *openJoin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !j.host.AllowsOrigin(r) {
-		refuse(w, http.StatusForbidden, "cross_origin", "pages of this origin may not join; add it to the server's --origins")
+		rest.Fail(w, rest.Errorf(http.StatusForbidden, "cross_origin", "pages of this origin may not join; add it to the server's --origins"))
 		return
 	}
 	if origin := r.Header.Get("Origin"); origin != "" {
@@ -64,32 +61,15 @@ func (j *openJoin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case http.MethodOptions:
 		w.WriteHeader(http.StatusNoContent)
 	case http.MethodPost:
-		j.post(w, r)
+		r.Body = http.MaxBytesReader(w, r.Body, maxJoinBody)
+		rest.Route(j.join).ServeHTTP(w, r)
 	default:
-		w.Header().Set("Allow", http.MethodPost)
-		refuse(w, http.StatusMethodNotAllowed, "wrong_method", "the route does not take this method; use POST")
+		rest.Fail(w, rest.WrongMethod(http.MethodPost))
 	}
 }
 
-func (j *openJoin) post(w http.ResponseWriter, r *http.Request) {
-	answer, err := j.join(r.Context(), http.MaxBytesReader(w, r.Body, maxJoinBody))
-	reason, _ := errors.AsType[actors.Reason](err)
-	switch {
-	case err == nil:
-		if j.cluster == nil || j.host.Match(answer.ID) != nil { // The request says nothing of the way to another node.
-			j.locate(r, &answer.Endpoints)
-		}
-		respond(w, http.StatusOK, answer)
-	case slices.Contains([]actors.Reason{reasons.Overloaded, reasons.Draining, reasons.HostStopped, fleet.NodeUnreachable, fleet.DirectoryUnavailable}, reason):
-		w.Header().Set("Retry-After", "5")
-		refuse(w, http.StatusServiceUnavailable, string(reason), "the server starts no match now; try again later") // The error has its figures.
-	default:
-		refuse(w, http.StatusBadRequest, cmp.Or(string(reason), "bad_request"), err.Error())
-	}
-}
-
-func (j *openJoin) join(ctx context.Context, body io.Reader) (*joinAnswer, error) {
-	q, err := readJoin(body)
+func (j *openJoin) join(r *http.Request) (any, error) {
+	q, err := readJoin(r)
 	if err != nil {
 		return nil, err
 	}
@@ -102,8 +82,14 @@ func (j *openJoin) join(ctx context.Context, body io.Reader) (*joinAnswer, error
 	secret := cmp.Or(q.Secret, rand.Text())
 	hash := sha256.Sum256([]byte(secret))
 	player := "guest-" + hex.EncodeToString(hash[:12])
-	ticket, err := j.ticket(ctx, q, player, options)
-	return &joinAnswer{ticket, secret}, err
+	ticket, err := j.ticket(r.Context(), q, player, options)
+	if reason, _ := errors.AsType[actors.Reason](err); fleet.Unavailable(reason) {
+		return nil, fleet.Errorf(reason, "the server starts no match now; try again later") // The error has its figures.
+	}
+	if j.cluster == nil || j.host.Match(ticket.ID) != nil { // The request says nothing of the way to another node.
+		j.locate(r, &ticket.Endpoints)
+	}
+	return joinAnswer{ticket, secret}, err
 }
 
 func (j *openJoin) ticket(ctx context.Context, q joinRequest, player string, options []world.JoinOption) (ticket host.Ticket, err error) {
@@ -126,18 +112,10 @@ func (j *openJoin) ticket(ctx context.Context, q joinRequest, player string, opt
 	return ticket, err
 }
 
-func readJoin(body io.Reader) (q joinRequest, err error) {
-	text, err := io.ReadAll(body)
-	if err == nil && len(bytes.TrimSpace(text)) > 0 {
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		decoder.DisallowUnknownFields()
-		if err = decoder.Decode(&q); err == nil && !json.Valid(text) {
-			err = errors.New("it goes on after its object")
-		}
-	}
-	switch {
+func readJoin(r *http.Request) (q joinRequest, err error) {
+	switch err := rest.Decode(r, &q); {
 	case err != nil:
-		return q, fmt.Errorf("the body cannot be used: %.200s; send one JSON object, with any of the strings secret, nickname, game and pool", err.Error())
+		return q, err
 	case q.Secret != "" && len(q.Secret) < minSecret, len(q.Secret) > maxJoinText:
 		return q, fmt.Errorf("the secret has %d bytes; send that of an earlier answer, or none", len(q.Secret))
 	case len(q.Pool) > maxJoinPool:
@@ -146,17 +124,4 @@ func readJoin(body io.Reader) (q joinRequest, err error) {
 		return q, fmt.Errorf("the nickname has %d bytes; make it at most %d", len(q.Nickname), maxJoinText)
 	}
 	return q, nil
-}
-
-// refuse answers with an error in the form of the admin routes.
-func refuse(w http.ResponseWriter, status int, reason, text string) {
-	respond(w, status, map[string]string{"reason": reason, "error": text})
-}
-
-func respond(w http.ResponseWriter, status int, body any) {
-	for name, value := range map[string]string{"Content-Type": "application/json", "X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"} {
-		w.Header().Set(name, value)
-	}
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // It fails only if the caller has gone.
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/troupe-net/troupe/world/host"
+	"github.com/troupe-net/troupe/world/host/internal/rest"
 )
 
 // The players' routes.
@@ -53,10 +54,10 @@ func (s *settings) public() bool {
 	})
 }
 
-// players returns the routes that may be public. Other requests go to rest.
-func (s *settings) players(h *host.Host, l *listeners, rest http.Handler) http.Handler {
-	var join http.Handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		refuse(w, http.StatusNotFound, "no_route", "the server has no open join route; get a token from the game's backend, or give the server --open-join")
+// players returns the routes that may be public. Other requests go to next.
+func (s *settings) players(h *host.Host, l *listeners, next http.Handler) http.Handler {
+	var join http.Handler = rest.Route(func(*http.Request) (any, error) {
+		return nil, rest.Errorf(http.StatusNotFound, "no_route", "the server has no open join route; get a token from the game's backend, or give the server --open-join")
 	})
 	open := &openJoin{host: h, cluster: s.cluster, options: s.page.Join, locate: s.locate}
 	if s.openJoin {
@@ -76,7 +77,7 @@ func (s *settings) players(h *host.Host, l *listeners, rest http.Handler) http.H
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			http.FileServerFS(s.page.Files).ServeHTTP(w, r)
 		default:
-			rest.ServeHTTP(w, r)
+			next.ServeHTTP(w, r)
 		}
 	})
 }

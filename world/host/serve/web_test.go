@@ -122,13 +122,16 @@ func TestOnlyItsSecretMakesTheSameGuest(t *testing.T) {
 		`{"nickname": "` + strings.Repeat("a", 129) + `"}`: "at most 128",
 		`{"pool": "` + strings.Repeat("a", 123) + `"}`:     "at most 122",
 		`{"game": "chess"}`:                                "no game type",
+		"{\"nickname\": \"\xff\"}":                         "not UTF-8",
 		`{} {}`:                                            "goes on after",
-		strings.Repeat(" ", maxJoinBody+1):                 "too large",
 	} {
 		status, text, _ := s.fetch(s.Web, "POST /v1/join", body)
 		assert.Equal(t, http.StatusBadRequest, status, want)
 		assert.Contains(t, text, want)
 	}
+	status, text, _ := s.fetch(s.Web, "POST /v1/join", strings.Repeat(" ", maxJoinBody+1))
+	assert.Equal(t, http.StatusRequestEntityTooLarge, status)
+	assert.Contains(t, text, "over 4096 bytes")
 }
 
 func TestTheJoinRouteIsOpenOnlyInDevelopmentOrOnRequest(t *testing.T) {
