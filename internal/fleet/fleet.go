@@ -1,4 +1,4 @@
-// Package fleet is what passes between a host and its cluster. Both import it, so
+// Package fleet is what passes between a host, its server and its cluster. All import it, so
 // that a host alone links neither etcd nor gRPC.
 //
 // Matches and tickets cross as the JSON of the admin routes.
@@ -103,12 +103,14 @@ type Node struct {
 	Matches   int     `json:"matches"`
 }
 
-// Host is a host as its node sees it.
+// Host is a host as its server and its node see it.
 type Host interface {
 	// Enlist makes the host a node's, until leave is called. changed is called, and must
 	// not block, after a match has started or ended. The gauges join the host's metrics.
 	Enlist(node string, changed func(), gauges func(prometheus.Labels) []prometheus.Collector) (leave func(), err error)
 	Logger() *zap.Logger
+	// AllowsOrigin reports whether a request comes from no page, or from one that may connect.
+	AllowsOrigin(r *http.Request) bool
 	Games() []string
 	Load() Load
 	// Running returns the matches, oldest first.

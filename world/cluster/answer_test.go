@@ -12,6 +12,7 @@ import (
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/examples/arena"
 	pb "github.com/troupe-net/troupe/internal/clusterpb"
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/limits"
 )
@@ -22,7 +23,7 @@ func TestAnAbandonedMatchStaysOnlyForOthersWhoHaveTickets(t *testing.T) {
 	h, err := host.New(host.Config{Logger: zap.NewNop(), MaxLoad: limits.None, Games: []host.GameType{{Name: "arena", World: game}}})
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, h.Close()) }()
-	c := &core{host: h.Member(), directory: &directory{}, lister: &lister{wake: make(chan struct{}, 1)}}
+	c := &core{host: hidden.Get(h), directory: &directory{}, lister: &lister{wake: make(chan struct{}, 1)}}
 	c.directory.session.Store(&concurrency.Session{})
 
 	// abandon gives up on a new match while it waits to be listed, and returns why it then takes nobody.

@@ -7,7 +7,7 @@
 //
 // A server made with package serve joins by its flags:
 //
-//	serve.Main(config, serve.WithCluster(cluster.Flags()))
+//	serve.Main(config, cluster.Flags())
 //
 // Proto.Actor's cluster and remote give the membership and the links, and etcd holds
 // the directory of matches. A match never moves, and ends with its node. Only
@@ -27,11 +27,13 @@ import (
 	pb "github.com/troupe-net/troupe/internal/clusterpb"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/fleet"
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
 )
 
-// The reasons that a node's errors wrap, besides those of a host.
+// The reasons that a node's errors wrap, besides those of a host. The routes give them
+// as no_match, match_lost, node_unreachable and directory_unavailable.
 const (
 	// NoMatch is a match that has ended, or never ran.
 	NoMatch reasons.Reason = fleet.NoMatch
@@ -47,8 +49,9 @@ const (
 // each request takes about 8 s at most.
 type Node struct{ core *core }
 
-// Match describes a match on any node. On its own, [host.Host.Match] gives the match itself.
+// Match describes a match on any node. On that node, [host.Host.Match] gives the match itself.
 type Match struct {
+	// The fields are those of a match in the admin routes, which docs/hosting.md lists.
 	ID string `json:"id"`
 	// Node is the [Node.Addr] of the one that runs it.
 	Node    string    `json:"node"`
@@ -75,7 +78,7 @@ func Join(ctx context.Context, h *host.Host, config Config) (*Node, error) {
 	if err := config.resolve(fieldNames()); err != nil {
 		return nil, err
 	}
-	c, err := join(ctx, h.Member(), config)
+	c, err := join(ctx, hidden.Get(h), config)
 	if err != nil {
 		return nil, err
 	}
@@ -124,8 +127,8 @@ func (n *Node) Matches(ctx context.Context) (matches []Match, err error) {
 	}
 }
 
-// Ticket is [host.Match.Token] for a match on any node. The ticket has the token, and
-// leads straight to that node. Join data reaches it as protobuf.
+// Ticket is [host.Match.Ticket] for a match on any node, and leads straight to that
+// node. Join data reaches it as protobuf.
 func (n *Node) Ticket(ctx context.Context, id, player string, join ...world.JoinOption) (host.Ticket, error) {
 	party, why := drive.NewParty(player, join)
 	if why != nil {

@@ -14,13 +14,21 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/internal/fleet"
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/internal/keypair"
+	"github.com/troupe-net/troupe/world/host/serve"
 )
 
-// Flags returns what serve.WithCluster takes: --etcd, --cluster and the flags that go
-// with them. A server that is given none of them runs alone.
-func Flags() fleet.Flags { return &flags{} }
+// Flags returns an option for one [serve.Main] or [serve.Run]. It adds --etcd, --cluster
+// and their kin, with which the server joins a cluster and answers for all its
+// matches. A server that is given none of them runs alone.
+func Flags() serve.Option {
+	var option serve.Option
+	hidden.Set[fleet.Flags](&option, &flags{})
+	return option
+}
 
+// flags implements [fleet.Flags].
 type flags struct {
 	config               Config
 	etcd                 string

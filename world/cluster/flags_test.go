@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world/cluster"
 )
 
@@ -64,7 +65,8 @@ func TestFlagsAreChecked(t *testing.T) {
 		{local + secure(newAuthority(t).issue(t, "127.0.0.1")), "unknown authority"},
 		{local + secure(ca.issue(t, "127.0.0.1", x509.ExtKeyUsageServerAuth)), "incompatible key usage"},
 	} {
-		flags, set := cluster.Flags(), flag.NewFlagSet("", flag.ContinueOnError)
+		option := cluster.Flags()
+		flags, set := hidden.Get(&option), flag.NewFlagSet("", flag.ContinueOnError)
 		flags.Declare(set)
 		require.NoError(t, set.Parse(strings.Fields(c.flags)))
 		if c.fault == "" {

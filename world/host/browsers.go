@@ -14,48 +14,9 @@ import (
 	"github.com/troupe-net/troupe/connection/webtransport"
 )
 
-// Endpoints says how a client without UDP reaches a host. Its fields are empty for a
-// transport that the host lacks.
-type Endpoints struct {
-	WebSocketURL    string `json:"websocket_url,omitempty"`
-	WebTransportURL string `json:"webtransport_url,omitempty"`
-	// CertificateHashes holds the SHA-256 hashes of WebTransport's self-signed certificates.
-	CertificateHashes [][]byte `json:"certificate_hashes,omitempty"`
-}
-
-// Ticket is a token with all that a client needs to use it. Hand it to a browser as JSON.
-type Ticket struct {
-	// ID is the match's, and Player the name that the token is for.
-	ID     string `json:"id"`
-	Player string `json:"player"`
-	Token  []byte `json:"token"`
-	// ExpiresIn is the token's lifetime in seconds.
-	ExpiresIn float64 `json:"expires_in"`
-	Endpoints
-}
-
-// Ticket wraps a token that the match has just given for a player.
-func (m *Match) Ticket(player string, token []byte) Ticket {
-	return Ticket{m.ID(), player, token, m.host.config.TokenLifetime.Seconds(), m.host.Endpoints()}
-}
-
-// Endpoints returns how browsers reach the host. The hashes change every few days, so
-// ask again for each token.
-func (h *Host) Endpoints() Endpoints {
-	e := Endpoints{WebSocketURL: h.config.WebSocketURL}
-	if h.webTransport != nil {
-		e.WebTransportURL, e.CertificateHashes = h.config.WebTransportURL, h.webTransport.CertificateHashes()
-	}
-	return e
-}
-
 // WebSocket returns the endpoint at which players connect over WebSocket. Mount it at
 // any path, and give [Config] its URL. It takes only tokens, so it may be public.
 func (h *Host) WebSocket() http.Handler { return h.webSocket }
-
-// AllowsOrigin reports whether a request comes from no page, or from one that may
-// connect. A route that gives tickets to pages can go by the same rule.
-func (h *Host) AllowsOrigin(r *http.Request) bool { return h.webSocket.Allows(r) }
 
 func checkURL(field, text, example string, schemes ...string) error {
 	if u, err := url.Parse(text); text != "" && (err != nil || u.Hostname() == "" || u.Fragment != "" || u.User != nil || !slices.Contains(schemes, u.Scheme)) {

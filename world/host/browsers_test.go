@@ -29,7 +29,11 @@ func listenEverywhere(t *testing.T) (*host.Host, map[string]client.Config) {
 	t.Cleanup(site.Close)
 	h := listen(t, host.Config{WebSocketURL: strings.Replace(site.URL, "http", "ws", 1) + "/play", WebTransport: "127.0.0.1:0"})
 	mux.Handle("/play", h.WebSocket())
-	e := h.Endpoints()
+	probe := start(t, h, world.Config{})
+	e, err := probe.Ticket("")
+	require.NoError(t, err)
+	probe.End("")
+	<-probe.Done()
 	return h, map[string]client.Config{
 		"udp":          {},
 		"websocket":    {Dial: websocket.Dialer{URL: e.WebSocketURL}.Dial},
@@ -110,12 +114,16 @@ func TestATicketSaysHowToReachTheHost(t *testing.T) {
 		`^https://play\.test:\d+/v1/webtransport$`:   {WebTransport: ":0", WebSocketURL: "wss://play.test/ws"},
 		`^https://other\.test$`:                      {WebTransport: "127.0.0.1:0", WebTransportURL: "https://other.test"},
 	} {
-		e := listen(t, config).Endpoints()
+		e, err := start(t, listen(t, config), world.Config{}).Ticket("ann")
+		require.NoError(t, err)
 		assert.Regexp(t, want, e.WebTransportURL)
 		assert.Len(t, e.CertificateHashes, 2)
 	}
 	m := start(t, listen(t, host.Config{WebSocketURL: "wss://play.test/ws", TokenLifetime: time.Minute}), world.Config{})
-	text, err := json.Marshal(m.Ticket("ann", []byte{1}))
+	ticket, err := m.Ticket("ann")
+	require.NoError(t, err)
+	ticket.Token = []byte{1}
+	text, err := json.Marshal(ticket)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"id": "`+m.ID()+`", "player": "ann", "token": "AQ==", "expires_in": 60, "websocket_url": "wss://play.test/ws"}`, string(text))
 }

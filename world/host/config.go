@@ -15,7 +15,6 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/connection/emulate"
-	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/world"
 )
@@ -35,8 +34,6 @@ type Config struct {
 	PublicAddrs []netip.AddrPort
 	// TokenLifetime is for how long a token can start a connection. The default is 30 s.
 	TokenLifetime time.Duration
-	// TokenKey seals the tokens. The default is random.
-	TokenKey netcode.Key
 
 	// WebSocketURL is where clients reach [Host.WebSocket], such as
 	// "wss://play.example.com/v1/websocket". Tickets carry it.
@@ -104,9 +101,6 @@ func (c *Config) resolve() error {
 	}
 	if !(c.MaxLoad <= 1) {
 		faults = append(faults, fmt.Errorf("MaxLoad is %v; make it a share up to 1, 0 for 0.8, or limits.None never to refuse a match", c.MaxLoad))
-	}
-	if c.TokenKey == (netcode.Key{}) {
-		c.TokenKey = netcode.NewKey()
 	}
 	c.Context, c.Logger = cmp.Or(c.Context, context.Background()), report.Console(c.Logger)
 	c.TokenLifetime, c.Drain, c.MaxLoad = cmp.Or(c.TokenLifetime, 30*time.Second), cmp.Or(c.Drain, 30*time.Second), cmp.Or(c.MaxLoad, 0.8)

@@ -43,7 +43,7 @@ func TestADrainRefusesNewMatchesAndLetsTheRunningOnesFinish(t *testing.T) {
 	own, again, err := v.JoinOrCreate("", host.MatchOptions{}, "ann")
 	require.NoError(t, err)
 	assert.Same(t, played, own)
-	back := enterWith(t, again)
+	back := enterWith(t, again.Token)
 	assert.ErrorIs(t, ann.end(), reasons.Replaced)
 	enterWith(t, token).Close()
 	assert.Equal(t, reasons.HostStopped, v.outcome(awaited).Reason)

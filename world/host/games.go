@@ -84,7 +84,8 @@ func (h *Host) gameType(name string) (*GameType, error) {
 	return nil, fmt.Errorf("the host has no game type %.100q; name one of %s", name, strings.Join(names, ", "))
 }
 
-// Create starts a match of a game type, or with no name of the first. It refuses as [Host.Start] does.
+// Create starts a match of a game type. An empty name means the first of the host's
+// Games. It refuses as [Host.Start] does.
 func (h *Host) Create(game string, options MatchOptions) (*Match, error) {
 	g, err := h.gameType(game)
 	if err != nil {
@@ -112,22 +113,22 @@ func (g *GameType) configure(o MatchOptions) (world.Config, terms, error) {
 	return c, terms{g.Name, o.Pool}, err
 }
 
-// JoinOrCreate returns a token for a player, as [Match.Token] does, and its match. That is the one of
+// JoinOrCreate returns a match for a player, and a [Match.Ticket] to it. The match is the one of
 // the game type and pool which the player is in or has a token for, or else the
 // oldest that is joinable and has room, or else a new one with the options. Seats are
 // held while their tokens last, so no number of calls at once overfills a match.
-func (h *Host) JoinOrCreate(game string, options MatchOptions, player string, join ...world.JoinOption) (*Match, []byte, error) {
+func (h *Host) JoinOrCreate(game string, options MatchOptions, player string, join ...world.JoinOption) (*Match, Ticket, error) {
 	g, err := h.gameType(game)
 	if err != nil {
-		return nil, nil, err
+		return nil, Ticket{}, err
 	}
 	config, t, err := g.configure(options)
 	if err != nil {
-		return nil, nil, err
+		return nil, Ticket{}, err
 	}
 	party, err := checkParty(player, join, true)
 	if err != nil {
-		return nil, nil, err
+		return nil, Ticket{}, err
 	}
 	first := func(matches []*Match) (*Match, []byte) {
 		for _, m := range matches {
@@ -139,25 +140,25 @@ func (h *Host) JoinOrCreate(game string, options MatchOptions, player string, jo
 	}
 	own, _ := h.candidates(t, player)
 	if m, token := first(own); m != nil { // A reconnect does not wait for another match to start.
-		return m, token, nil
+		return m, m.wrap(player, token), nil
 	}
 	h.matching[g.Name].Lock()
 	defer h.matching[g.Name].Unlock()
 	if m, token := first(slices.Concat(h.candidates(t, player))); m != nil {
-		return m, token, nil
+		return m, m.wrap(player, token), nil
 	}
 	if config.MaxPlayers > 0 && len(party) > config.MaxPlayers {
-		return nil, nil, report.Because(reasons.MatchFull, fmt.Sprintf("the party has %d players, and a match takes %d", len(party), config.MaxPlayers))
+		return nil, Ticket{}, report.Because(reasons.MatchFull, fmt.Sprintf("the party has %d players, and a match takes %d", len(party), config.MaxPlayers))
 	}
 	m, err := h.start(config, t)
 	if err != nil {
-		return nil, nil, err
+		return nil, Ticket{}, err
 	}
 	token, err := m.token(player, party, join)
 	if err != nil {
-		return nil, nil, err
+		return nil, Ticket{}, err
 	}
-	return m, token, nil
+	return m, m.wrap(player, token), nil
 }
 
 // candidates returns a player's own matches and the open ones, oldest first. A

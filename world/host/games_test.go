@@ -12,11 +12,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/examples/embed/racepb"
+	"github.com/troupe-net/troupe/internal/hidden"
+	"github.com/troupe-net/troupe/internal/rules/delivery"
 	"github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
@@ -83,8 +86,8 @@ func TestTheOptionsMaxPlayersAlsoHoldsAtLogin(t *testing.T) {
 	race.World.MaxPlayers = 1
 	m := openVenue(t, host.Config{Games: []host.GameType{race}}).create(host.MatchOptions{MaxPlayers: 2})
 	connect := func(name string) transport.Conn {
-		server, conn := transport.Pipe() // No token, so the host holds no seat.
-		_, err := m.Connect(server, name)
+		server, conn := transport.Pipe()
+		_, err := hidden.Get(m).Connect(server, name) // Past the host's seats.
 		require.NoError(t, err)
 		return conn
 	}
@@ -94,6 +97,25 @@ func TestTheOptionsMaxPlayersAlsoHoldsAtLogin(t *testing.T) {
 		t.Cleanup(c.Close)
 		eventually(t, "an answer", func() bool { return c.Update() != nil || c.Player().Controller != 0 })
 		assert.Equal(t, name == "cat", errors.Is(c.Err(), reasons.MatchFull), "%s: %v", name, c.Err())
+	}
+}
+
+func TestAConnectionWithNoTokenKeepsToTheSeats(t *testing.T) {
+	t.Parallel()
+	m := start(t, listen(t, host.Config{}), world.Config{MaxPlayers: 2})
+	m.token("ann")
+	for _, want := range []struct {
+		name    string
+		refusal error
+	}{{"", reasons.Refused}, {"bob", nil}, {"cat", reasons.MatchFull}, {"ann", nil}} {
+		server, conn := transport.Pipe()
+		_, err := m.Connect(server, want.name)
+		assert.Equal(t, want.refusal == nil, err == nil, "%q: %v", want.name, err)
+		c, err := client.New(conn, client.Config{Game: new(delivery.Side).Game(), Logger: zap.NewNop()})
+		require.NoError(t, err)
+		t.Cleanup(c.Close)
+		eventually(t, "an answer", func() bool { return c.Update() != nil || c.Player().Controller != 0 })
+		assert.ErrorIs(t, c.Err(), want.refusal, want.name)
 	}
 }
 
@@ -251,13 +273,13 @@ func TestJoinOrCreatePassesOverAMatchThatIsNotJoinable(t *testing.T) {
 func TestJoinOrCreateSendsASpectatorBackToItsOwnMatch(t *testing.T) {
 	t.Parallel()
 	v := openVenue(t, host.Config{TokenLifetime: time.Hour})
-	m, token, err := v.JoinOrCreate("", host.MatchOptions{}, "eve", world.AsSpectator())
+	m, ticket, err := v.JoinOrCreate("", host.MatchOptions{}, "eve", world.AsSpectator())
 	require.NoError(t, err)
 	enter(t, m, "fay", world.AsSpectator())
 	require.NoError(t, m.Do(func(ctx *actors.Context) { assert.NoError(t, ctx.SetJoinable(false)) }))
 	assert.Same(t, m, seatIn(v, host.MatchOptions{}, "eve", world.AsSpectator()), "she has a token")
 	assert.Same(t, m, seatIn(v, host.MatchOptions{}, "fay", world.AsSpectator()), "she is in the match")
-	enterWith(t, token)
+	enterWith(t, ticket.Token)
 }
 
 func TestASeatIsHeldFromTheTokenUntilThePlayerLeaves(t *testing.T) {
@@ -284,9 +306,9 @@ func TestAHundredJoinOrCreateCallsAtOnceOverfillNothing(t *testing.T) {
 	entrants := make([]entrant, 100)
 	for i := range entrants {
 		wg.Go(func() {
-			_, token, err := v.JoinOrCreate("race", host.MatchOptions{MaxPlayers: 4}, fmt.Sprint("player ", i))
+			_, ticket, err := v.JoinOrCreate("race", host.MatchOptions{MaxPlayers: 4}, fmt.Sprint("player ", i))
 			if assert.NoError(t, err) {
-				entrants[i], err = dialRace(t, token) // So that seats pass from tokens to players meanwhile.
+				entrants[i], err = dialRace(t, ticket.Token) // So that seats pass from tokens to players meanwhile.
 				assert.NoError(t, err)
 			}
 		})

@@ -16,7 +16,7 @@
 // A host knows no accounts. Your backend decides who may play, and hands that
 // player's client a [Match.Token], which connects once and holds a seat until then.
 // The hooks of [Config] tell of joins, leaves and outcomes, off the tick.
-// A browser takes its token in a [Ticket], and connects to [Host.WebSocket] or over WebTransport.
+// A browser takes its token in a [Match.Ticket], and connects to [Host.WebSocket] or over WebTransport.
 //
 // # Running it
 //
@@ -42,6 +42,8 @@ import (
 	"github.com/troupe-net/troupe/connection/websocket"
 	"github.com/troupe-net/troupe/connection/webtransport"
 	"github.com/troupe-net/troupe/internal/drive"
+	"github.com/troupe-net/troupe/internal/fleet"
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/internal/hugepage"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/sched"
@@ -54,7 +56,10 @@ const protocolID = 0x54726f757065
 
 // Host runs matches. Its methods are safe for concurrent use.
 type Host struct {
-	config   Config
+	hiddenMember
+	config Config
+	// key seals the tokens. It need not outlast the process, as their vouchers do not.
+	key      netcode.Key
 	server   *netcode.Server
 	reporter *report.Reporter
 	system   *actor.ActorSystem
@@ -90,13 +95,13 @@ func New(config Config) (*Host, error) {
 	if err := config.resolve(); err != nil {
 		return nil, err
 	}
-	h := &Host{config: config, reporter: report.New(config.Logger), system: config.System, matches: map[matchID]*Match{}, done: make(chan struct{})}
+	h := &Host{config: config, key: netcode.NewKey(), reporter: report.New(config.Logger), system: config.System, matches: map[matchID]*Match{}, done: make(chan struct{})}
 	h.matching = map[string]*sync.Mutex{}
 	for _, g := range config.Games {
 		h.matching[g.Name] = new(sync.Mutex)
 	}
 	server, err := netcode.Listen(netcode.ServerConfig{
-		Addr: config.UDP, PublicAddrs: config.PublicAddrs, Key: config.TokenKey, ProtocolID: protocolID, Portable: config.PortableSocket,
+		Addr: config.UDP, PublicAddrs: config.PublicAddrs, Key: h.key, ProtocolID: protocolID, Portable: config.PortableSocket,
 		Admit: h.admit, Accept: h.accept,
 	})
 	if err != nil {
@@ -115,6 +120,7 @@ func New(config Config) (*Host, error) {
 		_ = h.closeSockets() // The other error says more.
 		return nil, err
 	}
+	hidden.Set[fleet.Host](h, &member{host: h, routes: h.Handler("")})
 	if h.system == nil {
 		h.system = sched.NewSystem(config.Logger)
 	}
@@ -135,7 +141,7 @@ func New(config Config) (*Host, error) {
 // Addr returns the address that the UDP socket is bound to.
 func (h *Host) Addr() netip.AddrPort { return h.server.Addr() }
 
-// Start starts a match of no [GameType]. A host that is overloaded, draining or
+// Start starts a match that has no [GameType]. A host that is overloaded, draining or
 // closed refuses, with reasons.Overloaded, Draining or HostStopped.
 func (h *Host) Start(config world.Config) (*Match, error) { return h.start(config, terms{}) }
 
@@ -153,7 +159,8 @@ func (h *Host) start(config world.Config, t terms) (*Match, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.World, m.driver = w, driver
+	hidden.Set(m, w)
+	m.driver = driver
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if why := h.objection(); why != nil { // Others have started while this one's services were constructed.

@@ -123,7 +123,7 @@ func TestAMatchThatIsLateByItsOwnFaultDoesNotCountAgainstTheHost(t *testing.T) {
 	g := newGauged(0.8, 0)
 	vector := prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "ticks"}, []string{"game"})
 	g.metrics = &metrics{took: vector, late: vector}
-	tick := (&Match{World: m.World, driver: m.driver, host: g.Host}).timeTicks(nil)
+	tick := (&Match{driver: m.driver, host: g.Host}).timeTicks(nil)
 	const long = 30 * time.Millisecond
 	tick(world.TickReport{Took: long})
 	tick(world.TickReport{Late: long})

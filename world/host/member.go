@@ -13,11 +13,12 @@ import (
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/fleet"
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world"
 )
 
-// Member is for package cluster, whose Join calls it. Its result is no promise to users.
-func (h *Host) Member() fleet.Host { return &member{host: h, routes: h.Handler("")} }
+// hiddenMember is the host as packages serve and cluster see it.
+type hiddenMember = hidden.Field[fleet.Host]
 
 // member implements [fleet.Host]. Its routes answer for the host's own matches.
 type member struct {
@@ -74,6 +75,8 @@ func (b *member) Enlist(node string, changed func(), gauges func(prometheus.Labe
 }
 
 func (b *member) Logger() *zap.Logger { return b.host.config.Logger }
+
+func (b *member) AllowsOrigin(r *http.Request) bool { return b.host.webSocket.Allows(r) }
 
 func (b *member) Games() (names []string) {
 	for i := range b.host.config.Games {
@@ -187,9 +190,9 @@ func (b *member) Ticket(id string, party drive.Party) (json.RawMessage, error) {
 		return nil, fleet.Errorf(fleet.NoMatch, "the match has ended; start another")
 	}
 	player, join := joinOptions(party)
-	token, err := m.Token(player, join...)
+	ticket, err := m.Ticket(player, join...)
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(m.Ticket(player, token))
+	return json.Marshal(ticket)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/internal/drive"
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
 )
@@ -16,7 +17,7 @@ func TestANodeOffersNoMatchThatWouldRefuseTheToken(t *testing.T) {
 	m := start(t, h, world.Config{MaxPlayers: 2})
 	m.token("ann")
 	search := func(names ...string) [2]bool {
-		listing, own, found := h.Member().Search("", "", drive.Party{Names: names})
+		listing, own, found := hidden.Get(h).Search("", "", drive.Party{Names: names})
 		require.Equal(t, found, listing.ID == m.ID())
 		return [2]bool{found, own}
 	}

@@ -114,10 +114,10 @@ func TestAnEmptyMatchEndsByItselfAfterItsOwnTimeout(t *testing.T) {
 func TestAMatchWaitsForAnUnusedTokenButNotForAUsedOne(t *testing.T) {
 	t.Parallel()
 	v := openVenue(t, host.Config{TokenLifetime: time.Hour})
-	m, token, err := v.JoinOrCreate("race", host.MatchOptions{EmptyTimeout: 500 * time.Millisecond}, "ann")
+	m, ticket, err := v.JoinOrCreate("race", host.MatchOptions{EmptyTimeout: 500 * time.Millisecond}, "ann")
 	require.NoError(t, err)
 	v.outcome(v.create(host.MatchOptions{EmptyTimeout: 600 * time.Millisecond}))
-	enterWith(t, token).Close()
+	enterWith(t, ticket.Token).Close()
 	assert.Equal(t, reasons.MatchEmpty, v.outcome(m).Reason)
 }
 

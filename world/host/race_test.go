@@ -227,7 +227,7 @@ func (e entrant) end() error {
 // rulesOf asks a race for its parameters.
 func rulesOf(t *testing.T, m *host.Match) map[string]int32 {
 	t.Helper()
-	standings, err := world.Ask[*racepb.Standings](t.Context(), m.World, &racepb.StandingsQuery{})
+	standings, err := host.Ask[*racepb.Standings](t.Context(), m, &racepb.StandingsQuery{})
 	require.NoError(t, err)
 	return standings.Strides
 }

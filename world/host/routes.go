@@ -106,7 +106,7 @@ func describeMatch(m *Match, _ *http.Request) (any, error) {
 		matchJSON
 		Players []playerJSON             `json:"players"`
 		Drops   map[actors.Reason]uint64 `json:"drops"`
-	}{m.summary(), []playerJSON{}, m.Drops()}
+	}{m.summary(), []playerJSON{}, m.world().Drops()}
 	for _, p := range players {
 		out.Players = append(out.Players, playerJSON{p.ID, p.Name, p.Controller, p.Pawn, p.Bot, p.Spectator, p.Away})
 	}
@@ -136,11 +136,8 @@ func issueToken(m *Match, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	token, err := m.Token(name, options...)
-	if err != nil {
-		return nil, err
-	}
-	return rest.Created{Result: m.Ticket(name, token)}, nil
+	ticket, err := m.Ticket(name, options...)
+	return rest.Created{Result: ticket}, err
 }
 
 func (h *Host) joinOrCreate(r *http.Request) (any, error) {
@@ -148,11 +145,8 @@ func (h *Host) joinOrCreate(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, token, err := h.JoinOrCreate(q.game.Name, q.options, q.player, q.join...)
-	if err != nil {
-		return nil, err
-	}
-	return m.Ticket(q.player, token), nil
+	_, ticket, err := h.JoinOrCreate(q.game.Name, q.options, q.player, q.join...)
+	return ticket, err
 }
 
 // find returns the player of an id, or else of a name. A person comes before a bot of the same name.

@@ -7,11 +7,33 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/connection/transport"
 	"github.com/troupe-net/troupe/internal/drive"
+	"github.com/troupe-net/troupe/internal/link"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/world"
 )
+
+// Connect admits a player whose connection the program has made itself, such as one
+// end of a transport.Pipe for a client in the same process. It needs no token, but the
+// name, the options and the seats are as for [Match.Token]. The match takes over the
+// connection, and tells a client that is refused why. The result is the player's id.
+func (m *Match) Connect(conn transport.Conn, player string, join ...world.JoinOption) (actors.PlayerID, error) {
+	party, err := checkParty(player, join, m.maxPlayers > 0)
+	if err != nil {
+		link.Refuse(conn, report.Because(reasonOf(err), err.Error()))
+		return 0, err
+	}
+	m.vouchers.mu.Lock()
+	defer m.vouchers.mu.Unlock()
+	if why := m.room(party, time.Now()); why != nil {
+		link.Refuse(conn, why)
+		return 0, why
+	}
+	return m.world().Connect(conn, player, join...)
+}
 
 // checkParty returns the names of those who need a seat.
 func checkParty(name string, options []world.JoinOption, counted bool) ([]string, error) {

@@ -31,12 +31,14 @@ func parseUserData(data []byte) (id matchID, voucher uint64, name string) {
 //
 // While it lasts it holds seats in a match that has MaxPlayers, and is refused as
 // reasons.MatchFull if there are too few. Only the newest eight of a name stay valid.
-func (m *Match) Token(player string, options ...world.JoinOption) ([]byte, error) {
-	party, err := checkParty(player, options, m.maxPlayers > 0)
+// A match with 1,024 unused tokens, or twice its limit Connections if that is more,
+// refuses further ones as reasons.Overloaded, except to its own players.
+func (m *Match) Token(player string, join ...world.JoinOption) ([]byte, error) {
+	party, err := checkParty(player, join, m.maxPlayers > 0)
 	if err != nil {
 		return nil, err
 	}
-	return m.token(player, party, options)
+	return m.token(player, party, join)
 }
 
 func (m *Match) token(name string, party []string, options []world.JoinOption) ([]byte, error) {
@@ -52,7 +54,7 @@ func (m *Match) token(name string, party []string, options []world.JoinOption) (
 	}
 	data := binary.LittleEndian.AppendUint64(slices.Clone(m.id[:]), v.add(voucher{name: name, party: party, options: slices.Clone(options), expires: now.Add(lifetime)}, now))
 	return netcode.NewToken(netcode.TokenConfig{
-		Key: h.config.TokenKey, ProtocolID: protocolID, Addrs: h.config.PublicAddrs, ExpiresIn: h.config.TokenLifetime, Timeout: m.driver.Limits().Timeout,
+		Key: h.key, ProtocolID: protocolID, Addrs: h.config.PublicAddrs, ExpiresIn: h.config.TokenLifetime, Timeout: m.driver.Limits().Timeout,
 		UserData: append(append(data, byte(len(name))), name...),
 	})
 }
@@ -67,7 +69,7 @@ func (m *Match) redeem(conn transport.Conn, name string, number uint64) {
 		link.Refuse(conn, report.Because(reasons.Timeout, "the token has expired, or was used before; get another"))
 		return
 	}
-	_, _ = m.Connect(conn, name, held.options...) // The match reports a refusal, and tells the client.
+	_, _ = m.world().Connect(conn, name, held.options...) // The match reports a refusal, and tells the client.
 	var left time.Duration
 	if n := len(v.list); n > 0 {
 		left = time.Until(v.list[n-1].expires)

@@ -2,8 +2,6 @@ package serve
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/hex"
 	"errors"
 	"flag"
 	"fmt"
@@ -16,8 +14,8 @@ import (
 
 	"go.uber.org/zap/zapcore"
 
-	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/internal/fleet"
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/limits"
 )
@@ -29,8 +27,7 @@ type settings struct {
 	// cluster is nil unless the server has joined one.
 	cluster                           fleet.Cluster
 	http, adminToken, tlsCert, tlsKey string
-	publicAddrs, tokenKey             string
-	web                               string
+	publicAddrs, web                  string
 	// webTransport is the address that it is bound to, if any, with the default filled in.
 	webTransport            string
 	openJoin, openJoinGiven bool
@@ -64,7 +61,6 @@ func (s *settings) flags(command Command) *flag.FlagSet {
 	f.StringVar(&s.adminToken, "admin-token", "", "the `secret` that the admin routes ask for")
 	f.StringVar(&s.tlsCert, "tls-cert", "", "a PEM `file` with the certificate for HTTPS and WebTransport; it is read again when it changes")
 	f.StringVar(&s.tlsKey, "tls-key", "", "a PEM `file` with that certificate's key")
-	f.StringVar(&s.tokenKey, "token-key", "", "the `key` that seals players' tokens: 32 bytes in hex or base64 (default: random)")
 	f.DurationVar(&c.TokenLifetime, "token-lifetime", cmp.Or(c.TokenLifetime, 30*time.Second), "for how much `time` a player's token can start a connection")
 	f.DurationVar(&c.Drain, "drain", max(cmp.Or(c.Drain, 30*time.Second), 0), "for how much `time` matches may go on after SIGTERM, or none")
 	f.IntVar(&c.MaxMatches, "max-matches", c.MaxMatches, "the most matches at a time, or 0 for any `number`")
@@ -103,8 +99,10 @@ func (v orNone) String() string {
 
 func parse(config host.Config, command Command, options ...Option) (*settings, error) {
 	s := &settings{host: config}
-	for _, apply := range options {
-		apply(&s.options)
+	for _, o := range options {
+		if s.clusterFlags = cmp.Or(hidden.Get(&o), s.clusterFlags); o.apply != nil {
+			o.apply(&s.options)
+		}
 	}
 	flags := s.flags(command)
 	if err := flags.Parse(command.Args); errors.Is(err, flag.ErrHelp) {
@@ -175,22 +173,7 @@ func (s *settings) resolve() (faults []error) {
 	if s.clusterFlags != nil {
 		faults = append(faults, s.clusterFlags.Check())
 	}
-	return append(faults, s.resolveKey(), s.resolveAddresses())
-}
-
-func (s *settings) resolveKey() error {
-	if s.tokenKey == "" {
-		return nil
-	}
-	key, err := hex.DecodeString(s.tokenKey)
-	if err != nil {
-		key, err = base64.StdEncoding.DecodeString(s.tokenKey)
-	}
-	if err != nil || len(key) != len(s.host.TokenKey) || netcode.Key(key) == (netcode.Key{}) {
-		return errors.New(`--token-key is not 32 random bytes in hex or base64; make one with "openssl rand -hex 32"`)
-	}
-	s.host.TokenKey = netcode.Key(key)
-	return nil
+	return append(faults, s.resolveAddresses())
 }
 
 // resolveAddresses looks up the public addresses. One with no port has that of --udp.

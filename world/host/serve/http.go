@@ -13,6 +13,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/host/internal/rest"
 )
@@ -25,7 +26,7 @@ const lastRequests = time.Second
 func (s *settings) serve(h *host.Host, l *listeners, stop func()) (finish func() error) {
 	admin := h.Handler(s.adminToken)
 	if s.cluster != nil {
-		admin = h.Member().Handler(s.adminToken, s.cluster)
+		admin = hidden.Get(h).Handler(s.adminToken, s.cluster)
 	}
 	if s.adminToken == "" {
 		admin = localOnly(admin, "with no admin token the server answers only as localhost or a loopback address, and through no proxy; give it --admin-token")

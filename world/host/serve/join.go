@@ -14,6 +14,7 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/fleet"
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/host/internal/rest"
@@ -49,7 +50,7 @@ type joinAnswer struct {
 }
 
 func (j *openJoin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !j.host.AllowsOrigin(r) {
+	if !hidden.Get(j.host).AllowsOrigin(r) {
 		rest.Fail(w, rest.Errorf(http.StatusForbidden, "cross_origin", "pages of this origin may not join; add it to the server's --origins"))
 		return
 	}
@@ -95,11 +96,8 @@ func (j *openJoin) join(r *http.Request) (any, error) {
 func (j *openJoin) ticket(ctx context.Context, q joinRequest, player string, options []world.JoinOption) (ticket host.Ticket, err error) {
 	pool := host.GuestPool + q.Pool
 	if j.cluster == nil {
-		m, token, err := j.host.JoinOrCreate(q.Game, host.MatchOptions{Pool: pool}, player, options...)
-		if err != nil {
-			return ticket, err
-		}
-		return m.Ticket(player, token), nil
+		_, ticket, err = j.host.JoinOrCreate(q.Game, host.MatchOptions{Pool: pool}, player, options...)
+		return ticket, err
 	}
 	party, why := drive.NewParty(player, options)
 	if why != nil {

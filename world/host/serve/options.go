@@ -4,12 +4,19 @@ import (
 	"io/fs"
 
 	"github.com/troupe-net/troupe/internal/fleet"
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
 )
 
 // Option adds to what [Main] and [Run] do.
-type Option func(*options)
+type Option struct {
+	hiddenFlags
+	apply func(*options)
+}
+
+// hiddenFlags is what package cluster puts in its option.
+type hiddenFlags = hidden.Field[fleet.Flags]
 
 type options struct {
 	page         Page
@@ -30,11 +37,7 @@ type Page struct {
 // WithPage serves a page. While the server is on loopback with no admin token, as in
 // development, it also opens POST /v1/join, which gives a guest's token to anybody.
 // Elsewhere that takes --open-join. Guests find only the matches of [host.GuestPool].
-func WithPage(page Page) Option { return func(o *options) { o.page = page } }
-
-// WithCluster adds --etcd, --cluster and their kin, with which the server joins a
-// cluster and answers for all its matches. Give it what cluster.Flags returns.
-func WithCluster(flags fleet.Flags) Option { return func(o *options) { o.clusterFlags = flags } }
+func WithPage(page Page) Option { return Option{apply: func(o *options) { o.page = page }} }
 
 // URLs holds where a server listens, with no slash at the end.
 type URLs struct {
@@ -45,5 +48,5 @@ type URLs struct {
 // OnListen calls a function once the server listens, in place of printing its
 // addresses. An error closes the server, and [Run] returns it.
 func OnListen(do func(h *host.Host, urls URLs) error) Option {
-	return func(o *options) { o.onListen = do }
+	return Option{apply: func(o *options) { o.onListen = do }}
 }

@@ -6,17 +6,18 @@
 // [host.Host.Handler] over HTTP or HTTPS, logs JSON, and drains on SIGTERM. By
 // default it listens on loopback only, and beyond that it insists on an admin token.
 // Browsers connect over WebSocket and WebTransport, and [WithPage] serves them the game's page.
-// [WithCluster] lets it join others.
+// The option cluster.Flags lets it join others.
 //
-// A setting has one name: the field MaxLoad of [host.Config] is the flag --max-load
-// and the environment variable TROUPE_MAX_LOAD, and limits.None is "none". --help
-// lists them, and docs/hosting.md is the guide.
+// A setting that has a flag has one name: the field MaxLoad of [host.Config] is the
+// flag --max-load and the environment variable TROUPE_MAX_LOAD, and limits.None is
+// "none". --help lists them, and docs/hosting.md is the guide.
 //
 // [Run] is the same server without the signals and the exit. A service that has
 // routes and flags of its own uses package host instead.
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -32,6 +33,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world/host"
 )
 
@@ -61,12 +63,15 @@ type Command struct {
 	Name string
 	Args []string
 	// Stdout gets one line with its addresses once it listens, and Stderr its help and its log.
+	// Nil discards.
 	Stdout, Stderr io.Writer
 }
 
 // Run is [Main] without the signals and the exit. When the context ends, it drains
 // and returns. A flag overrides an environment variable, and that the configuration.
+// It returns [ErrUsage] for a wrong flag, and [flag.ErrHelp] once it has shown its help.
 func Run(ctx context.Context, config host.Config, command Command, options ...Option) error {
+	command.Stdout, command.Stderr = cmp.Or(command.Stdout, io.Discard), cmp.Or(command.Stderr, io.Discard)
 	s, err := parse(config, command, options...)
 	if err != nil {
 		return err
@@ -101,7 +106,7 @@ func Run(ctx context.Context, config host.Config, command Command, options ...Op
 		return fmt.Errorf("the host cannot start: %w", err)
 	}
 	if s.clusterFlags != nil {
-		if s.cluster, err = s.clusterFlags.Join(context.WithoutCancel(ctx), h.Member()); err != nil {
+		if s.cluster, err = s.clusterFlags.Join(context.WithoutCancel(ctx), hidden.Get(h)); err != nil {
 			return errors.Join(err, h.Close())
 		}
 		defer s.leave() // Only after the drain, so that its players can reconnect through any node.

@@ -240,7 +240,7 @@ func TestAServerThatCannotStartForBrowsersSaysWhy(t *testing.T) {
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, taken.Close()) }()
 	run := func(args string, options ...Option) error {
-		return Run(t.Context(), duel(), Command{Args: strings.Fields(freePorts + " " + args), Stdout: io.Discard, Stderr: io.Discard}, options...)
+		return Run(t.Context(), duel(), Command{Args: strings.Fields(freePorts + " " + args)}, options...)
 	}
 	assert.ErrorContains(t, run("--webtransport "+taken.LocalAddr().String()), "cannot start on --webtransport")
 	assert.ErrorContains(t, run("--origins game.test"), "is no origin")
