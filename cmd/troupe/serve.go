@@ -16,5 +16,5 @@ func runServe(ctx context.Context, args []string, stdout, stderr io.Writer) erro
 		return err
 	}
 	command := serve.Command{Name: "troupe serve", Args: args, Stdout: stdout, Stderr: stderr}
-	return serve.Run(ctx, host.Config{Games: []host.GameType{arenaType(match)}}, command, serve.WithCluster(cluster.Flags()))
+	return serve.Run(ctx, host.Config{Games: []host.GameType{arenaType(match)}}, command, cluster.Flags())
 }

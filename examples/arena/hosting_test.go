@@ -24,11 +24,11 @@ func TestJoinOrCreatePassesOverAnArenaWhileItIsFull(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	defer cancel()
 	enter := func(name string) (*host.Match, *client.Client) {
-		m, token, err := h.JoinOrCreate("arena", host.MatchOptions{MaxPlayers: 1}, name)
+		m, ticket, err := h.JoinOrCreate("arena", host.MatchOptions{MaxPlayers: 1}, name)
 		require.NoError(t, err)
 		config, err := Client(nil, Unobserved{})
 		require.NoError(t, err)
-		c, err := client.Dial(ctx, token, config)
+		c, err := client.Dial(ctx, ticket.Token, config)
 		require.NoError(t, err, name)
 		for t.Cleanup(c.Close); c.Player().Controller == 0; time.Sleep(2 * time.Millisecond) {
 			require.NoError(t, c.Update())

@@ -78,7 +78,7 @@ func (s *service) play(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	id := s.db.sessions[cookie.Value]
-	m, token, err := s.host.JoinOrCreate("race", host.MatchOptions{}, id)
+	m, ticket, err := s.host.JoinOrCreate("race", host.MatchOptions{}, id)
 	if err == nil {
 		err = m.Send(r.Context(), &racepb.Announcement{Text: id + " is on the way"})
 	}
@@ -86,7 +86,7 @@ func (s *service) play(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	_ = json.NewEncoder(w).Encode(map[string]any{"race": m.ID(), "token": token})
+	_ = json.NewEncoder(w).Encode(map[string]any{"race": m.ID(), "token": ticket.Token})
 }
 
 // standings asks a running match.
@@ -94,7 +94,7 @@ func (s *service) standings(w http.ResponseWriter, r *http.Request) {
 	m := s.host.Match(r.PathValue("id"))
 	if m == nil {
 		http.Error(w, "the race is over", http.StatusNotFound)
-	} else if standings, err := world.Ask[*racepb.Standings](r.Context(), m.World, &racepb.StandingsQuery{}); err != nil {
+	} else if standings, err := host.Ask[*racepb.Standings](r.Context(), m, &racepb.StandingsQuery{}); err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 	} else {
 		_ = json.NewEncoder(w).Encode(standings)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	pb "github.com/troupe-net/troupe/examples/arena/arenapb"
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world/host"
 )
 
@@ -68,7 +69,7 @@ func TestAWrongCallTurnsTheVerdict(t *testing.T) {
 					books.Mark(ctx, &pb.Mark{Number: number + 1})
 				}
 			}))
-			require.NoError(t, m.server.On(c0.Player().PlayerState, func(ctx *actors.Context) {
+			require.NoError(t, hidden.Get(m.server).On(c0.Player().PlayerState, func(ctx *actors.Context) {
 				for _, number := range c.ran {
 					books.Mark(ctx, &pb.Mark{Number: uint32(number)})
 				}
@@ -113,7 +114,7 @@ func TestADifferingReplicaTurnsTheVerdict(t *testing.T) {
 func TestARestlessServerTurnsTheVerdict(t *testing.T) {
 	t.Parallel()
 	m := finished(t)
-	require.NoError(t, m.server.On(m.seats[0].client.Player().PlayerState, func(ctx *actors.Context) {
+	require.NoError(t, hidden.Get(m.server).On(m.seats[0].client.Player().PlayerState, func(ctx *actors.Context) {
 		ctx.EveryTicks(1, func(ctx *actors.Context) { ctx.Send(ctx.Self(), &pb.Tally{Kills: 1}) })
 	}))
 	m.verify(t.Context(), 2*quietSpell)
@@ -126,7 +127,7 @@ func TestARunThatStopsDuringTravelPasses(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	m.frames(ctx, func() bool {
-		_, err := m.server.Snapshot(m.seats[0].client.Player().ID)
+		_, err := hidden.Get(m.server).Snapshot(m.seats[0].client.Player().ID)
 		return err != nil
 	})
 	require.NoError(t, ctx.Err())

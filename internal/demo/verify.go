@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/hidden"
 )
 
 const (
@@ -61,7 +62,7 @@ func (m *match) compare() (changed bool) {
 		if s.lost != nil {
 			continue
 		}
-		view, err := m.server.Snapshot(s.client.Player().ID)
+		view, err := hidden.Get(m.server).Snapshot(s.client.Player().ID)
 		if errors.Is(err, reasons.NotRelevant) { // It is loading a level, so there is nothing to compare yet.
 			changed = true
 			continue

@@ -6,6 +6,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/bench/workload"
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
 )
@@ -25,9 +26,8 @@ func (s *server) handle(ctx context.Context, r request) (out reply, err error) {
 	case opBegin:
 		err = s.listen(r.Config)
 	case opStart:
-		out.Endpoints = s.host.Endpoints()
 		for i := 0; i < r.Count && err == nil; i++ {
-			out.Tokens, err = s.start(out.Tokens)
+			err = s.start(&out)
 		}
 	case opSample, opOpen, opClose, opHeap:
 		out.Sample, err = s.sample(r.Op, func(to *serverSample) {
@@ -39,7 +39,7 @@ func (s *server) handle(ctx context.Context, r request) (out reply, err error) {
 	case opFreeze:
 		s.game.Freeze()
 	case opDiff:
-		out.Diffs = diff(s.game, s.matches[r.Index].World, r.View)
+		out.Diffs = diff(s.game, hidden.Get(s.matches[r.Index]), r.View)
 	default:
 		err = fmt.Errorf("%q is not among its requests", r.Op)
 	}
@@ -67,23 +67,23 @@ func (s *server) listen(config Config) (err error) {
 	return err
 }
 
-// start starts a match, and appends its clients' tokens.
-func (s *server) start(tokens [][]byte) ([][]byte, error) {
+// start starts a match, and adds its clients' tokens to a reply.
+func (s *server) start(out *reply) error {
 	config := s.world
 	config.OnTick = s.watch()
 	match, err := s.host.Start(config)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	s.matches = append(s.matches, match)
 	for i := range s.clients {
-		token, err := match.Token(playerName(i))
+		ticket, err := match.Ticket(playerName(i))
 		if err != nil {
-			return nil, err
+			return err
 		}
-		tokens = append(tokens, token)
+		out.Tokens, out.Endpoints = append(out.Tokens, ticket.Token), ticket.Endpoints
 	}
-	return tokens, nil
+	return nil
 }
 
 func playerName(i int) string { return fmt.Sprint("player-", i) }

@@ -52,11 +52,12 @@ func TestTheDriversClientsHaveTheFastSocket(t *testing.T) {
 	s, d := &server{}, &driver{config: config}
 	require.NoError(t, s.listen(config))
 	defer func() { assert.NoError(t, s.host.Close()) }()
-	tokens, err := s.start(nil)
-	require.NoError(t, err)
+	var started reply
+	var err error
+	require.NoError(t, s.start(&started))
 	d.clients.game, err = workload.NewClients(config.resolve(), time.Now)
 	require.NoError(t, err)
-	for i, token := range tokens[:2] { // One decodes, and one skims.
+	for i, token := range started.Tokens[:2] { // One decodes, and one skims.
 		p, err := d.dial(t.Context(), token, host.Endpoints{}, i)
 		require.NoError(t, err)
 		defer p.(*client.Client).Close()

@@ -118,7 +118,7 @@ func (s *soak) playMatch(ctx context.Context, number int) {
 	if sleep(ctx, p.life/2) != nil {
 		return
 	}
-	_, _ = world.Ask[*pb.Count](ctx, m.World, &pb.Census{}) // The match may have ended.
+	_, _ = host.Ask[*pb.Count](ctx, m, &pb.Census{}) // The match may have ended.
 	if sleep(ctx, p.life/2) != nil {
 		return
 	}
@@ -172,12 +172,13 @@ func doorOf(m *host.Match) door {
 }
 
 func (s *soak) matchmaker(p plan) door {
-	return func(name string, options ...world.JoinOption) (m *host.Match, token []byte, err error) {
+	return func(name string, options ...world.JoinOption) (m *host.Match, _ []byte, err error) {
+		var ticket host.Ticket
 		m, err = s.ledger.enter(p.fate.reason(), func() (*host.Match, error) {
-			m, token, err = s.host.JoinOrCreate(p.game, p.options, name, options...)
+			m, ticket, err = s.host.JoinOrCreate(p.game, p.options, name, options...)
 			return m, err
 		})
-		return m, token, err
+		return m, ticket.Token, err
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/connection/transport"
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/host"
@@ -45,11 +46,11 @@ func hosted(t *testing.T, limits world.Limits) *stage {
 		c, err := client.Dial(ctx, token(m, name), client.Config{Game: game, Logger: zap.NewNop()})
 		require.NoError(t, err)
 		t.Cleanup(c.Close)
-		return m, &player{Client: c, world: m.World}
+		return m, &player{Client: c, world: hidden.Get(m)}
 	}
 	home, ann := start("ann")
 	_, neighbour := start("nell")
-	s := &stage{t: t, World: home.World, logs: logs}
+	s := &stage{t: t, World: hidden.Get(home), logs: logs}
 	s.advance = func() {
 		time.Sleep(time.Second / hostedRate)
 		require.NoError(t, ann.Update())
