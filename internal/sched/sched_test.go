@@ -8,6 +8,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/stretchr/testify/assert"
+	"go.uber.org/zap"
 )
 
 func TestABatchRunsItsWorkInOrderAndThenKeepsNoGoroutine(t *testing.T) {
@@ -125,5 +126,16 @@ func TestAMailboxThatIsNeverEmptyDoesNotGrow(t *testing.T) {
 		synctest.Wait()
 		assert.Equal(t, 10_000, last)
 		assert.Less(t, cap(m.queue), 32)
+	})
+}
+
+// The bubble fails if a goroutine outlasts it.
+func TestADeadLetterLeavesNoGoroutine(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		system := NewSystem(zap.NewNop())
+		var dead []any
+		system.EventStream.Subscribe(func(event any) { dead = append(dead, event.(*actor.DeadLetterEvent).Message) })
+		system.Root.Send(system.NewLocalPID("gone"), "hello")
+		assert.Equal(t, []any{"hello"}, dead)
 	})
 }

@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/asynkron/protoactor-go/actor"
+	"github.com/asynkron/protoactor-go/eventstream"
 	"go.uber.org/zap"
 	"go.uber.org/zap/exp/zapslog"
 )
 
-// NewSystem returns an actor system that logs its warnings and errors to log.
+// NewSystem returns an actor system that logs its warnings and errors to log. It leaves no goroutine behind.
 func NewSystem(log *zap.Logger) *actor.ActorSystem {
 	if log.Core().Enabled(zap.InfoLevel) {
 		log = log.WithOptions(zap.IncreaseLevel(zap.WarnLevel))
@@ -17,6 +18,9 @@ func NewSystem(log *zap.Logger) *actor.ActorSystem {
 	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
 		return slog.New(zapslog.NewHandler(log.Core(), zapslog.WithName("protoactor")))
 	}))
+	// The first stream's subscribers log below the warnings, and one keeps a goroutine for a second
+	// after each dead letter. They also answer requests and watches of stopped actors, which Troupe never makes.
+	system.EventStream = eventstream.NewEventStream()
 	narrow(system.ProcessRegistry.LocalPIDs)
 	return system
 }

@@ -25,12 +25,7 @@ import (
 // patience bounds a wait for something that takes milliseconds on an idle machine.
 const patience = 30 * time.Second
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m, ignoreDeadLetters()) }
-
-// ignoreDeadLetters ignores the goroutine that Proto.Actor keeps for a second after a dead letter.
-func ignoreDeadLetters() goleak.Option {
-	return goleak.IgnoreAnyFunction("github.com/asynkron/protoactor-go/actor.NewThrottle.func1.1")
-}
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()

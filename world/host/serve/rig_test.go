@@ -38,8 +38,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asServer) != "" {
 		Main(duel())
 	}
-	// Proto.Actor keeps that goroutine for a second after a dead letter.
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/asynkron/protoactor-go/actor.NewThrottle.func1.1"))
+	goleak.VerifyTestMain(m)
 }
 
 func duel() host.Config {
