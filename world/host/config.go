@@ -76,6 +76,8 @@ type Config struct {
 	// Logger gets what goes wrong. The default writes warnings to standard error.
 	Logger *zap.Logger
 	// System is the actor system to run on. By default the host makes its own.
+	// It must have no MetricsProvider. Its process registry keeps up to 9 MiB after
+	// many actors have come and gone, and its remote, if started, reaches them all.
 	System *actor.ActorSystem
 	// Network puts a bad network around every connection.
 	Network emulate.Config
@@ -101,6 +103,9 @@ func (c *Config) resolve() error {
 	}
 	if !(c.MaxLoad <= 1) {
 		faults = append(faults, fmt.Errorf("MaxLoad is %v; make it a share up to 1, 0 for 0.8, or limits.None never to refuse a match", c.MaxLoad))
+	}
+	if c.System != nil && c.System.Config.MetricsProvider != nil { // Each spawn registers a callback, and nothing removes it.
+		faults = append(faults, errors.New("System has a MetricsProvider, with which Proto.Actor never frees an actor; leave System out, and give a Registerer"))
 	}
 	c.Context, c.Logger = cmp.Or(c.Context, context.Background()), report.Console(c.Logger)
 	c.TokenLifetime, c.Drain, c.MaxLoad = cmp.Or(c.TokenLifetime, 30*time.Second), cmp.Or(c.Drain, 30*time.Second), cmp.Or(c.MaxLoad, 0.8)
