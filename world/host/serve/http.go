@@ -1,9 +1,11 @@
 package serve
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"net"
 	"net/http"
 	"net/netip"
@@ -39,9 +41,8 @@ func (s *settings) serve(h *host.Host, l *listeners, stop func()) (finish func()
 }
 
 func (s *settings) answer(listener net.Listener, handler http.Handler, stop func()) (finish func() error) {
-	errorLog, _ := zap.NewStdLogAt(s.host.Logger, zap.DebugLevel) // The level is valid.
 	server := &http.Server{
-		Handler: handler, ErrorLog: errorLog, MaxHeaderBytes: 16 << 10,
+		Handler: handler, ErrorLog: log.New(serverLog{s.host.Logger}, "", 0), MaxHeaderBytes: 16 << 10,
 		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 	}
 	served := make(chan error, 1)
@@ -53,13 +54,26 @@ func (s *settings) answer(listener net.Listener, handler http.Handler, stop func
 		last, cancel := context.WithTimeout(context.Background(), lastRequests)
 		defer cancel()
 		if server.Shutdown(last) != nil {
-			_ = server.Close() // Only a profile takes that long.
+			_ = server.Close() // What is left is a profile, a download, or a wait for another node.
 		}
 		if err := <-served; !errors.Is(err, http.ErrServerClosed) {
 			return fmt.Errorf("the routes on %s failed: %w", listener.Addr(), err)
 		}
 		return nil
 	}
+}
+
+// serverLog takes what net/http logs, which is the only word of a handler's panic or
+// of a listener that cannot accept.
+type serverLog struct{ log *zap.Logger }
+
+func (l serverLog) Write(line []byte) (int, error) {
+	level := zap.ErrorLevel
+	if bytes.HasPrefix(line, []byte("http: TLS handshake error")) { // Any stranger can cause one.
+		level = zap.DebugLevel
+	}
+	l.log.Log(level, "the HTTP server reports a fault", zap.ByteString("error", bytes.TrimSpace(line)))
+	return len(line), nil
 }
 
 // isLocal reports whether a host, with or without a port, can only be this machine.

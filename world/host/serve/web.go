@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/host/internal/rest"
@@ -21,6 +22,9 @@ const (
 	webSocketPath = "/v1/websocket"
 	joinPath      = "/v1/join"
 )
+
+// downloadTime replaces the server's minute for a file of the page, which may be large.
+const downloadTime = 15 * time.Minute
 
 // browserConfig returns the host's configuration, with what the listeners imply for browsers.
 func (s *settings) browserConfig(l *listeners) host.Config {
@@ -73,7 +77,8 @@ func (s *settings) players(h *host.Host, l *listeners, next http.Handler) http.H
 		case r.URL.Path == joinPath:
 			join.ServeHTTP(w, r)
 		case s.page.has(r):
-			w.Header().Set("Cache-Control", "no-cache") // An old page may not match the server's schema.
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(downloadTime)) // It fails only if the caller has gone.
+			w.Header().Set("Cache-Control", "no-cache")                                      // An old page may not match the server's schema.
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			http.FileServerFS(s.page.Files).ServeHTTP(w, r)
 		default:
