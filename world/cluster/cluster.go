@@ -69,11 +69,13 @@ type Match struct {
 }
 
 // Join makes a host a node, and lists all its matches, however they are started. It fails
-// if etcd does not answer, but from then on the node rides out any outage. The
-// context bounds only the joining.
+// if etcd does not answer, but from then on the node rides out any outage. It also fails
+// if another node has its address, after a few seconds' wait for one that was just
+// killed. The context bounds only the joining.
 //
 // Proto.Actor silences gRPC's global logger here, with no lock. Call Join before
-// the program uses gRPC itself, and set your own logger afterwards.
+// the program uses gRPC itself, and set your own logger afterwards. Its etcd provider
+// stops through an unguarded flag, which the race detector reports at [Node.Close].
 func Join(ctx context.Context, h *host.Host, config Config) (*Node, error) {
 	if err := config.resolve(fieldNames()); err != nil {
 		return nil, err

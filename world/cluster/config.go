@@ -19,7 +19,7 @@ import (
 type Config struct {
 	// Etcd holds the URLs of etcd's members, such as "http://127.0.0.1:2379".
 	Etcd []string
-	// EtcdTLS is for URLs with https. The default is TLS.
+	// EtcdTLS is for URLs with https. The default is the field TLS.
 	EtcdTLS *tls.Config
 	// Name keeps apart the clusters that share an etcd. The default is "default".
 	Name string
@@ -48,7 +48,7 @@ func fieldNames() names {
 
 // resolve fills in the defaults, or returns all that is wrong.
 func (c *Config) resolve(n names) error {
-	c.Name, c.EtcdTLS = cmp.Or(c.Name, "default"), cmp.Or(c.EtcdTLS, c.TLS)
+	c.Name, c.EtcdTLS = cmp.Or(c.Name, "default"), cmp.Or(c.EtcdTLS, asClient(c.TLS))
 	var misnamed error
 	if !clusterName.MatchString(c.Name) {
 		misnamed = fmt.Errorf(`%s is %.100q; make it up to 64 letters, digits and any of "-_."`, n.name, c.Name)
@@ -137,13 +137,20 @@ func ownCertificate(config *tls.Config) (own *tls.Certificate, err error) {
 
 // mutual returns a configuration with which both ends of a link show and verify certificates.
 func mutual(config *tls.Config) *tls.Config {
-	both := config.Clone()
+	both := asClient(config)
 	both.ClientAuth, both.ClientCAs = tls.RequireAndVerifyClientCert, cmp.Or(config.ClientCAs, config.RootCAs)
 	both.MinVersion, both.GetConfigForClient = tls.VersionTLS13, nil
-	if both.GetClientCertificate == nil {
-		both.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return ownCertificate(config) }
-	}
 	return both
+}
+
+// asClient returns a copy that also shows its certificate as a client, which
+// GetCertificate alone does not. It returns nil for nil.
+func asClient(config *tls.Config) *tls.Config {
+	client := config.Clone()
+	if client != nil && client.GetClientCertificate == nil {
+		client.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return ownCertificate(config) }
+	}
+	return client
 }
 
 func splitAddress(address string) (host string, port int, ok bool) {

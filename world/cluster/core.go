@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,7 +69,9 @@ func join(ctx context.Context, h fleet.Host, config Config) (_ *core, err error)
 		return nil, err
 	}
 	c.undo = append(c.undo, leave)
-	if err := c.connect(ctx, config); err != nil {
+	if err := c.connect(ctx, config); errors.Is(err, errTaken) {
+		return nil, fmt.Errorf("the node cannot join as %s: %w; give each node the address at which the others reach it alone", c.link.address, err)
+	} else if err != nil {
 		return nil, fmt.Errorf("the node cannot join through etcd at %s: %w (%s); start etcd, or correct its URL or certificates",
 			strings.Join(config.Etcd, ","), DirectoryUnavailable, status.Convert(err).Message())
 	}
@@ -90,7 +93,7 @@ func (c *core) connect(ctx context.Context, config Config) (err error) {
 		c.closeErr = unavailable(c.lister.withdraw())
 		_ = c.directory.client.Close() // It fails only if it is closed.
 	})
-	if err := c.lister.write(ctx); err != nil {
+	if err := c.lister.begin(ctx); err != nil {
 		return err
 	}
 	c.link.start(c.answer)

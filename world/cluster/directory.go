@@ -19,6 +19,7 @@ import (
 
 // directory is the cluster's matches in etcd. Each node writes only its own:
 //
+//	nodes/NODE         the instance that has the address, under the node's lease
 //	matches/CURSOR     an Entry, under the node's lease, in order of age
 //	ids/ID             the same, under a lease that outlasts the node
 //	pools/POOL/NODE    that the node has matches of a game type and pool
@@ -48,6 +49,7 @@ func digest(texts ...string) string {
 }
 
 func (d *directory) matchKey(cursor string) string { return d.root + "/matches/" + cursor }
+func (d *directory) nodeKey(node string) string    { return d.root + "/nodes/" + node }
 func (d *directory) idKey(id string) string        { return d.root + "/ids/" + id }
 func (d *directory) lockKey(name string) string    { return d.root + "/locks/" + name }
 func (d *directory) poolKey(game, pool, node string) string {

@@ -1,11 +1,13 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
@@ -43,10 +45,18 @@ func reconnecting() grpc.ConnectParams {
 	return grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: retryPause, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second}, MinConnectTimeout: callPatience}
 }
 
+// impatient also has a member that is cut off from its leader refuse the call, where it
+// would hold it. Such a call was not carried out, and the next try goes to the next member.
 func impatient(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-	limited, cancel := context.WithTimeout(ctx, etcdPatience)
+	limited, cancel := context.WithTimeout(clientv3.WithRequireLeader(ctx), etcdPatience)
 	defer cancel()
 	err := invoke(limited, method, request, reply, conn, options...)
+	for errors.Is(rpctypes.Error(err), rpctypes.ErrNoLeader) {
+		if !pause(limited, leaderPause) { // The client would start over after that error's code.
+			return cmp.Or(status.FromContextError(ctx.Err()).Err(), status.Errorf(codes.Aborted, "no leader in %v", etcdPatience))
+		}
+		err = invoke(limited, method, request, reply, conn, options...)
+	}
 	if status.Code(err) == codes.DeadlineExceeded && ctx.Err() == nil { // The client would try again after that code.
 		return status.Errorf(codes.Aborted, "no answer in %v: %s", etcdPatience, status.Convert(err).Message())
 	}

@@ -58,7 +58,7 @@ func TestAKilledNodesMatchesAreLostAndNoOthers(t *testing.T) {
 	}
 	check()
 
-	// A node that is back within its lease has still lost them.
+	// A node that is back within its lease waits for its address, and has still lost them.
 	nodes[1].send(t, syscall.SIGKILL)
 	<-nodes[1].exited
 	reborn := startNodes(t, e, 1, "--cluster", nodes[1].name)[0]

@@ -18,6 +18,10 @@ const (
 	requestPatience = 8 * time.Second
 	// retryPause lies between two tries at what must succeed in the end.
 	retryPause = 250 * time.Millisecond
+	// leaderPause lies between two members of etcd that are asked for one with a leader.
+	leaderPause = 20 * time.Millisecond
+	// claimPatience is how long a joining node waits for the lease of its address's last owner to run out.
+	claimPatience = 2 * lease
 
 	// probeInterval is how often a node asks each other for its status. One that has
 	// given no reply for silence is unreachable, and calls to it fail at once.

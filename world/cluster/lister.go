@@ -96,17 +96,57 @@ func (l *lister) write(ctx context.Context) (err error) {
 	if err := l.renew(ctx); err != nil {
 		return err
 	}
+	if l.session.Load() == nil {
+		if err := l.claim(ctx); err != nil {
+			return err
+		}
+	}
 	for _, batch := range l.ledger.plan(l.directory, l.running()) {
-		if _, err := l.client.Txn(ctx).Then(batch.operations(l.short.Lease(), l.long.Lease())...).Commit(); err != nil {
-			if errors.Is(err, rpctypes.ErrLeaseNotFound) {
-				l.short.Orphan()
-			}
+		if _, err := l.commit(l.client.Txn(ctx).Then(batch.operations(l.short.Lease(), l.long.Lease())...)); err != nil {
 			return err
 		}
 		l.ledger.confirm(batch)
 	}
 	l.session.Store(l.short)
 	return nil
+}
+
+func (l *lister) commit(txn clientv3.Txn) (*clientv3.TxnResponse, error) {
+	response, err := txn.Commit()
+	if errors.Is(err, rpctypes.ErrLeaseNotFound) {
+		l.short.Orphan()
+	}
+	return response, err
+}
+
+var errTaken = errors.New("another node of the cluster advertises the same address")
+
+// claim puts the node's address under its present lease, unless another process has it.
+// Two of one name would get each other's calls, and delete each other's pools.
+func (l *lister) claim(ctx context.Context) error {
+	key := l.nodeKey(l.ledger.node)
+	put := clientv3.OpPut(key, l.ledger.instance, clientv3.WithLease(l.short.Lease()))
+	for _, free := range []clientv3.Cmp{
+		clientv3.Compare(clientv3.Value(key), "=", l.ledger.instance), // Its last lease may run out before the next test.
+		clientv3.Compare(clientv3.CreateRevision(key), "=", 0),
+	} {
+		if response, err := l.commit(l.client.Txn(ctx).If(free).Then(put)); err != nil || response.Succeeded {
+			return err
+		}
+	}
+	return errTaken
+}
+
+// begin makes the first write. A node that was killed keeps its address until its lease runs out.
+func (l *lister) begin(ctx context.Context) error {
+	for deadline := time.Now().Add(claimPatience); ; {
+		if err := l.write(ctx); !errors.Is(err, errTaken) || time.Now().After(deadline) {
+			return err
+		}
+		if !pause(ctx, retryPause) {
+			return ctx.Err()
+		}
+	}
 }
 
 // renew takes new leases if either has run out, or may have. The old ones are left to

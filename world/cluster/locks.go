@@ -80,7 +80,7 @@ func (c *core) lock(ctx context.Context, name string) (func(), error) {
 	tried := make(chan struct{})
 	go func() {
 		defer close(tried)
-		waiting, cancel := context.WithTimeout(session.Ctx(), requestPatience)
+		waiting, cancel := context.WithTimeout(clientv3.WithRequireLeader(session.Ctx()), requestPatience) // Or its watch may hear nothing.
 		defer cancel()
 		failed = concurrency.NewMutex(session, prefix).Lock(waiting)
 	}()

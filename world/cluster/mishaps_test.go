@@ -56,6 +56,16 @@ func TestASecondJoinLeavesTheHostsMatchesListed(t *testing.T) {
 	assert.NoError(t, n.Close())
 }
 
+func TestASecondNodeOfOneAddressIsRefused(t *testing.T) {
+	e := startEtcd(t, "http")
+	first := startNodes(t, e, 1)[0]
+	ann := first.must(http.StatusOK, "POST /v1/join-or-create", `{"player": "ann"}`)
+	twin := spawn(t, troupe, serveArgs(e, "--cluster-advertise", first.name)...)
+	assert.Equal(t, 1, twin.exitCode(t))
+	assert.Contains(t, twin.logged(), "cannot join as "+first.name+": another node")
+	assert.Equal(t, ann.ID, first.must(http.StatusOK, "POST /v1/join-or-create", `{"player": "bob"}`).ID)
+}
+
 // Nodes differ so during a rolling restart that changes the game's seats.
 func TestAPartyTooLargeForTheChosenNodeIsRefusedOnce(t *testing.T) {
 	e := startEtcd(t, "http")
