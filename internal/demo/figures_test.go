@@ -9,6 +9,7 @@ import (
 
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/examples/arena"
+	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/worldtest"
 )
@@ -29,7 +30,8 @@ func rehearse(t *testing.T, seed uint64, eachWay emulate.Conditions) rehearsal {
 	require.NoError(t, err)
 	game.Limits.Handler = time.Minute // A busy machine is not the game's fault.
 	r := rehearsal{Match: worldtest.New(t, worldtest.Config{World: game, Seed: seed}), demo: m}
-	m.server = &host.Match{World: r.World}
+	m.server = new(host.Match)
+	hidden.Set(m.server, r.World)
 	for i, name := range [playersPerMatch]string{"a", "b", "c", "d"} {
 		config, err := arena.Client(m.pilot(&m.seats[i]), m.clerk)
 		require.NoError(t, err)
