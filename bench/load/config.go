@@ -3,7 +3,7 @@
 //
 //	load.Main(load.Config{Game: game})
 //
-//	$ go run ./cmd/load --clients 2000 --ramp 20s --seconds 60
+//	$ go run ./cmd/load --clients 2000 --ramp 20s --duration 1m
 //
 // The script is the game's own client code: behaviours that send input from Tick,
 // or a [Client.Frame] function. The clients are real ones, each with its own socket
@@ -21,14 +21,13 @@ package load
 import (
 	"cmp"
 	"crypto/rand"
-	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/connection/emulate"
+	"github.com/troupe-net/troupe/internal/cli"
 	"github.com/troupe-net/troupe/world/client"
 )
 
@@ -98,21 +97,16 @@ func (c Config) withDefaults() Config {
 
 // validate reports every field that cannot work, by its name and its flag.
 func (c Config) validate() error {
-	var errs []error
-	require := func(ok bool, format string, args ...any) {
-		if !ok {
-			errs = append(errs, fmt.Errorf(format, args...))
-		}
-	}
-	require(c.Game != nil || c.Setup != nil, "the test has no game; set Game to the result of actors.NewGame")
-	require(c.Clients > 0 && c.Clients <= maxClients, "Clients (--clients) is %d; make it from 1 to %d", c.Clients, maxClients)
-	require(c.Ramp >= 0 && c.Ramp <= maxLength, "Ramp (--ramp) is %v; make it from 0 to a week", c.Ramp)
-	require(c.Duration > 0 && c.Duration <= maxLength, "Duration (--seconds) is %v; make it positive, and at most a week", c.Duration)
-	require(c.FrameRate >= minFrameRate && c.FrameRate <= maxFrameRate, "FrameRate (--frame-rate) is %d; make it from %d to %d", c.FrameRate, minFrameRate, maxFrameRate)
-	require(c.Skim >= 0 && c.Skim <= 1, "Skim (--skim) is %v; make it a share from 0 to 1", c.Skim)
+	var faults cli.Faults
+	faults.Require(c.Game != nil || c.Setup != nil, "the test has no game; set Game to the result of actors.NewGame")
+	faults.Require(c.Clients > 0 && c.Clients <= maxClients, "Clients (--clients) is %d; make it from 1 to %d", c.Clients, maxClients)
+	faults.Time("Ramp (--ramp)", c.Ramp, 0, maxLength)
+	faults.Time("Duration (--duration)", c.Duration, time.Millisecond, maxLength)
+	faults.Require(c.FrameRate >= minFrameRate && c.FrameRate <= maxFrameRate, "FrameRate (--frame-rate) is %d; make it from %d to %d", c.FrameRate, minFrameRate, maxFrameRate)
+	faults.Require(c.Skim >= 0 && c.Skim <= 1, "Skim (--skim) is %v; make it a share from 0 to 1", c.Skim)
 	err := c.Network.Validate()
-	require(err == nil, "Network (--loss, --latency): %w", err)
-	return errors.Join(errs...)
+	faults.Require(err == nil, "Network (--loss, --latency): %w", err)
+	return faults.Err()
 }
 
 // skims spreads the clients that skim evenly. The first decodes, unless none does.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/figure"
 	"github.com/troupe-net/troupe/world/client"
 )
 
@@ -66,7 +67,7 @@ func (d *driver) run(leave <-chan struct{}) {
 		d.admit()
 		d.slots[slot] = slices.DeleteFunc(d.slots[slot], func(s *stay) bool { return !d.update(s, measuring) })
 		if measuring {
-			d.lateMs.add(ms(late))
+			d.lateMs.add(figure.Ms(late))
 			d.busy += time.Since(began)
 		}
 		due = due.Add(late.Truncate(d.period)) // Whole periods are not made up for.

@@ -11,12 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/connection/emulate"
+	"github.com/troupe-net/troupe/internal/cli"
 	"github.com/troupe-net/troupe/world/client"
 )
 
 func (r *rig) command(t *testing.T, flags string) (status int, stdout, stderr string) {
 	var out, log strings.Builder
-	status = command(t.Context(), r.config, strings.Fields("bin/load "+flags), &out, &log)
+	status = cli.Status(command("load", r.config)(t.Context(), strings.Fields(flags), &out, &log), &log)
 	return status, out.String(), log.String()
 }
 
@@ -30,7 +31,7 @@ func TestTheCommandPrintsJSONOrATable(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(stdout), &report))
 	assert.Equal(t, 3, report.Joins)
 
-	status, stdout, stderr = r.command(t, "--admin-token wrong --seconds 3600")
+	status, stdout, stderr = r.command(t, "--admin-token wrong --duration 3600s")
 	assert.Equal(t, 1, status)
 	assert.Contains(t, stdout, "Failed joins       8 unauthorized")
 	assert.Contains(t, stderr, "8 of the joins failed as unauthorized")
@@ -39,13 +40,16 @@ func TestTheCommandPrintsJSONOrATable(t *testing.T) {
 func TestFlagsOverrideTheConfig(t *testing.T) {
 	t.Setenv(tokenVariable, "")
 	given := Config{Setup: func(*Client) {}, Clients: 7, Join: client.JoinOrCreate{Player: "bot", AdminToken: secret}}
-	c, _, err := parse(given, []string{"load"}, io.Discard)
+	flags := func() *cli.Flags { return cli.NewFlags("load", "", io.Discard, io.Discard) }
+	given.Network.Up.Loss = 0.1
+	c, err := parse(given, flags(), nil)
 	require.NoError(t, err)
 	assert.Equal(t, client.JoinOrCreate{URL: "http://127.0.0.1:8080", Player: "bot", AdminToken: secret}, c.Join)
 	assert.Equal(t, 7, c.Clients)
+	assert.Equal(t, given.Network, c.Network)
 
-	c, _, err = parse(given, strings.Fields("load --url http://127.0.0.1:1 --game duel --pool eu --clients 9 --ramp 2s --seconds 1.5 "+
-		"--rejoin --frame-rate 60 --skim 0.5 --loss 2 --latency 100ms"), io.Discard)
+	c, err = parse(given, flags(), strings.Fields("--url http://127.0.0.1:1 --game duel --pool eu --clients 9 --ramp 2s --duration 1.5s "+
+		"--rejoin --frame-rate 60 --skim 0.5 --loss 2 --latency 100ms"))
 	require.NoError(t, err)
 	each := emulate.Conditions{Loss: 0.02, Delay: 50 * time.Millisecond}
 	c.Setup = nil
@@ -59,7 +63,7 @@ func TestFlagsOverrideTheConfig(t *testing.T) {
 func TestWrongFlagsAreNamed(t *testing.T) {
 	r := newRig(t, 0)
 	for _, flags := range []string{
-		"--clients 0", "--clients 60001", "--seconds 0", "--seconds 1e30", "--seconds NaN", "--ramp -1s", "--frame-rate 1",
+		"--clients 0", "--clients 60001", "--duration 0s", "--duration 200h", "--duration 30", "--ramp -1s", "--frame-rate 1",
 		"--skim 95", "--loss 101", "--loss NaN", "--latency -1s", "--latency 5", "--nonsense", "operand",
 	} {
 		status, stdout, stderr := r.command(t, flags)
@@ -68,7 +72,7 @@ func TestWrongFlagsAreNamed(t *testing.T) {
 		first, _, _ := strings.Cut(stderr, "\n")
 		assert.Contains(t, first, strings.TrimLeft(strings.Fields(flags)[0], "-"))
 	}
-	status, _, help := r.command(t, "--help")
+	status, help, _ := r.command(t, "--help")
 	assert.Zero(t, status)
 	assert.Contains(t, help, "-admin-token")
 	assert.NotContains(t, help, secret)

@@ -1,10 +1,10 @@
 package load
 
 import (
-	"math"
 	"time"
 
 	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/figure"
 	"github.com/troupe-net/troupe/world/client"
 )
 
@@ -39,7 +39,7 @@ type readings struct {
 
 // read takes in a client's statistics after one of its frames.
 func (r *readings) read(s *stay, stats client.Stats, now time.Time) {
-	r.roundTripMs.add(ms(stats.RoundTrip))
+	r.roundTripMs.add(figure.Ms(stats.RoundTrip))
 	r.lossPct.add(100 * stats.Loss)
 	last, lastAt, seat := s.last, s.lastAt, s.seat
 	if s.last, s.lastAt = stats, now; lastAt.IsZero() {
@@ -59,62 +59,4 @@ func (r *readings) read(s *stay, stats client.Stats, now time.Time) {
 		}
 		s.tickAt = now
 	}
-}
-
-// A histogram tells values apart to within resolution or the share growth, whichever is more.
-const resolution, growth = 0.001, 0.01
-
-// histogram counts values that are not negative. Its size does not depend on their number.
-type histogram struct {
-	counts []int
-	total  int
-	most   float64
-}
-
-func (h *histogram) add(v float64) {
-	v = max(v, 0)
-	h.addTo(int(math.Ceil(math.Log1p(v*growth/resolution)/math.Log1p(growth))), 1)
-	h.most = max(h.most, v)
-}
-
-func (h *histogram) addTo(bucket, n int) {
-	for len(h.counts) <= bucket {
-		h.counts = append(h.counts, 0)
-	}
-	h.counts[bucket] += n
-	h.total += n
-}
-
-func (h *histogram) merge(other *histogram) {
-	for bucket, n := range other.counts {
-		h.addTo(bucket, n)
-	}
-	h.most = max(h.most, other.most)
-}
-
-// percentile returns the upper end of the bucket that holds a percentile, or zero if all are empty.
-func (h *histogram) percentile(p int) float64 {
-	below := 0
-	for bucket, n := range h.counts {
-		if below += n; below*100 >= h.total*p {
-			return round(min(math.Expm1(float64(bucket)*math.Log1p(growth))*resolution/growth, h.most))
-		}
-	}
-	return 0
-}
-
-func (h *histogram) percentiles() Percentiles {
-	return Percentiles{P50: h.percentile(50), P90: h.percentile(90), P99: h.percentile(99), Max: round(h.most)}
-}
-
-func ms(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
-
-func round(v float64) float64 { return math.Round(100*v) / 100 }
-
-// ratio divides and rounds. Out of nothing it is zero, since JSON has no NaN.
-func ratio(part, whole float64) float64 {
-	if whole == 0 {
-		return 0
-	}
-	return round(part / whole)
 }

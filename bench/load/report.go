@@ -1,20 +1,22 @@
 package load
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
+	"github.com/troupe-net/troupe/internal/figure"
 )
 
 // The driver is the limit from this percentage of its time on, or from this share of a frame's period of lateness.
 const busyLimitPct, lateLimit = 90, 0.75
+
+// digits is how many a report's figures have after the point.
+const digits = 2
 
 // Report is what the clients of a test experienced. It prints as a table, and encodes as JSON.
 type Report struct {
@@ -74,7 +76,7 @@ type Percentiles struct {
 
 func summarise(config Config, window time.Duration, t *tally, seats []seat, drivers []*driver) Report {
 	r := Report{
-		Clients: config.Clients, Seconds: round(window.Seconds()), Joins: t.joinMs.total, JoinMs: t.joinMs.percentiles(),
+		Clients: config.Clients, Seconds: figure.Round(window.Seconds(), digits), Joins: t.joinMs.total, JoinMs: t.joinMs.percentiles(),
 		Failures: t.failures, Disconnects: t.disconnects, FirstErrors: t.firstErrors, Drops: map[actors.Reason]uint64{},
 	}
 	var connected, down, up float64
@@ -84,10 +86,10 @@ func summarise(config Config, window time.Duration, t *tally, seats []seat, driv
 		r.PredictedTicks += s.predicted
 		r.Corrections += s.corrections
 		if s.ticking > window/4 { // A short time is mostly rounding to frames.
-			rates = append(rates, ratio(float64(s.ticks), s.ticking.Seconds()))
+			rates = append(rates, figure.Ratio(float64(s.ticks), s.ticking.Seconds(), digits))
 		}
 	}
-	r.DownBytesPerClientS, r.UpBytesPerClientS = ratio(down, connected), ratio(up, connected)
+	r.DownBytesPerClientS, r.UpBytesPerClientS = figure.Ratio(down, connected, digits), figure.Ratio(up, connected, digits)
 	if slices.Sort(rates); len(rates) > 0 {
 		r.TicksPerS, r.SlowestTicksPerS = rates[len(rates)/2], rates[0]
 	}
@@ -98,7 +100,7 @@ func summarise(config Config, window time.Duration, t *tally, seats []seat, driv
 		for reason, n := range d.drops {
 			r.Drops[reason] += n
 		}
-		r.DriverBusyPct = max(r.DriverBusyPct, min(ratio(100*d.busy.Seconds(), window.Seconds()), 100))
+		r.DriverBusyPct = max(r.DriverBusyPct, min(figure.Ratio(100*d.busy.Seconds(), window.Seconds(), digits), 100))
 		r.DriverLateP99Ms = max(r.DriverLateP99Ms, d.lateMs.percentile(99))
 	}
 	r.RoundTripMs, r.LossPct = roundTrip.percentiles(), loss.percentiles()
@@ -124,12 +126,9 @@ func (r Report) Err() error {
 
 // String returns the report as a table.
 func (r Report) String() string {
-	var b strings.Builder
-	row := func(label, format string, args ...any) {
-		fmt.Fprintf(&b, "%-18s %s\n", label, fmt.Sprintf(format, args...))
-	}
+	t := figure.Table{Width: 18}
 	spread := func(label string, p Percentiles) {
-		row(label, "%.1f at p50, %.1f at p90, %.1f at p99, %.1f at most", p.P50, p.P90, p.P99, p.Max)
+		t.Row(label, "%.1f at p50, %.1f at p90, %.1f at p99, %.1f at most", p.P50, p.P90, p.P99, p.Max)
 	}
 	ending, verdict := "", "kept up"
 	if r.Interrupted {
@@ -138,29 +137,21 @@ func (r Report) String() string {
 	if r.DriverLimited {
 		verdict = "WAS THE LIMIT; use fewer clients, skim more, or add a machine"
 	}
-	row("Clients", "%d of %d connected, after measuring for %.1f s%s", r.Connected, r.Clients, r.Seconds, ending)
-	row("Joins", "%d", r.Joins)
-	row("Failed joins", "%s", list(r.Failures))
-	row("Disconnects", "%s", list(r.Disconnects))
+	t.Row("Clients", "%d of %d connected, after measuring for %.1f s%s", r.Connected, r.Clients, r.Seconds, ending)
+	t.Row("Joins", "%d", r.Joins)
+	t.Row("Failed joins", "%s", figure.Counts(r.Failures))
+	t.Row("Disconnects", "%s", figure.Counts(r.Disconnects))
 	spread("Join time, ms", r.JoinMs)
 	spread("Round trip, ms", r.RoundTripMs)
 	spread("Loss, %", r.LossPct)
-	row("Bytes per client", "%.0f down and %.0f up a second", r.DownBytesPerClientS, r.UpBytesPerClientS)
-	row("Corrections", "%d in %d predicted ticks", r.Corrections, r.PredictedTicks)
+	t.Row("Bytes per client", "%.0f down and %.0f up a second", r.DownBytesPerClientS, r.UpBytesPerClientS)
+	t.Row("Corrections", "%d in %d predicted ticks", r.Corrections, r.PredictedTicks)
 	if r.TicksPerS > 0 {
-		row("Server ticks", "%.1f a second, %.1f for the slowest client", r.TicksPerS, r.SlowestTicksPerS)
+		t.Row("Server ticks", "%.1f a second, %.1f for the slowest client", r.TicksPerS, r.SlowestTicksPerS)
 	} else {
-		row("Server ticks", "too few were heard to tell")
+		t.Row("Server ticks", "too few were heard to tell")
 	}
-	row("Clients' drops", "%s", list(r.Drops))
-	row("Driver", "%.0f%% busy and %.1f ms late at p99, so it %s", r.DriverBusyPct, r.DriverLateP99Ms, verdict)
-	return b.String()
-}
-
-func list[N int | uint64](counts map[actors.Reason]N) string {
-	var items []string
-	for _, reason := range slices.Sorted(maps.Keys(counts)) {
-		items = append(items, fmt.Sprintf("%d %s", counts[reason], string(reason)))
-	}
-	return cmp.Or(strings.Join(items, ", "), "none")
+	t.Row("Clients' drops", "%s", figure.Counts(r.Drops))
+	t.Row("Driver", "%.0f%% busy and %.1f ms late at p99, so it %s", r.DriverBusyPct, r.DriverLateP99Ms, verdict)
+	return t.String()
 }

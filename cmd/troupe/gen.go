@@ -12,12 +12,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/troupe-net/troupe/internal/cli"
 	"github.com/troupe-net/troupe/internal/compat"
 	"github.com/troupe-net/troupe/internal/gen"
 )
 
 func runGen(_ context.Context, args []string, stdout, stderr io.Writer) error {
-	flags := newFlags("gen [-I FOLDER]... [--ts FOLDER] [--check OLD [--allow-losses]] FILE.proto...", stderr)
+	flags := cli.NewFlags("troupe gen", "[-I FOLDER]... [--ts FOLDER] [--check OLD [--allow-losses]] FILE.proto...\n       troupe gen --plugin", stdout, stderr)
 	var importPaths []string
 	flags.Func("I", "a `folder` in which to look for imports (default: beside the files)", func(dir string) error {
 		importPaths = append(importPaths, dir)
@@ -25,26 +26,20 @@ func runGen(_ context.Context, args []string, stdout, stderr io.Writer) error {
 	})
 	plugin := flags.Bool("plugin", false, "answer a request from protoc or buf on standard input")
 	ts := flags.String("ts", "", "write TypeScript into this `folder` too, or outside a Go module only that.\nWith --check, fail if what is there is out of date")
-	var old *string
-	flags.Func("check", "write nothing, and fail for the changes from an `old` schema that would lock its clients out,\nor that they would silently do without. It is a .proto file, a folder of them,\nor in bash <(git show v1:game.proto)", func(path string) error {
-		old = &path
-		return nil
-	})
+	old := flags.String("check", "", "write nothing, and fail for the changes from an `old` schema that would lock its clients out,\nor that they would silently do without. It is a .proto file, a folder of them,\nor in bash <(git show v1:game.proto)")
 	allowLosses := flags.Bool("allow-losses", false, "with --check, pass classes, calls and fields that are removed, renamed or renumbered")
-	files, err := parse(flags, args)
+	files, err := flags.Operands(args)
 	switch {
 	case err != nil:
 		return err
-	case *plugin && old != nil:
-		return misuse(flags, "a plugin cannot check; give either --plugin or --check")
-	case *plugin && *ts != "":
-		return misuse(flags, "a plugin writes only Go; give either --plugin or --ts")
-	case *allowLosses && old == nil:
-		return misuse(flags, "--allow-losses goes with --check; give that too")
+	case *plugin && (flags.NFlag() > 1 || len(files) > 0):
+		return flags.Misuse("a plugin writes only Go, for the files in its request; give --plugin alone")
+	case *allowLosses && !flags.Given("check"):
+		return flags.Misuse("--allow-losses goes with --check; give that too")
 	case *plugin:
 		return gen.Plugin(os.Stdin, stdout)
 	case len(files) == 0:
-		return misuse(flags, "name one or more .proto files")
+		return flags.Misuse("name one or more .proto files")
 	}
 	generated := map[string][]byte{}
 	if *ts != "" {
@@ -52,7 +47,7 @@ func runGen(_ context.Context, args []string, stdout, stderr io.Writer) error {
 			return err
 		}
 	}
-	if old != nil {
+	if flags.Given("check") {
 		return cmp.Or(checkSchema(*old, importPaths, files, *allowLosses, stdout), checkCurrent(generated, stdout))
 	}
 	goFiles, err := gen.Generate(importPaths, files)
@@ -72,7 +67,7 @@ func checkCurrent(generated map[string][]byte, stdout io.Writer) (err error) {
 	for _, path := range slices.Sorted(maps.Keys(generated)) {
 		if !holds(path, generated[path]) {
 			fmt.Fprintf(stdout, "%s is out of date. Run this command without --check.\n", path)
-			err = errFailed
+			err = cli.ErrFailed
 		}
 	}
 	return err
@@ -103,11 +98,11 @@ func checkSchema(old string, importPaths, files []string, allowLosses bool, stdo
 	}
 	if len(report.LockOuts) > 0 {
 		fmt.Fprintf(stdout, "Clients built with %s would be refused as incompatible.\n", old)
-		return errFailed
+		return cli.ErrFailed
 	}
 	if len(report.Losses) > 0 && !allowLosses {
 		fmt.Fprintf(stdout, "Clients built with %s would connect, and silently do without that. Change it back, or give --allow-losses and, to refuse them, raise MinBuild.\n", old)
-		return errFailed
+		return cli.ErrFailed
 	}
 	fmt.Fprintf(stdout, "Clients built with %s can still connect.\n", old)
 	return nil

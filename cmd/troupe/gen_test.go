@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,14 +56,17 @@ func TestGenWritesNothingForAFaultySchema(t *testing.T) {
 	assert.NoDirExists(t, "pb")
 }
 
-func TestGenExplainsItsUse(t *testing.T) {
-	for _, c := range []struct {
-		args []string
-		code int
-	}{{nil, 2}, {[]string{"-x"}, 2}, {[]string{"--allow-losses", "x.proto"}, 2}, {[]string{"--plugin", "--ts", "x"}, 2}, {[]string{"--help"}, 0}} {
-		code, out := runGenCommand(t, c.args...)
-		assert.Equal(t, c.code, code, c.args)
-		assert.Contains(t, out, "Usage: troupe gen")
+func TestGenRefusesArgumentsThatDoNotGoTogether(t *testing.T) {
+	for args, want := range map[string]string{
+		"":                       "name one or more .proto files",
+		"--allow-losses x.proto": "goes with --check",
+		"--plugin --ts x":        "give --plugin alone",
+		"--plugin -I x":          "give --plugin alone",
+		"--plugin x.proto":       "give --plugin alone",
+	} {
+		code, out := runGenCommand(t, strings.Fields(args)...)
+		assert.Equal(t, 2, code, args)
+		assert.Contains(t, out, want)
 	}
 }
 

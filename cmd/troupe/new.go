@@ -6,19 +6,20 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/troupe-net/troupe/internal/cli"
 	"github.com/troupe-net/troupe/internal/starter"
 )
 
 func runNew(ctx context.Context, args []string, stdout, stderr io.Writer) error {
-	flags := newFlags("new [FLAGS] DIR", stderr)
+	flags := cli.NewFlags("troupe new", "[FLAGS] DIR", stdout, stderr)
 	clone := flags.String("runtime", "", "the `path` of a clone of Troupe for the game to build with\n(default: the clone or the version that this program comes from)")
 	module := flags.String("module", "", "the game's Go module `path` (default: example.com/ and the name of DIR)")
-	operands, err := parse(flags, args)
+	operands, err := flags.Operands(args)
 	if err != nil {
 		return err
 	}
 	if len(operands) != 1 || operands[0] == "" {
-		return misuse(flags, "name one folder for the game, in quotes if it has spaces")
+		return flags.Misuse("name one folder for the game, in quotes if it has spaces")
 	}
 	game := starter.Game{Dir: operands[0], Module: *module}
 	if *clone != "" {

@@ -2,26 +2,23 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 
+	"github.com/troupe-net/troupe/internal/cli"
 	"github.com/troupe-net/troupe/internal/scenario"
 )
 
-// errFailed means that the command has said what failed.
-var errFailed = errors.New("failed")
-
 func runScenario(ctx context.Context, args []string, stdout, stderr io.Writer) error {
-	flags := newFlags("scenario [-v] FILE...", stderr)
+	flags := cli.NewFlags("troupe scenario", "[-v] FILE...", stdout, stderr)
 	verbose := flags.Bool("v", false, "print packets and events")
-	files, err := parse(flags, args)
+	files, err := flags.Operands(args)
 	if err != nil {
 		return err
 	}
 	if len(files) == 0 {
-		return misuse(flags, "name one or more scenario files")
+		return flags.Misuse("name one or more scenario files")
 	}
 	var trace io.Writer
 	if *verbose {
@@ -51,7 +48,7 @@ func runScenario(ctx context.Context, args []string, stdout, stderr io.Writer) e
 		}
 	}
 	if fmt.Fprintf(stdout, "%d passed, %d failed\n", passed, failed); failed > 0 {
-		return errFailed
+		return cli.ErrFailed
 	}
 	return nil
 }

@@ -1,64 +1,43 @@
 package bench
 
 import (
-	"encoding/json"
-	"errors"
-	"flag"
 	"fmt"
 	"io"
+
+	"github.com/troupe-net/troupe/internal/bench/harness"
+	"github.com/troupe-net/troupe/internal/cli"
 )
 
-// errUsage means that the command line was wrong, and that this has been said.
-var errUsage = errors.New("usage")
-
-// flagSet holds a command's flags, which start with --json.
-type flagSet struct {
-	*flag.FlagSet
-	asJSON bool
+func newFlags(name string, stdout, stderr io.Writer) *cli.Flags {
+	flags := cli.NewFlags("troupe bench "+name, "[FLAGS]", stdout, stderr)
+	flags.JSON()
+	return flags
 }
 
-func newFlags(name string, stderr io.Writer) *flagSet {
-	f := &flagSet{FlagSet: flag.NewFlagSet(name, flag.ContinueOnError)}
-	f.SetOutput(stderr)
-	f.Usage = func() {
-		fmt.Fprintf(stderr, "Usage: troupe bench %s [FLAGS]\n\n", name)
-		f.PrintDefaults()
-	}
-	f.BoolVar(&f.asJSON, "json", false, "print one line of JSON instead of a table")
-	return f
+// declareOneRun adds the flags of a command that makes one run.
+func declareOneRun(f *cli.Flags, config *harness.Config) {
+	f.IntVar(&config.Matches, "matches", config.Matches, "the `number` of matches at once")
+	f.StringVar(&config.CPUProfile, "cpu-profile", "", "a `file` for the server's CPU profile; profiling adds to its CPU time and memory")
 }
 
-// parse reads the arguments, which must all be flags, and then has their values checked.
-func (f *flagSet) parse(args []string, validate func() error) error {
-	if err := f.Parse(args); errors.Is(err, flag.ErrHelp) {
-		return err
-	} else if err != nil {
-		return errUsage
-	}
-	err := validate()
-	if f.NArg() > 0 {
-		err = fmt.Errorf("%s takes only flags, and %q is none", f.Name(), f.Arg(0))
-	}
-	if err != nil {
-		fmt.Fprintln(f.Output(), err)
-		f.Usage()
-		return errUsage
-	}
-	return nil
+// declareWindow adds the flags that say when a run measures.
+func declareWindow(f *cli.Flags, config *harness.Config) {
+	f.DurationVar(&config.Duration, "duration", config.Duration, "the `time` for which to measure, such as 90s")
+	f.DurationVar(&config.Warmup, "warmup", config.Warmup, "the `time` between the last join and measuring, such as 2s")
 }
 
-// outcome is what a command measured. Err says why it does not count.
-type outcome interface {
-	fmt.Stringer
-	Err() error
+// declareGame adds the flags of a run that has a game.
+func declareGame(f *cli.Flags, config *harness.Config) {
+	f.StringVar(&config.Scheduler, "scheduler", config.Scheduler, "the `name` of the scheduler: batched or parallel")
+	f.StringVar(&config.Transport, "transport", config.Transport, "the `name` of the transport: udp, websocket (with no TLS) or webtransport")
+	f.IntVar(&config.Budget, "budget", 0, "the most `bytes` to send a client in a second (default 100000)")
+	f.Network(&config.Loss, &config.Latency)
 }
 
-// print writes an outcome, as a table or as one line of JSON, and returns its Err.
-func (f *flagSet) print(stdout io.Writer, result outcome) (err error) {
-	if f.asJSON {
-		err = json.NewEncoder(stdout).Encode(result)
-	} else {
-		_, err = fmt.Fprint(stdout, result)
-	}
-	return errors.Join(err, result.Err())
+// declareTicking adds the flags of a workload whose matches tick.
+func declareTicking(f *cli.Flags, config *harness.Config) {
+	f.BoolVar(&config.Faults, "faults", false,
+		fmt.Sprintf("make one actor panic and one block while measuring, and fail if a match falls below %v ticks a second; it needs two matches", harness.MinTicksPerS))
+	f.BoolVar(&config.InProcess, "in-process", false, "time only the tick, of one match whose clients take turns with it in one process")
+	f.IntVar(&config.Cores, "cores", 0, "the `number` of cores for --in-process (default 1)")
 }

@@ -6,12 +6,12 @@ package demo
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
 	"time"
 
+	"github.com/troupe-net/troupe/internal/cli"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/limits"
 )
@@ -21,8 +21,12 @@ import (
 const (
 	maxMatches  = 500
 	maxDuration = 24 * time.Hour
+	maxLoss     = 99
 	maxLatency  = 2 * time.Second
 )
+
+// maxRepeats is how often one warning is shown.
+const maxRepeats = 5
 
 // Config describes a run. Its fields are the command's flags.
 type Config struct {
@@ -37,20 +41,12 @@ type Config struct {
 
 // Validate reports every value that is out of range.
 func (c Config) Validate() error {
-	var faults []error
-	if c.Matches < 1 || c.Matches > maxMatches {
-		faults = append(faults, fmt.Errorf("--matches is %d; give a number from 1 to %d", c.Matches, maxMatches))
-	}
-	if c.Duration <= 0 || c.Duration > maxDuration {
-		faults = append(faults, fmt.Errorf("--duration is %v; give a time above 0 and up to %gh, such as 10s", c.Duration, maxDuration.Hours()))
-	}
-	if inRange := c.Loss >= 0 && c.Loss < 100; !inRange { // NaN fails both.
-		faults = append(faults, fmt.Errorf("--loss is %g; give a percentage of at least 0 and below 100, such as 20", c.Loss))
-	}
-	if c.Latency < 0 || c.Latency > maxLatency {
-		faults = append(faults, fmt.Errorf("--latency is %v; give a round trip from 0 to %v, such as 100ms", c.Latency, maxLatency))
-	}
-	return errors.Join(faults...)
+	var faults cli.Faults
+	faults.Require(c.Matches >= 1 && c.Matches <= maxMatches, "--matches is %d; make it from 1 to %d", c.Matches, maxMatches)
+	faults.Time("--duration", c.Duration, time.Millisecond, maxDuration)
+	faults.Loss(c.Loss, maxLoss)
+	faults.Time("--latency", c.Latency, 0, maxLatency)
+	return faults.Err()
 }
 
 // Run plays the matches, and writes progress and the runtime's warnings to
@@ -60,8 +56,8 @@ func Run(ctx context.Context, config Config, status io.Writer) (Result, error) {
 	if err := config.Validate(); err != nil {
 		return Result{}, err
 	}
-	screen := newScreen(status)
-	log := screen.logger()
+	screen := cli.NewScreen(status)
+	log := screen.Logger(maxRepeats)
 	h, err := host.New(host.Config{Logger: log, MaxLoad: limits.None})
 	if err != nil {
 		return Result{}, fmt.Errorf("cannot host on the loopback interface: %w", err)
@@ -73,10 +69,10 @@ func Run(ctx context.Context, config Config, status io.Writer) (Result, error) {
 			return Result{}, err
 		}
 	}
-	screen.println(fmt.Sprintf("Playing %s of arena for %v, with %d clients on UDP %v. This is match 1:",
-		count(config.Matches, "match", "matches"), config.Duration, config.Matches*playersPerMatch, h.Addr()))
+	screen.Say("Playing %s of arena for %v, with %d clients on UDP %v. This is match 1:",
+		count(config.Matches, "match", "matches"), config.Duration, config.Matches*playersPerMatch, h.Addr())
 
-	stopProgress := screen.follow(matches[0].clerk.commentary.take, func() string { return progress(matches) })
+	stopProgress := follow(screen, matches[0].clerk.commentary.take, func() string { return progress(matches) })
 	var running sync.WaitGroup
 	for _, m := range matches {
 		running.Go(func() { m.run(ctx) })

@@ -159,13 +159,3 @@ func TestAnInterruptBeforePlayClaimsNothing(t *testing.T) {
 	assert.Zero(t, r.Disconnects)
 	assert.ErrorContains(t, r.Err(), "interrupted")
 }
-
-func TestATerminalLineIsRedrawnAndMakesWayForTheLog(t *testing.T) {
-	var out bytes.Buffer
-	s := &screen{out: &out, columns: 7}
-	s.show("much too long")
-	s.show("two")
-	s.println("log")
-	s.show("next")
-	assert.Equal(t, "\rmuch t"+"\rtwo   "+"\r   \rlog\n"+"\rnext", out.String())
-}

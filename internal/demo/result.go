@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/troupe-net/troupe/internal/figure"
 	"github.com/troupe-net/troupe/world/host"
 )
 
@@ -29,11 +30,11 @@ type Result struct {
 	Disconnects int  `json:"disconnects"`
 	Interrupted bool `json:"interrupted"`
 
-	Seconds     float64 `json:"seconds"`
-	LossPercent float64 `json:"loss_percent"`
-	LatencyMS   float64 `json:"latency_ms"`
-	// RoundTripMS is the mean of what the clients measured.
-	RoundTripMS float64 `json:"round_trip_ms"`
+	Seconds   float64 `json:"seconds"`
+	LossPct   float64 `json:"loss_pct"`
+	LatencyMs float64 `json:"latency_ms"`
+	// RoundTripMs is the mean of what the clients measured.
+	RoundTripMs float64 `json:"round_trip_ms"`
 
 	// PredictedTicks counts the clients' ticks with input. Corrections counts the server's
 	// states that differed from a prediction, apart from those that brought a pickup; a
@@ -64,7 +65,7 @@ type Result struct {
 func summarise(config Config, matches []*match, stats host.Stats) Result {
 	r := Result{
 		Matches: len(matches), Clients: len(matches) * playersPerMatch, Converged: true,
-		LossPercent: config.Loss, LatencyMS: milliseconds(config.Latency), WireBytes: stats.WireBytesSent, scores: matches[0].scores,
+		LossPct: config.Loss, LatencyMs: figure.Ms(config.Latency), WireBytes: stats.WireBytesSent, scores: matches[0].scores,
 	}
 	var played, roundTrips time.Duration
 	for _, m := range matches {
@@ -72,14 +73,12 @@ func summarise(config Config, matches []*match, stats host.Stats) Result {
 		played, roundTrips = max(played, m.played), roundTrips+m.roundTrips
 	}
 	r.Seconds = played.Round(time.Millisecond).Seconds()
-	r.RoundTripMS = milliseconds(roundTrips / time.Duration(max(r.Clients-r.Disconnects, 1)))
+	r.RoundTripMs = figure.Ratio(figure.Ms(roundTrips), float64(r.Clients-r.Disconnects), 3)
 	if more := len(r.Faults) - maxFaults; more > 0 {
 		r.Faults = append(r.Faults[:maxFaults], fmt.Sprintf("and %d more", more))
 	}
 	return r
 }
-
-func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
 func (r *Result) add(m *match) {
 	calls := m.clerk.ledger.total()
@@ -150,7 +149,7 @@ func (r Result) String() string {
 		r.Seconds, early, count(r.Rounds, "round", "rounds"), count(r.Shots, "shot", "shots"), count(r.Rockets, "rocket", "rockets"),
 		count(r.Hits, "hit", "hits"), count(r.Kills, "kill", "kills"))
 	fmt.Fprintf(&b, "Network  %g%% loss each way, %g ms added to the round trip; the server sent %.1f kB to each client\n",
-		r.LossPercent, r.LatencyMS, float64(r.WireBytes)/1000/float64(r.Clients))
+		r.LossPct, r.LatencyMs, float64(r.WireBytes)/1000/float64(r.Clients))
 	fmt.Fprintf(&b, "Input    ticks predicted: %d, corrections: %d, inputs late: %d\n\n", r.PredictedTicks, r.Corrections, r.InputsLate)
 	check := func(passed bool, format string, args ...any) {
 		mark := "FAILED"

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/troupe-net/troupe/internal/bench/harness"
 )
 
 // The keys of the figures, in the line of JSON that every harness prints.
@@ -17,9 +19,6 @@ const (
 	lateKey   = "tick_late_p99_ms"
 	driverKey = "driver_core_pct"
 )
-
-// A server must hold minTicksPerS, and its driver stay below busyDriverPct of its core.
-const minTicksPerS, busyDriverPct = 29.7, 90
 
 // verdict says how a run went.
 type verdict string
@@ -54,13 +53,13 @@ func judge(figures map[string]float64, exit error) (verdict, string) {
 		return failed, "it printed no figures"
 	case !found:
 		return failed, exit.Error()
-	case ticks < minTicksPerS && exit != nil:
+	case ticks < harness.MinTicksPerS && exit != nil:
 		return overloaded, fmt.Sprintf("%v ticks a second, and %v", ticks, exit)
-	case ticks < minTicksPerS:
+	case ticks < harness.MinTicksPerS:
 		return overloaded, fmt.Sprintf("%v ticks a second", ticks)
 	case exit != nil:
 		return invalid, exit.Error()
-	case figures[driverKey] >= busyDriverPct:
+	case figures[driverKey] >= harness.BusyDriverPct:
 		return driverBound, fmt.Sprintf("the driver took %v%% of its core", figures[driverKey])
 	}
 	return good, ""

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/troupe-net/troupe/internal/cli"
 )
 
 const fakeVariable = "COMPARE_FAKE"
@@ -97,23 +98,22 @@ func TestAnInterruptKeepsTheRunsSoFar(t *testing.T) {
 }
 
 func TestFlagsChooseTheCommands(t *testing.T) {
-	s, err := parse(strings.Fields("--matches 50,10,50 --seconds 3 --warmup 2 --without Colyseus,floor"), io.Discard)
+	s, err := parse(strings.Fields("--matches 50,10,50 --duration 3s --warmup 2s --without Colyseus,floor"), io.Discard, io.Discard)
 	require.NoError(t, err)
 	assert.Equal(t, []int{10, 50}, s.matches)
 	var commands []string
 	for _, server := range s.servers("troupe", "peers") {
 		commands = append(commands, filepath.ToSlash(strings.Join(server.command(10), " ")))
 	}
-	assert.Equal(t, []string{"troupe bench arena --json --matches 10 --seconds 3 --warmup 2", "bash peers/gows/run.sh 10 3 packed"}, commands)
+	assert.Equal(t, []string{"troupe bench arena --json --matches 10 --duration 3s --warmup 2s", "bash peers/gows/run.sh 10 3 packed"}, commands)
 }
 
 func TestWrongFlagsAreNamed(t *testing.T) {
 	t.Chdir(t.TempDir())
-	errUsage := errors.New("usage")
-	for _, flags := range []string{"--matches 0", "--matches 5,x", "--rounds 0", "--seconds 0", "--seconds 1.5", "--warmup 0", "--without troupe", "operand"} {
+	for _, flags := range []string{"--matches 0", "--matches 5,x", "--rounds 0", "--duration 0s", "--duration 1.5s", "--warmup 0s", "--without troupe", "operand"} {
 		var stderr strings.Builder
 		args := strings.Fields(flags)
-		assert.ErrorIs(t, Command(errUsage)(t.Context(), args, io.Discard, &stderr), errUsage, flags)
+		assert.ErrorIs(t, Run(t.Context(), args, io.Discard, &stderr), cli.ErrUsage, flags)
 		first, _, _ := strings.Cut(stderr.String(), "\n")
 		assert.Contains(t, first, strings.TrimLeft(args[0], "-"))
 	}

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"errors"
-	"fmt"
 	"os/exec"
 	"runtime"
 	"syscall"
@@ -26,25 +25,4 @@ func runFamily(cmd *exec.Cmd) error {
 	}
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // As a rule nobody is left.
 	return cmd.Wait()
-}
-
-// pinning returns the variables that put the peers on the cores that Troupe's benchmark takes: the first two that are allowed.
-func pinning() ([]string, error) {
-	var allowed unix.CPUSet
-	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
-		return nil, fmt.Errorf("the allowed cores cannot be read: %w", err)
-	}
-	if allowed.Count() < 2 {
-		return nil, errors.New("the comparison needs two cores, one for a server and one for its driver")
-	}
-	var env []string
-	core := 0
-	for _, name := range []string{"SERVER_CORE", "DRIVER_CORE"} {
-		for !allowed.IsSet(core) {
-			core++
-		}
-		env = append(env, fmt.Sprint(name, "=", core))
-		core++
-	}
-	return env, nil
 }

@@ -3,6 +3,8 @@ package compare
 import (
 	"fmt"
 	"strings"
+
+	"github.com/troupe-net/troupe/internal/bench/harness"
 )
 
 // doubt marks a figure that rests on bad runs.
@@ -47,7 +49,7 @@ func table(r results) string {
 		}
 	}
 	if strings.Contains(b.String(), doubt) {
-		fmt.Fprintf(&b, "\n† Half or more of the runs behind it were not good. A server below %v ticks a second does less work than was asked.\n", minTicksPerS)
+		fmt.Fprintf(&b, "\n† Half or more of the runs behind it were not good. A server below %v ticks a second does less work than was asked.\n", harness.MinTicksPerS)
 	}
 	heading := "\nThe runs that were not good:\n\n"
 	for _, run := range r.runs {

@@ -61,7 +61,7 @@ type Capacity struct {
 // from those of the configuration. It logs each step.
 func FindCapacity(ctx context.Context, config Config, log io.Writer) (Capacity, error) {
 	c := Capacity{Peer: "troupe", Workload: config.Workload}
-	_, err := search(config.Matches, config.mostMatches(), func(matches int) (bool, error) {
+	_, err := search(config.Matches, config.MostMatches(), func(matches int) (bool, error) {
 		config.Matches = matches
 		result, err := Run(ctx, config, log)
 		step := stepOf(result)
@@ -108,7 +108,7 @@ func stepOf(r Result) Step {
 		Matches: r.Matches, SlowestTicksPerS: r.SlowestTicksPerS, TickLateP99Ms: r.TickLateP99Ms, InputsAppliedPct: r.InputsAppliedPct,
 		ServerCorePct: r.ServerCorePct, DriverCorePct: r.DriverCorePct, DriverLateP99Ms: r.DriverLateP99Ms, Faults: r.Faults,
 	}
-	switch slow := r.SlowestTicksPerS < minTicksPerS || r.TickLateP99Ms >= maxLateMs; {
+	switch slow := r.SlowestTicksPerS < MinTicksPerS || r.TickLateP99Ms >= maxLateMs; {
 	case slow && r.driverStrained():
 		s.Limit = byBoth
 	case slow:
@@ -156,12 +156,12 @@ func (c Capacity) Err() error {
 
 // String returns the steps and the conclusion.
 func (c Capacity) String() string {
-	var t table
+	t := newTable()
 	for _, s := range c.Steps {
-		fmt.Fprintln(&t, s)
+		fmt.Fprintln(t, s)
 	}
-	t.row("Capacity", "%d %s matches, each at %v ticks a second or more, with lateness under %d ms at p99", c.Matches, c.Workload, minTicksPerS, maxLateMs)
-	t.row("Limit", "%s", map[string]string{
+	t.Row("Capacity", "%d %s matches, each at %v ticks a second or more, with lateness under %d ms at p99", c.Matches, c.Workload, MinTicksPerS, maxLateMs)
+	t.Row("Limit", "%s", map[string]string{
 		byServer:  "the server",
 		byDriver:  "the driver, so the server may hold more",
 		byBoth:    "the server, but the driver was strained too, so the server may hold more",
@@ -170,7 +170,7 @@ func (c Capacity) String() string {
 		byBound:   "the most matches that a run may have",
 	}[c.Limit])
 	if c.NotPinned != "" {
-		t.row("Cores", "not pinned, so this is not the capacity of one core: %s", c.NotPinned)
+		t.Row("Cores", "not pinned, so this is not the capacity of one core: %s", c.NotPinned)
 	}
 	return t.String()
 }

@@ -61,7 +61,7 @@ func TestAHungChildIsReportedAndEndsWithItsInput(t *testing.T) {
 func TestAForgottenChildStopsByItself(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p, ended := serveStubborn(t)
-		config, began := Config{Warmup: 5, Seconds: 600}, time.Now()
+		config, began := Config{Warmup: 5 * time.Second, Duration: 10 * time.Minute}, time.Now()
 		_, err := p.call(t.Context(), request{Op: opBegin, Config: config})
 		require.NoError(t, err)
 		assert.ErrorContains(t, <-ended, "outlived its run")

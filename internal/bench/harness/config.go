@@ -8,12 +8,12 @@ package harness
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"runtime"
 	"time"
 
 	"github.com/troupe-net/troupe/internal/bench/workload"
+	"github.com/troupe-net/troupe/internal/cli"
 	"github.com/troupe-net/troupe/world"
 )
 
@@ -24,12 +24,12 @@ const (
 	// maxClients leaves room among the system's ephemeral ports.
 	maxClients = 16_000
 	// spareFiles is how many the driver may need besides a socket for each client.
-	spareFiles = 64
-	maxActors  = 1_000_000
-	maxSeconds = 24 * 60 * 60
-	minSeconds = 0.5 // Long enough to hold a multicast.
-	maxLoss    = 50
-	maxLatency = 2 * time.Second
+	spareFiles  = 64
+	maxActors   = 1_000_000
+	maxDuration = 24 * time.Hour
+	minDuration = time.Second / 2 // Long enough to hold a multicast.
+	maxLoss     = 50
+	maxLatency  = 2 * time.Second
 	// minBudget is two full packets a second.
 	minBudget, maxBudget = 2400, 100_000_000
 )
@@ -55,14 +55,15 @@ type Config struct {
 	Transport string
 	// Budget, if not zero, is the most bytes that a client is sent in a second.
 	Budget int
-	// Warmup is the seconds from the last join to the measured window, and Seconds its length.
-	Warmup, Seconds float64
+	// Warmup is the time from the last join to the measured window, and Duration its length.
+	Warmup, Duration time.Duration
 	// Loss is the percentage of packets lost in each direction, and Latency the
 	// time added to a round trip. The driver applies both.
 	Loss    float64
 	Latency time.Duration
 	// Faults makes an actor panic in one match, and one block for good in another,
 	// a quarter into the measured window. The run then fails if any match is slow.
+	// The workload must not be quiet.
 	Faults bool
 	// CPUProfile names a file for the server's profile of the measured window.
 	CPUProfile string
@@ -76,7 +77,7 @@ type Config struct {
 // Defaults returns the standard run of a workload.
 func Defaults(name string) Config {
 	w, _ := workload.Named(name)
-	return Config{Workload: name, Matches: w.Matches, Scheduler: batched, Transport: udp, Warmup: 5, Seconds: 10}
+	return Config{Workload: name, Matches: w.Matches, Scheduler: batched, Transport: udp, Warmup: 5 * time.Second, Duration: 10 * time.Second}
 }
 
 // Validate reports every field that cannot work.
@@ -85,32 +86,27 @@ func (c Config) Validate() error {
 	if !known {
 		return fmt.Errorf("%q is no workload", c.Workload)
 	}
-	var errs []error
-	require := func(ok bool, format string, args ...any) {
-		if !ok {
-			errs = append(errs, fmt.Errorf(format, args...))
-		}
-	}
-	require(c.Actors == 0 || c.Actors >= w.Actors && c.Actors <= maxActors, "--actors is %d; make it from %d to %d", c.Actors, w.Actors, maxActors)
-	most := c.mostMatches()
-	require(c.Matches >= 1 && c.Matches <= most, "--matches is %d; for %s make it from 1 to %d", c.Matches, w.Name, most)
-	require(!c.Faults || c.Matches >= workload.FaultyMatches, "--faults needs a match for each fault; make --matches %d or more", workload.FaultyMatches)
-	require(!c.Faults || !w.Quiet, "--faults needs matches that tick, which those of %s do not", w.Name)
-	require(c.Scheduler == batched || c.Scheduler == parallel, "--scheduler is %q; make it %s or %s", c.Scheduler, batched, parallel)
-	require(c.Transport == udp || c.Transport == webSocket || c.Transport == webTransport, "--transport is %q; make it %s, %s or %s", c.Transport, udp, webSocket, webTransport)
-	require(!c.InProcess || c.Transport == udp, "--in-process has no sockets; leave out --transport")
-	require(c.Budget == 0 || c.Budget >= minBudget && c.Budget <= maxBudget, "--budget is %d; make it from %d to %d bytes a second", c.Budget, minBudget, maxBudget)
-	require(c.Seconds >= minSeconds && c.Seconds <= maxSeconds, "--seconds is %v; make it from %v to %d", c.Seconds, minSeconds, maxSeconds)
-	require(c.Warmup >= 0 && c.Warmup <= maxSeconds, "--warmup is %v; make it from 0 to %d seconds", c.Warmup, maxSeconds)
-	require(c.Loss >= 0 && c.Loss <= maxLoss, "--loss is %v; make it a percentage from 0 to %d", c.Loss, maxLoss)
-	require(c.Latency >= 0 && c.Latency <= maxLatency, "--latency is %v; make it from 0 to %v", c.Latency, maxLatency)
-	require(c.Cores >= 0 && c.Cores <= runtime.NumCPU(), "--cores is %d; on this machine make it from 1 to %d", c.Cores, runtime.NumCPU())
-	require(c.InProcess || c.Cores == 0, "--cores needs --in-process; over sockets the server has one core")
-	require(!c.InProcess || c.Matches == 1 && c.Loss == 0 && c.Latency == 0, "--in-process runs one match with no network; make --matches 1, and leave out --loss and --latency")
-	return errors.Join(errs...)
+	var faults cli.Faults
+	faults.Require(c.Actors == 0 || c.Actors >= w.Actors && c.Actors <= maxActors, "--actors is %d; make it from %d to %d", c.Actors, w.Actors, maxActors)
+	most := c.MostMatches()
+	faults.Require(c.Matches >= 1 && c.Matches <= most, "--matches is %d; for %s make it from 1 to %d", c.Matches, w.Name, most)
+	faults.Require(!c.Faults || c.Matches >= workload.FaultyMatches, "--faults needs a match for each fault; make --matches %d or more", workload.FaultyMatches)
+	faults.Require(c.Scheduler == batched || c.Scheduler == parallel, "--scheduler is %q; make it %s or %s", c.Scheduler, batched, parallel)
+	faults.Require(c.Transport == udp || c.Transport == webSocket || c.Transport == webTransport, "--transport is %q; make it %s, %s or %s", c.Transport, udp, webSocket, webTransport)
+	faults.Require(!c.InProcess || c.Transport == udp, "--in-process has no sockets; leave out --transport")
+	faults.Require(c.Budget == 0 || c.Budget >= minBudget && c.Budget <= maxBudget, "--budget is %d; make it from %d to %d bytes a second", c.Budget, minBudget, maxBudget)
+	faults.Time("--duration", c.Duration, minDuration, maxDuration)
+	faults.Time("--warmup", c.Warmup, 0, maxDuration)
+	faults.Loss(c.Loss, maxLoss)
+	faults.Time("--latency", c.Latency, 0, maxLatency)
+	faults.Require(c.Cores >= 0 && c.Cores <= runtime.NumCPU(), "--cores is %d; on this machine make it from 1 to %d", c.Cores, runtime.NumCPU())
+	faults.Require(c.InProcess || c.Cores == 0, "--cores needs --in-process; over sockets the server has one core")
+	faults.Require(!c.InProcess || c.Matches == 1 && c.Loss == 0 && c.Latency == 0, "--in-process runs one match with no network; leave out --matches, --loss and --latency")
+	return faults.Err()
 }
 
-func (c Config) mostMatches() int {
+// MostMatches returns how many a run may have.
+func (c Config) MostMatches() int {
 	w := c.resolve()
 	return max(min(maxClients/w.Clients, maxActors/(w.Actors+w.Outliers)), 1)
 }
@@ -144,5 +140,3 @@ func (c Config) world(game *workload.Server) world.Config {
 }
 
 func (c Config) cores() int { return cmp.Or(c.Cores, 1) }
-
-func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/internal/bench/workload"
+	"github.com/troupe-net/troupe/internal/figure"
 )
 
 // TickResult is what [RunInProcess] measured. Its seconds are the match's, of 30 ticks
@@ -77,11 +78,11 @@ func (r *run) measureTicks() (window [2]sample, err error) {
 	}
 	for i, stage := range []struct {
 		name   string
-		length float64
+		length time.Duration
 		end    op
-	}{{"warming up", r.config.Warmup, opOpen}, {"measuring", r.config.Seconds, opClose}} {
-		r.log.stage("%s for %v s of the match's time", stage.name, stage.length)
-		for length, done := seconds(stage.length), time.Duration(0); done < length; done += pollTime {
+	}{{"warming up", r.config.Warmup, opOpen}, {"measuring", r.config.Duration, opClose}} {
+		r.log.stage("%s for %v of the match's time", stage.name, stage.length)
+		for length, done := stage.length, time.Duration(0); done < length; done += pollTime {
 			if err := r.play(min(pollTime, length-done)); err != nil {
 				return window, err
 			}
@@ -99,28 +100,28 @@ func (r *TickResult) summarise(config Config, first, last sample) {
 	w, a, b := config.resolve(), first.Server, last.Server
 	ticks := float64(b.Ticks)
 	r.Workload, r.InProcess, r.Scheduler, r.Budget, r.ServerCores = w.Name, true, config.Scheduler, config.Budget, config.cores()
-	r.Clients, r.Actors, r.Seconds = w.Clients, w.Actors+w.Outliers, round(ticks/workload.TickRate, 1)
-	r.TickMsMean, r.TickMsP50, r.TickMsP99 = ratio(ms(b.Took), ticks, 3), round(ms(b.TookP50), 3), round(ms(b.TookP99), 3)
-	r.DownBytesPerClientS = ratio(float64(b.Host.PayloadBytesSent-a.Host.PayloadBytesSent), float64(w.Clients)*ticks/workload.TickRate, 0)
-	r.StalestMs = round(ms(last.Driver.Stalest), 0)
-	r.InputsAppliedPct = ratio(100*float64(b.Applied-a.Applied), ticks*float64(w.Clients), 2)
+	r.Clients, r.Actors, r.Seconds = w.Clients, w.Actors+w.Outliers, figure.Round(ticks/workload.TickRate, 1)
+	r.TickMsMean, r.TickMsP50, r.TickMsP99 = figure.Ratio(figure.Ms(b.Took), ticks, 3), figure.Round(figure.Ms(b.TookP50), 3), figure.Round(figure.Ms(b.TookP99), 3)
+	r.DownBytesPerClientS = figure.Ratio(float64(b.Host.PayloadBytesSent-a.Host.PayloadBytesSent), float64(w.Clients)*ticks/workload.TickRate, 0)
+	r.StalestMs = figure.Round(figure.Ms(last.Driver.Stalest), 0)
+	r.InputsAppliedPct = figure.Ratio(100*float64(b.Applied-a.Applied), ticks*float64(w.Clients), 2)
 }
 
 // String returns the result as a table.
 func (r TickResult) String() string {
-	var t table
-	t.row("Workload", "%s, with %d clients and %d actors, for %.1f s of the match's time", r.Workload, r.Clients, r.Actors, r.Seconds)
-	t.row("Network", "none: server and clients take turns in one process")
-	t.row("Scheduler", "%s", r.Scheduler)
+	t := newTable()
+	t.Row("Workload", "%s, with %d clients and %d actors, for %.1f s of the match's time", r.Workload, r.Clients, r.Actors, r.Seconds)
+	t.Row("Network", "none: server and clients take turns in one process")
+	t.Row("Scheduler", "%s", r.Scheduler)
 	where := fmt.Sprint("pinned to ", r.Cores)
 	if !r.Pinned {
 		where = "not pinned: " + r.NotPinned
 	}
-	t.row("Cores", "%d, %s", r.ServerCores, where)
-	t.row("Tick duration", "%.3f ms on average, %.3f ms at p50, %.3f ms at p99", r.TickMsMean, r.TickMsP50, r.TickMsP99)
-	t.row("Bytes to a client", "%.0f a second%s", r.DownBytesPerClientS, ofBudget(r.Budget))
-	t.row("Stalest mover", "%.0f ms without an update", r.StalestMs)
-	t.row("Inputs", "%.2f%% of those scheduled were applied", r.InputsAppliedPct)
-	t.verdict(r.Verdict, true)
+	t.Row("Cores", "%d, %s", r.ServerCores, where)
+	t.Row("Tick duration", "%.3f ms on average, %.3f ms at p50, %.3f ms at p99", r.TickMsMean, r.TickMsP50, r.TickMsP99)
+	t.Row("Bytes to a client", "%.0f a second%s", r.DownBytesPerClientS, ofBudget(r.Budget))
+	t.Row("Stalest mover", "%.0f ms without an update", r.StalestMs)
+	t.Row("Inputs", "%.2f%% of those scheduled were applied", r.InputsAppliedPct)
+	addVerdict(t, r.Verdict, true)
 	return t.String()
 }

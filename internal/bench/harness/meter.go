@@ -34,7 +34,7 @@ func (m *meter) begin(config Config, inputs func() int64) (err error) {
 	m.began, m.inputs = time.Now(), inputs
 	if config.CPUProfile != "" {
 		if m.profile, err = os.Create(config.CPUProfile); err != nil {
-			return fmt.Errorf("%w; give --cpuprofile a file that can be written", err)
+			return fmt.Errorf("%w; give --cpu-profile a file that can be written", err)
 		}
 	}
 	return nil

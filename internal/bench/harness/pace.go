@@ -8,8 +8,8 @@ import (
 
 const (
 	tickPeriod = time.Second / workload.TickRate
-	// minTicksPerS is what every match must hold in a run with faults.
-	minTicksPerS = 29.7
+	// MinTicksPerS is the rate that a match must hold, to count as on time.
+	MinTicksPerS = 29.7
 )
 
 // pace measures one match's tick rate. Whole ticks alone would be off by up to one

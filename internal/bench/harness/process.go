@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"github.com/troupe-net/troupe/internal/cli"
 )
 
 // exitLimit is how long a child has to exit, before it is killed.
@@ -81,7 +83,7 @@ func (p *process) call(ctx context.Context, r request) (reply, error) {
 	case err := <-done:
 		if err != nil {
 			// A broken pipe comes just before the exit status, which says more.
-			if cause := sleep(ctx, exitLimit); cause != nil {
+			if cause := cli.Sleep(ctx, exitLimit); cause != nil {
 				return reply{}, cause
 			}
 			return reply{}, fmt.Errorf("talking to the %s: %w", p.role, err)
@@ -100,33 +102,4 @@ func (p *process) stop() {
 	<-p.exited
 	kill.Stop()
 	_ = p.output.Close()
-}
-
-// sleep waits, or returns why the context has ended.
-func sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-// Placement says where a run's processes were.
-type Placement struct {
-	// Cores holds the server's and then the driver's if they were Pinned. If not, NotPinned says why.
-	Pinned    bool   `json:"pinned"`
-	Cores     []int  `json:"cores,omitempty"`
-	NotPinned string `json:"not_pinned,omitempty"`
-}
-
-// place chooses a number of cores, if the system allows.
-func place(n int) Placement {
-	cores, err := chooseCores(n)
-	if err != nil {
-		return Placement{NotPinned: err.Error()}
-	}
-	return Placement{Pinned: true, Cores: cores}
 }

@@ -15,11 +15,11 @@ func TestProgressIsABarOnlyOnATerminal(t *testing.T) {
 	} {
 		var out strings.Builder
 		p := newProgress(&out)
-		p.columns = columns
+		p.Columns = columns
 		p.stage("measuring")
 		p.show(0.5)
-		p.say("news")
-		p.erase()
+		p.Say("news")
+		p.Erase()
 		assert.Equal(t, want, out.String())
 	}
 }

@@ -1,10 +1,8 @@
 package harness
 
 import (
-	"math"
-	"time"
-
 	"github.com/troupe-net/troupe/internal/bench/workload"
+	"github.com/troupe-net/troupe/internal/figure"
 )
 
 // Result is what a run measured. Figures are of the measured window unless they say otherwise.
@@ -80,11 +78,11 @@ type Result struct {
 	Placement
 }
 
-// Past either of these, the driver may limit a run.
-const busyDriverPct, lateDriverMs = 90, 25
+// From BusyDriverPct of its core, or lateDriverMs of lateness, the driver may limit a run.
+const BusyDriverPct, lateDriverMs = 90, 25
 
 func (r Result) driverStrained() bool {
-	return r.DriverCorePct >= busyDriverPct || r.DriverLateP99Ms >= lateDriverMs
+	return r.DriverCorePct >= BusyDriverPct || r.DriverLateP99Ms >= lateDriverMs
 }
 
 // summarise works out the figures of the window from first to last. heap is the bytes that the matches hold.
@@ -97,38 +95,38 @@ func summarise(config Config, idle, first, last samples, heap int64) Result {
 	inputs := float64(b.Applied - a.Applied)
 	r := Result{
 		Peer: "troupe", Mode: "quantised", Workload: config.name(), Matches: w.Matches, Clients: w.Matches * w.Clients,
-		Seconds: round(window, 1), LossPct: config.Loss, LatencyMs: ms(config.Latency),
+		Seconds: figure.Round(window, 1), LossPct: config.Loss, LatencyMs: figure.Ms(config.Latency),
 		Actors: w.Actors + w.Outliers, Scheduler: config.Scheduler, Transport: config.Transport, Budget: config.Budget,
 
-		CPUMsPerMatchS: ratio(cpu, matches*window, 2),
-		CPUSysShare:    ratio(ms(last.server.Usage.System-first.server.Usage.System), cpu, 2),
-		ServerCorePct:  ratio(cpu, 10*window, 1),
-		TicksPerS:      ratio(float64(b.Ticks), matches*window, 2),
-		TickLateP99Ms:  round(ms(b.LateP99), 2),
-		TickMsP50:      round(ms(b.TookP50), 3),
-		TickMsP99:      round(ms(b.TookP99), 3),
-		RSSKiBPerMatch: ratio(float64(last.server.Usage.ResidentKiB-idle.server.Usage.ResidentKiB), matches, 0),
+		CPUMsPerMatchS: figure.Ratio(cpu, matches*window, 2),
+		CPUSysShare:    figure.Ratio(figure.Ms(last.server.Usage.System-first.server.Usage.System), cpu, 2),
+		ServerCorePct:  figure.Ratio(cpu, 10*window, 1),
+		TicksPerS:      figure.Ratio(float64(b.Ticks), matches*window, 2),
+		TickLateP99Ms:  figure.Round(figure.Ms(b.LateP99), 2),
+		TickMsP50:      figure.Round(figure.Ms(b.TookP50), 3),
+		TickMsP99:      figure.Round(figure.Ms(b.TookP99), 3),
+		RSSKiBPerMatch: figure.Ratio(float64(last.server.Usage.ResidentKiB-idle.server.Usage.ResidentKiB), matches, 0),
 		RSSIdleKiB:     idle.server.Usage.ResidentKiB,
 
-		HeapKiBPerMatch: ratio(float64(heap)/1024, matches, 0),
-		AllocsPerTick:   ratio(float64(b.Allocs-a.Allocs), float64(b.Ticks), 2),
+		HeapKiBPerMatch: figure.Ratio(float64(heap)/1024, matches, 0),
+		AllocsPerTick:   figure.Ratio(float64(b.Allocs-a.Allocs), float64(b.Ticks), 2),
 		Collections:     b.Collections - a.Collections,
 
-		SlowestTicksPerS: round(b.SlowestTicksPerS, 3), ActorsPanicked: b.Panicked, ActorsBlocked: b.Blocked,
+		SlowestTicksPerS: figure.Round(b.SlowestTicksPerS, 3), ActorsPanicked: b.Panicked, ActorsBlocked: b.Blocked,
 
-		DownBytesPerClientS:   ratio(float64(b.Host.PayloadBytesSent-a.Host.PayloadBytesSent), clients*window, 0),
-		WireBytesPerClientS:   ratio(float64(b.Host.WireBytesSent-a.Host.WireBytesSent), clients*window, 0),
-		PacketsPerClientS:     ratio(float64(b.Host.PacketsSent-a.Host.PacketsSent), clients*window, 2),
-		UpWireBytesPerClientS: ratio(float64(b.Host.WireBytesReceived-a.Host.WireBytesReceived), clients*window, 0),
-		UpPacketsPerClientS:   ratio(float64(b.Host.PacketsReceived-a.Host.PacketsReceived), clients*window, 2),
-		UpdatesPerClientS:     ratio(float64(last.driver.Driver.Updates-first.driver.Driver.Updates), float64(decoders(int(clients)))*driverWindow, 2),
-		InputsSentPerClientS:  ratio(float64(last.driver.Driver.InputsSent-first.driver.Driver.InputsSent), clients*driverWindow, 2),
-		InputsPerClientS:      ratio(inputs, clients*window, 2),
+		DownBytesPerClientS:   figure.Ratio(float64(b.Host.PayloadBytesSent-a.Host.PayloadBytesSent), clients*window, 0),
+		WireBytesPerClientS:   figure.Ratio(float64(b.Host.WireBytesSent-a.Host.WireBytesSent), clients*window, 0),
+		PacketsPerClientS:     figure.Ratio(float64(b.Host.PacketsSent-a.Host.PacketsSent), clients*window, 2),
+		UpWireBytesPerClientS: figure.Ratio(float64(b.Host.WireBytesReceived-a.Host.WireBytesReceived), clients*window, 0),
+		UpPacketsPerClientS:   figure.Ratio(float64(b.Host.PacketsReceived-a.Host.PacketsReceived), clients*window, 2),
+		UpdatesPerClientS:     figure.Ratio(float64(last.driver.Driver.Updates-first.driver.Driver.Updates), float64(decoders(int(clients)))*driverWindow, 2),
+		InputsSentPerClientS:  figure.Ratio(float64(last.driver.Driver.InputsSent-first.driver.Driver.InputsSent), clients*driverWindow, 2),
+		InputsPerClientS:      figure.Ratio(inputs, clients*window, 2),
 		// The share of the ticks' inputs, times that of the ticks, does not depend on where the window's ends fall.
-		InputsAppliedPct: min(ratio(100*inputs*min(b.MeanTicksPerS/workload.TickRate, 1), float64(b.Ticks)*float64(w.Clients), 2), 100),
+		InputsAppliedPct: min(figure.Ratio(100*inputs*min(b.MeanTicksPerS/workload.TickRate, 1), float64(b.Ticks)*float64(w.Clients), 2), 100),
 		Drops:            map[string]uint64{},
-		DriverCorePct:    ratio(cpuMs(first.driver, last.driver), 10*driverWindow, 1),
-		DriverLateP99Ms:  round(ms(last.driver.Driver.LateP99), 2),
+		DriverCorePct:    figure.Ratio(cpuMs(first.driver, last.driver), 10*driverWindow, 1),
+		DriverLateP99Ms:  figure.Round(figure.Ms(last.driver.Driver.LateP99), 2),
 	}
 	addIncrease(r.Drops, a.Host.Drops, b.Host.Drops)
 	addIncrease(r.Drops, a.Host.PacketDrops, b.Host.PacketDrops)
@@ -136,11 +134,11 @@ func summarise(config Config, idle, first, last samples, heap int64) Result {
 		r.Actors, r.Scheduler = 0, ""
 	}
 	if !config.Faults {
-		r.StalestMs = round(ms(last.driver.Driver.Stalest), 0)
+		r.StalestMs = figure.Round(figure.Ms(last.driver.Driver.Stalest), 0)
 	}
-	if config.Faults && r.SlowestTicksPerS < minTicksPerS {
+	if config.Faults && r.SlowestTicksPerS < MinTicksPerS {
 		r.fault("the slowest match ran %v ticks a second, and must hold %v; if it is as slow without --faults, the machine is too busy",
-			r.SlowestTicksPerS, minTicksPerS)
+			r.SlowestTicksPerS, MinTicksPerS)
 	}
 	return r
 }
@@ -154,20 +152,5 @@ func addIncrease[K ~string](to map[string]uint64, before, after map[K]uint64) {
 }
 
 func cpuMs(from, to sample) float64 {
-	return ms(to.Usage.User + to.Usage.System - from.Usage.User - from.Usage.System)
-}
-
-func ms(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
-
-// ratio divides and rounds. Out of nothing it is zero, since JSON has no NaN.
-func ratio(part, whole float64, digits int) float64 {
-	if whole == 0 {
-		return 0
-	}
-	return round(part/whole, digits)
-}
-
-func round(v float64, digits int) float64 {
-	scale := math.Pow10(digits)
-	return math.Round(v*scale) / scale
+	return figure.Ms(to.Usage.User + to.Usage.System - from.Usage.User - from.Usage.System)
 }

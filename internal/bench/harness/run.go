@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/troupe-net/troupe/internal/bench/workload"
+	"github.com/troupe-net/troupe/internal/cli"
 )
 
 const (
@@ -28,7 +29,7 @@ var errSwamped = errors.New("try fewer matches")
 
 // lifetime is all the time that a run can need.
 func (c Config) lifetime() time.Duration {
-	playing := seconds(c.Warmup + c.Seconds)
+	playing := c.Warmup + c.Duration
 	if c.InProcess {
 		playing *= rigSlowdown
 	}
@@ -64,7 +65,7 @@ func Run(ctx context.Context, config Config, log io.Writer) (result Result, err 
 	defer r.end(&err)
 	where := place(2)
 	if !where.Pinned {
-		r.log.say("not pinned: %s", where.NotPinned)
+		r.log.Say("not pinned: %s", where.NotPinned)
 	}
 	// Each gets half of the cores, which is one or none.
 	half, role := len(where.Cores)/2, serverRole
@@ -88,7 +89,7 @@ func newRun(ctx context.Context, config Config, log io.Writer) (*run, error) {
 	}
 	r := &run{config: config, workload: config.resolve(), log: newProgress(log), callers: ctx}
 	r.ctx, r.died = context.WithCancelCause(ctx)
-	r.pass = func(d time.Duration) error { return sleep(r.ctx, d) }
+	r.pass = func(d time.Duration) error { return cli.Sleep(r.ctx, d) }
 	return r, nil
 }
 
@@ -106,7 +107,7 @@ func (r *run) end(err *error) {
 		p.stop()
 	}
 	r.died(nil)
-	if r.log.erase(); *err != nil && r.callers.Err() != nil {
+	if r.log.Erase(); *err != nil && r.callers.Err() != nil {
 		*err = fmt.Errorf("the benchmark was stopped: %w", context.Cause(r.callers))
 	}
 }
@@ -149,19 +150,19 @@ func (r *run) measure() (Result, error) {
 
 // window returns the samples at the ends of the measured window.
 func (r *run) window() (first, last samples, err error) {
-	r.log.stage("warming up for %v s", r.config.Warmup)
-	if err := r.wait(time.Now(), seconds(r.config.Warmup), 1); err != nil {
+	r.log.stage("warming up for %v", r.config.Warmup)
+	if err := r.wait(time.Now(), r.config.Warmup, 1); err != nil {
 		return first, last, err
 	}
 	if first, err = r.sample(opOpen); err != nil {
 		return first, last, err
 	}
-	opened, length := time.Now(), seconds(r.config.Seconds)
-	if r.log.stage("measuring for %v s", r.config.Seconds); r.config.Faults {
+	opened, length := time.Now(), r.config.Duration
+	if r.log.stage("measuring for %v", length); r.config.Faults {
 		if err := r.wait(opened, length, 0.25); err != nil {
 			return first, last, err
 		}
-		r.log.say("making one actor panic and one block, which the server will log")
+		r.log.Say("making one actor panic and one block, which the server will log")
 		if _, err := r.server.call(r.ctx, request{Op: opFault}); err != nil {
 			return first, last, err
 		}
@@ -176,7 +177,7 @@ func (r *run) window() (first, last samples, err error) {
 // wait shows a stage's progress until a share of its length has passed.
 func (r *run) wait(began time.Time, length time.Duration, share float64) error {
 	for until := began.Add(time.Duration(share * float64(length))); time.Now().Before(until); {
-		if err := sleep(r.ctx, min(time.Until(until), pollTime)); err != nil {
+		if err := cli.Sleep(r.ctx, min(time.Until(until), pollTime)); err != nil {
 			return err
 		}
 		r.log.show(float64(time.Since(began)) / float64(length))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/internal/bench/workload"
+	"github.com/troupe-net/troupe/internal/cli"
 	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
@@ -94,7 +95,7 @@ func (s *server) injectFaults(ctx context.Context) error {
 		if panicked, blocked := s.game.Faults(); panicked > 0 && blocked > 0 && s.host.Stats().Drops[reasons.ActorPanicked] > 0 {
 			return nil
 		}
-		if err := sleep(ctx, tickPeriod); err != nil {
+		if err := cli.Sleep(ctx, tickPeriod); err != nil {
 			return err
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// chooseCores returns n of the cores that this process may use, or why there are none.
-func chooseCores(n int) ([]int, error) {
+// ChooseCores returns n of the cores that this process may use, or why there are none.
+func ChooseCores(n int) ([]int, error) {
 	var allowed unix.CPUSet
 	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
 		return nil, fmt.Errorf("the allowed cores cannot be read: %w", err)

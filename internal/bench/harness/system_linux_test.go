@@ -31,14 +31,14 @@ func TestAProcessStartsOnItsCore(t *testing.T) {
 	}
 	var status []byte
 	require.NoError(t, onCores([]int{core}, func() (err error) {
-		_, why := chooseCores(2)
+		_, why := ChooseCores(2)
 		assert.ErrorContains(t, why, "2 cores are needed, and this process may use 1")
 		status, err = exec.Command("cat", "/proc/self/status").Output()
 		return err
 	}))
 	assert.Contains(t, string(status), fmt.Sprintf("Cpus_allowed_list:\t%d\n", core))
 
-	cores, err := chooseCores(2)
+	cores, err := ChooseCores(2)
 	assert.Equal(t, runtime.NumCPU() > 1, err == nil, "the parent keeps its cores")
 	for _, core := range cores {
 		assert.True(t, allowed.IsSet(core))

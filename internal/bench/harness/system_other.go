@@ -9,7 +9,8 @@ import (
 
 var errNoPinning = errors.New("pinning needs Linux")
 
-func chooseCores(int) ([]int, error) { return nil, errNoPinning }
+// ChooseCores fails on this system.
+func ChooseCores(int) ([]int, error) { return nil, errNoPinning }
 
 func onCores([]int, func() error) error { return errNoPinning }
 

@@ -6,28 +6,27 @@
 package soak
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"time"
 
 	"github.com/troupe-net/troupe/connection/emulate"
+	"github.com/troupe-net/troupe/internal/cli"
 )
 
 // The bounds of a run.
 const (
-	minSeconds, maxSeconds = 0.5, 7 * 24 * 60 * 60
-	minRate, maxRate       = 1, 100
-	maxLoss                = 30
+	minDuration, maxDuration = time.Second / 2, 7 * 24 * time.Hour
+	minRate, maxRate         = 1, 100
+	maxLoss                  = 30
 	// maxLatency leaves a handshake room within silenceLimit.
 	maxLatency = 400 * time.Millisecond
 )
 
 // Config describes a run. Its errors name fields by their flags in "troupe bench soak".
 type Config struct {
-	// Warmup is for how many seconds matches start before the first measurement,
-	// and Seconds for how many between that and the second.
-	Warmup, Seconds float64
+	// Warmup is for how long matches start before the first measurement,
+	// and Duration for how long between that and the second.
+	Warmup, Duration time.Duration
 	// Rate is how many matches start in a second.
 	Rate float64
 	// Loss is the percentage of packets lost in each direction, and Latency the time
@@ -40,31 +39,24 @@ type Config struct {
 
 // Defaults returns a short run, at a pace that makes 12,000 matches in 20 minutes.
 func Defaults() Config {
-	return Config{Warmup: 15, Seconds: 30, Rate: 10, Loss: 5, Latency: 80 * time.Millisecond}
+	return Config{Warmup: 15 * time.Second, Duration: 30 * time.Second, Rate: 10, Loss: 5, Latency: 80 * time.Millisecond}
 }
 
 // Validate reports every field that cannot work.
 func (c Config) Validate() error {
-	var errs []error
-	require := func(ok bool, format string, args ...any) {
-		if !ok {
-			errs = append(errs, fmt.Errorf(format, args...))
-		}
-	}
-	require(c.Seconds >= minSeconds && c.Seconds <= maxSeconds, "--seconds is %v; make it from %v to %d", c.Seconds, minSeconds, maxSeconds)
-	require(c.Warmup >= minSeconds && c.Warmup <= maxSeconds, "--warmup is %v; make it from %v to %d seconds", c.Warmup, minSeconds, maxSeconds)
-	require(c.Rate >= minRate && c.Rate <= maxRate, "--rate is %v; make it from %d to %d matches a second", c.Rate, minRate, maxRate)
-	require(c.Loss >= 0 && c.Loss <= maxLoss, "--loss is %v; make it a percentage from 0 to %d", c.Loss, maxLoss)
-	require(c.Latency >= 0 && c.Latency <= maxLatency, "--latency is %v; make it from 0 to %v", c.Latency, maxLatency)
-	return errors.Join(errs...)
+	var faults cli.Faults
+	faults.Time("--duration", c.Duration, minDuration, maxDuration)
+	faults.Time("--warmup", c.Warmup, minDuration, maxDuration)
+	faults.Require(c.Rate >= minRate && c.Rate <= maxRate, "--rate is %v; make it from %d to %d matches a second", c.Rate, minRate, maxRate)
+	faults.Loss(c.Loss, maxLoss)
+	faults.Time("--latency", c.Latency, 0, maxLatency)
+	return faults.Err()
 }
 
-// matches returns how many start in a number of seconds.
-func (c Config) matches(seconds float64) int { return int(math.Ceil(seconds * c.Rate)) }
+// matches returns how many start in a time.
+func (c Config) matches(d time.Duration) int { return int(math.Ceil(d.Seconds() * c.Rate)) }
 
 // link returns one direction of the network.
 func (c Config) link() emulate.Conditions {
 	return emulate.Conditions{Loss: c.Loss / 100, Duplicate: 0.02, Reorder: 0.02, Delay: c.Latency / 2, Jitter: c.Latency / 8}
 }
-
-func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"sync"
 
 	"github.com/troupe-net/troupe/actors"
@@ -32,7 +31,7 @@ type Tally struct {
 	// Matches counts those that started, and Outcomes those that ended, by reason.
 	Matches  int            `json:"matches"`
 	Outcomes map[string]int `json:"outcomes"`
-	// OutcomesDoubled counts those of matches that had had theirs.
+	// OutcomesMissing counts the matches that had none, and OutcomesDoubled the outcomes of matches that had had theirs.
 	OutcomesMissing int `json:"outcomes_missing"`
 	OutcomesDoubled int `json:"outcomes_doubled"`
 	// Joins counts people and bots, and Leaves them again, by reason.
@@ -140,7 +139,7 @@ func (l *ledger) close() Tally {
 		l.note("%d of %d matches had no outcome", t.OutcomesMissing, t.Matches)
 	}
 	leaves := 0
-	for n := range maps.Values(t.Leaves) {
+	for _, n := range t.Leaves {
 		leaves += n
 	}
 	if leaves != t.Joins {

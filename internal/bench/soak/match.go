@@ -11,6 +11,7 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
 	pb "github.com/troupe-net/troupe/internal/bench/soakgame/soakpb"
+	"github.com/troupe-net/troupe/internal/cli"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
 )
@@ -115,11 +116,11 @@ func (s *soak) playMatch(ctx context.Context, number int) {
 	for range p.visitors {
 		s.invite(ctx, doorOf(m), nil)
 	}
-	if sleep(ctx, p.life/2) != nil {
+	if cli.Sleep(ctx, p.life/2) != nil {
 		return
 	}
 	_, _ = host.Ask[*pb.Count](ctx, m, &pb.Census{}) // The match may have ended.
-	if sleep(ctx, p.life/2) != nil {
+	if cli.Sleep(ctx, p.life/2) != nil {
 		return
 	}
 	switch p.fate {

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"runtime/pprof"
 	"time"
+
+	"github.com/troupe-net/troupe/internal/cli"
 )
 
 const (
@@ -49,7 +51,7 @@ func liveHeap() int64 {
 func rest(ctx context.Context, baseline *reading) reading {
 	fewest := runtime.NumGoroutine()
 	for calm := 0; calm < calmPolls || baseline != nil && fewest > baseline.goroutines && calm < stragglerPolls; calm++ {
-		if sleep(ctx, pollTime) != nil {
+		if cli.Sleep(ctx, pollTime) != nil {
 			break
 		}
 		if n := runtime.NumGoroutine(); n < fewest {
@@ -65,7 +67,7 @@ func (s *soak) sample(began time.Time, started int) Sample {
 		Seconds: time.Since(began).Round(time.Second / 10).Seconds(), Started: started, Matches: stats.Matches, Clients: stats.Connections,
 		HeapKiB: kib(liveHeap()), Goroutines: runtime.NumGoroutine(),
 	}
-	s.say("%6.0f s: %d matches started, %d running with %d clients, %d KiB of live heap, %d goroutines",
+	s.log.Say("%6.0f s: %d matches started, %d running with %d clients, %d KiB of live heap, %d goroutines",
 		x.Seconds, x.Started, x.Matches, x.Clients, x.HeapKiB, x.Goroutines)
 	return x
 }
@@ -76,7 +78,7 @@ func (s *soak) writeProfile(name string) error {
 	}
 	file, err := os.Create(filepath.Join(s.config.HeapProfiles, name))
 	if err != nil {
-		return fmt.Errorf("%w; give --heapprofiles a folder that can be written", err)
+		return fmt.Errorf("%w; give --heap-profiles a folder that can be written", err)
 	}
 	liveHeap() // A profile is as of the last collection.
 	return errors.Join(pprof.WriteHeapProfile(file), file.Close())

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/troupe-net/troupe/internal/figure"
 )
 
 // By how much the heap may grow. Go's maps, slices and goroutine records keep the
@@ -26,7 +27,7 @@ type Result struct {
 	CorePct float64 `json:"core_pct"`
 	// LossPct and LatencyMs repeat the Config.
 	LossPct   float64 `json:"loss_pct"`
-	LatencyMs int64   `json:"latency_ms"`
+	LatencyMs float64 `json:"latency_ms"`
 	Tally
 	// HeapKiB and Goroutines are of the process, with the host open and no match running.
 	HeapKiB     Change      `json:"heap_kib"`
@@ -34,7 +35,7 @@ type Result struct {
 	LongMatches []LongMatch `json:"long_matches"`
 	Samples     []Sample    `json:"samples"`
 	// Faults says why the run failed. It includes those of the warm-up.
-	Faults []string `json:"faults"`
+	Faults []string `json:"faults,omitempty"`
 }
 
 // Change is a figure after the warm-up and after the run, and by how much it may grow.
@@ -56,7 +57,7 @@ type LongMatch struct {
 func summarise(c Config, before, after round) Result {
 	r := Result{
 		Seconds: after.took.Round(time.Second / 10).Seconds(), CorePct: math.Round(100 * float64(after.cpu) / float64(max(after.took, 1))),
-		LossPct: c.Loss, LatencyMs: c.Latency.Milliseconds(), Tally: after.tally, Samples: after.samples,
+		LossPct: c.Loss, LatencyMs: figure.Ms(c.Latency), Tally: after.tally, Samples: after.samples,
 		HeapKiB:    Change{kib(before.idle.heap), kib(after.idle.heap), hostAllowanceKiB},
 		Goroutines: Change{Before: int64(before.idle.goroutines), After: int64(after.idle.goroutines)},
 	}
@@ -68,7 +69,6 @@ func summarise(c Config, before, after round) Result {
 
 // judge lists the ledger's faults, and what has not returned to where it began.
 func (r *Result) judge(faults []error) {
-	r.Faults = []string{}
 	for _, err := range faults {
 		r.Faults = append(r.Faults, err.Error())
 	}
@@ -77,7 +77,7 @@ func (r *Result) judge(faults []error) {
 			r.Faults = append(r.Faults, fmt.Sprintf("%s grew from %d to %d, and may grow by %d; %s", what, c.Before, c.After, c.Allowance, advice))
 		}
 	}
-	const profile = "--heapprofiles shows where"
+	const profile = "--heap-profiles shows where"
 	check(r.HeapKiB, "the idle host's live heap in KiB", profile)
 	check(r.Goroutines, "the idle host's goroutines", "the log has their stacks")
 	for _, m := range r.LongMatches {
@@ -98,38 +98,27 @@ func (r Result) Err() error {
 
 // String returns the result as a table.
 func (r Result) String() string {
-	var b strings.Builder
-	row := func(label, format string, args ...any) {
-		fmt.Fprintf(&b, "%-24s %s\n", label, fmt.Sprintf(format, args...))
-	}
+	t := figure.Table{Width: 24}
 	change := func(c Change, unit string) string {
 		return fmt.Sprintf("%d%s before, %d%s after (%+d, of %d allowed)", c.Before, unit, c.After, unit, c.After-c.Before, c.Allowance)
 	}
-	row("Matches", "%d in %.1f s, on %.0f%% of a core with their clients", r.Matches, r.Seconds, r.CorePct)
-	row("Network", "encrypted UDP on loopback, %v%% loss each way, %d ms added to a round trip, jitter, duplicates, reordering", r.LossPct, r.LatencyMs)
-	row("Outcomes", "%s; %d missing, %d doubled", byReason(r.Outcomes), r.OutcomesMissing, r.OutcomesDoubled)
-	row("Clients", "%d logged in, %d reconnects, %d tokens never used", r.Clients, r.Reconnects, r.UnusedTokens)
-	row("Not admitted", "%s", byReason(r.NotAdmitted))
-	row("Joins", "%d, with %d bots", r.Joins, r.Bots)
-	row("Leaves", "%s", byReason(r.Leaves))
-	row("Also", "%d travels, %d predicted ticks, %d saves and %d that failed, %d scrapes", r.Travels, r.PredictedTicks, r.Saves, r.FailedSaves, r.Scrapes)
+	t.Row("Matches", "%d in %.1f s, on %.0f%% of a core with their clients", r.Matches, r.Seconds, r.CorePct)
+	t.Row("Network", "encrypted UDP on loopback, %v%% loss each way, %v ms added to a round trip, jitter, duplicates, reordering", r.LossPct, r.LatencyMs)
+	t.Row("Outcomes", "%s; %d missing, %d doubled", figure.Counts(r.Outcomes), r.OutcomesMissing, r.OutcomesDoubled)
+	t.Row("Clients", "%d logged in, %d reconnects, %d tokens never used", r.Clients, r.Reconnects, r.UnusedTokens)
+	t.Row("Not admitted", "%s", figure.Counts(r.NotAdmitted))
+	t.Row("Joins", "%d, with %d bots", r.Joins, r.Bots)
+	t.Row("Leaves", "%s", figure.Counts(r.Leaves))
+	t.Row("Also", "%d travels, %d predicted ticks, %d saves and %d that failed, %d scrapes", r.Travels, r.PredictedTicks, r.Saves, r.FailedSaves, r.Scrapes)
 	if n := len(r.Samples); n > 0 {
 		peak := slices.MaxFunc(r.Samples, func(a, b Sample) int { return cmp.Compare(a.HeapKiB, b.HeapKiB) })
-		row("Live heap under churn", "%d KiB at first, %d KiB at most, %d KiB at last", r.Samples[0].HeapKiB, peak.HeapKiB, r.Samples[n-1].HeapKiB)
+		t.Row("Live heap under churn", "%d KiB at first, %d KiB at most, %d KiB at last", r.Samples[0].HeapKiB, peak.HeapKiB, r.Samples[n-1].HeapKiB)
 	}
-	row("Live heap when idle", "%s", change(r.HeapKiB, " KiB"))
-	row("Goroutines when idle", "%s", change(r.Goroutines, ""))
+	t.Row("Live heap when idle", "%s", change(r.HeapKiB, " KiB"))
+	t.Row("Goroutines when idle", "%s", change(r.Goroutines, ""))
 	for _, m := range r.LongMatches {
-		row("Long match "+m.Name, "%s, with %d visitors", change(m.HeapKiB, " KiB"), m.Visitors)
+		t.Row("Long match "+m.Name, "%s, with %d visitors", change(m.HeapKiB, " KiB"), m.Visitors)
 	}
-	row("Passed", "%t", r.Err() == nil)
-	return b.String()
-}
-
-func byReason(counts map[string]int) string {
-	var parts []string
-	for _, reason := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf("%d %s", counts[reason], reason))
-	}
-	return cmp.Or(strings.Join(parts, ", "), "none")
+	t.Row("Passed", "%t", r.Err() == nil)
+	return t.String()
 }

@@ -3,6 +3,7 @@ package soak
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,7 +16,7 @@ import (
 
 func TestTheDefaultPaceMakesTenThousandMatchesInTwentyMinutes(t *testing.T) {
 	require.NoError(t, Defaults().Validate())
-	assert.GreaterOrEqual(t, Defaults().matches(1200), 10_000)
+	assert.GreaterOrEqual(t, Defaults().matches(20*time.Minute), 10_000)
 }
 
 func TestTheLedgerWantsOneOutcomeForEachMatch(t *testing.T) {

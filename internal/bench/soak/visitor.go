@@ -9,6 +9,7 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/connection/emulate"
 	pb "github.com/troupe-net/troupe/internal/bench/soakgame/soakpb"
+	"github.com/troupe-net/troupe/internal/cli"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/host"
@@ -87,10 +88,10 @@ func (v *visitor) visit(ctx context.Context) {
 	case leaves:
 		return
 	case vanishes:
-		_ = sleep(ctx, outage)
+		_ = cli.Sleep(ctx, outage)
 		return
 	case returns:
-		_ = sleep(ctx, outage)
+		_ = cli.Sleep(ctx, outage)
 	case redials:
 		if _, second := v.connect(ctx); second != nil {
 			defer v.hangUp(second)

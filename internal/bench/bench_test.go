@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/troupe-net/troupe/internal/bench/harness"
 	"github.com/troupe-net/troupe/internal/bench/soak"
+	"github.com/troupe-net/troupe/internal/cli"
 )
 
 // crashVariable names the role of a benchmark's child that is to crash at once.
@@ -25,40 +27,44 @@ func TestMain(m *testing.M) {
 		if os.Getenv("TROUPE_BENCH_ROLE") == os.Getenv(crashVariable) {
 			panic("out of luck")
 		}
-		os.Exit(Main(context.Background(), nil, os.Stdout, os.Stderr))
+		cli.Main(Run)
 	}
 	os.Exit(m.Run())
 }
 
+func status(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	return cli.Status(Run(ctx, args, stdout, stderr), stderr)
+}
+
 func benchWith(ctx context.Context, args ...string) (code int, stdout, stderr string) {
 	var out, log bytes.Buffer
-	code = Main(ctx, args, &out, &log)
+	code = status(ctx, args, &out, &log)
 	return code, out.String(), log.String()
 }
 
 func TestBenchRefusesBadArguments(t *testing.T) {
 	for args, want := range map[string]string{
-		"":                                         "Usage: troupe bench NAME",
-		"arena royale":                             `arena takes only flags, and "royale" is none`,
+		"":                                         "Usage: troupe bench BENCHMARK",
+		"arena royale":                             `"royale" is no flag; troupe bench arena takes flags only`,
 		"chess":                                    `"chess" is no benchmark`,
 		"arena --matches 0":                        "--matches is 0",
 		"arena --matches -1":                       "--matches is -1; for arena make it from 1 to 1600",
 		"royale --matches 21":                      "--matches is 21; for royale make it from 1 to 20",
 		"arena --matches many":                     `invalid value "many" for flag -matches`,
-		"arena --seconds 0":                        "--seconds is 0",
-		"arena --seconds NaN":                      "--seconds is NaN",
-		"arena --seconds 1e30":                     "--seconds is 1e+30",
-		"arena --warmup -1":                        "--warmup is -1",
+		"arena --duration 0s":                      "--duration is 0s",
+		"arena --duration 10":                      "--duration is the time for which to measure, such as 90s",
+		"arena --duration 25h":                     "--duration is 25h",
+		"arena --warmup -1s":                       "--warmup is -1",
 		"arena --loss 100":                         "--loss is 100; make it a percentage from 0 to 50",
 		"arena --loss NaN":                         "--loss is NaN",
 		"arena --latency -1ms":                     "--latency is -1ms",
-		"arena --latency 1h":                       "--latency is 1h0m0s; make it from 0 to 2s",
+		"arena --latency 1h":                       "--latency is 1h0m0s; make it from 0s to 2s",
 		"arena --latency 100":                      `invalid value "100" for flag -latency`,
 		"royale --faults":                          "--faults needs a match for each fault; make --matches 2 or more",
 		"--json soak":                              "name one first, and then its flags",
-		"soak arena":                               `soak takes only flags, and "arena" is none`,
-		"soak --seconds 0":                         "--seconds is 0",
-		"soak --warmup NaN":                        "--warmup is NaN",
+		"soak arena":                               `"arena" is no flag; troupe bench soak takes flags only`,
+		"soak --duration 0s":                       "--duration is 0s",
+		"soak --warmup 0s":                         "--warmup is 0s",
 		"soak --rate 1000":                         "--rate is 1000; make it from 1 to 100",
 		"soak --loss 90":                           "--loss is 90",
 		"soak --latency 1s":                        "--latency is 1s",
@@ -66,7 +72,7 @@ func TestBenchRefusesBadArguments(t *testing.T) {
 		"royale --actors 500000 --matches 3":       "--matches is 3; for royale make it from 1 to 2",
 		"arena --actors 200":                       "flag provided but not defined: -actors",
 		"idle --matches 8001":                      "for idle make it from 1 to 8000",
-		"idle --faults":                            "--faults needs matches that tick",
+		"idle --faults":                            "flag provided but not defined: -faults",
 		"crowd --scheduler fifo":                   `--scheduler is "fifo"; make it batched or parallel`,
 		"arena --transport tcp":                    `--transport is "tcp"; make it udp, websocket or webtransport`,
 		"arena --in-process --transport websocket": "--in-process has no sockets",
@@ -75,6 +81,7 @@ func TestBenchRefusesBadArguments(t *testing.T) {
 		"crowd --cores 1":                          "--cores needs --in-process",
 		"crowd --in-process --cores 9999":          "--cores is 9999",
 		"crowd --in-process --loss 2":              "--in-process runs one match with no network",
+		"arena --in-process --matches 2":           "--in-process runs one match",
 		"floor --loss 2":                           "flag provided but not defined: -loss",
 		"capacity --matches 0":                     "--matches is 0",
 		"arena --fast":                             "flag provided but not defined: -fast",
@@ -87,7 +94,7 @@ func TestBenchRefusesBadArguments(t *testing.T) {
 }
 
 func TestBenchRunsOverWebSocket(t *testing.T) {
-	_, stdout, stderr := benchWith(t.Context(), strings.Fields("arena --transport websocket --matches 1 --warmup 0.2 --seconds 0.5 --json")...)
+	_, stdout, stderr := benchWith(t.Context(), strings.Fields("arena --transport websocket --matches 1 --warmup 0.2s --duration 0.5s --json")...)
 	var r harness.Result
 	require.NoError(t, json.Unmarshal([]byte(stdout), &r), stderr)
 	assert.True(t, r.ClientTracksServer)
@@ -97,10 +104,10 @@ func TestBenchRunsOverWebSocket(t *testing.T) {
 
 func TestBenchRunsInTwoProcesses(t *testing.T) {
 	profile := filepath.Join(t.TempDir(), "cpu.pprof")
-	code, stdout, stderr := benchWith(t.Context(), "arena", "--matches", "2", "--warmup", "0.5", "--seconds", "1",
-		"--loss", "5", "--latency", "40ms", "--cpuprofile", profile, "--json")
+	code, stdout, stderr := benchWith(t.Context(), "arena", "--matches", "2", "--warmup", "0.5s", "--duration", "1s",
+		"--loss", "5", "--latency", "40ms", "--cpu-profile", profile, "--json")
 	require.Equal(t, 1, strings.Count(stdout, "\n"))
-	assert.Contains(t, stderr, "measuring for 1 s")
+	assert.Contains(t, stderr, "measuring for 1s")
 
 	var r harness.Result
 	require.NoError(t, json.Unmarshal([]byte(stdout), &r))
@@ -130,7 +137,7 @@ func TestBenchRunsInTwoProcesses(t *testing.T) {
 }
 
 func TestIdleRunsInTwoProcesses(t *testing.T) {
-	code, stdout, stderr := benchWith(t.Context(), "idle", "--matches", "60", "--warmup", "0", "--seconds", "0.5", "--json")
+	code, stdout, stderr := benchWith(t.Context(), "idle", "--matches", "60", "--warmup", "0s", "--duration", "0.5s", "--json")
 	require.Equal(t, 0, code, stderr)
 	var r harness.Result
 	require.NoError(t, json.Unmarshal([]byte(stdout), &r))
@@ -140,7 +147,7 @@ func TestIdleRunsInTwoProcesses(t *testing.T) {
 }
 
 func TestFloorExchangesPacketsWithNoGame(t *testing.T) {
-	code, stdout, stderr := benchWith(t.Context(), "floor", "--matches", "9", "--warmup", "0.2", "--seconds", "0.5", "--json")
+	code, stdout, stderr := benchWith(t.Context(), "floor", "--matches", "9", "--warmup", "0.2s", "--duration", "0.5s", "--json")
 	var r harness.Result
 	require.NoError(t, json.Unmarshal([]byte(stdout), &r), stderr)
 	assert.Equal(t, "floor", r.Workload)
@@ -152,7 +159,7 @@ func TestFloorExchangesPacketsWithNoGame(t *testing.T) {
 
 // No run counts with half of all packets lost, so the search has one step.
 func TestCapacityShowsItsSteps(t *testing.T) {
-	code, stdout, stderr := benchWith(t.Context(), "capacity", "--matches", "1", "--loss", "50", "--warmup", "0", "--seconds", "1", "--json")
+	code, stdout, stderr := benchWith(t.Context(), "capacity", "--matches", "1", "--loss", "50", "--warmup", "0s", "--duration", "1s", "--json")
 	assert.Equal(t, 1, code)
 	assert.Contains(t, stderr, "   1 matches: ")
 	assert.Contains(t, stderr, "not even one match held")
@@ -164,7 +171,7 @@ func TestCapacityShowsItsSteps(t *testing.T) {
 
 // Its time is virtual, so all but the tick's duration is exact.
 func TestInProcess(t *testing.T) {
-	args := []string{"arena", "--in-process", "--matches", "1", "--scheduler", "parallel", "--warmup", "1", "--seconds", "2"}
+	args := []string{"arena", "--in-process", "--scheduler", "parallel", "--warmup", "1s", "--duration", "2s"}
 	code, stdout, stderr := benchWith(t.Context(), append(args, "--json")...)
 	require.Equal(t, 0, code, stderr)
 	var r harness.TickResult
@@ -181,7 +188,7 @@ func TestInProcess(t *testing.T) {
 
 // Rule D4. The machine decides whether the rate is held, so only the verdict's agreement with it is checked.
 func TestBenchGoesOnPastAPanicAndABlockedActor(t *testing.T) {
-	code, stdout, stderr := benchWith(t.Context(), "arena", "--matches", "3", "--warmup", "0.5", "--seconds", "1", "--faults", "--json")
+	code, stdout, stderr := benchWith(t.Context(), "arena", "--matches", "3", "--warmup", "0.5s", "--duration", "1s", "--faults", "--json")
 	var r harness.Result
 	require.NoError(t, json.Unmarshal([]byte(stdout), &r), stderr)
 	assert.EqualValues(t, 1, r.ActorsPanicked)
@@ -195,7 +202,7 @@ func TestBenchGoesOnPastAPanicAndABlockedActor(t *testing.T) {
 
 func TestSoakEndsMatchesInEveryWay(t *testing.T) {
 	profiles := filepath.Join(t.TempDir(), "profiles")
-	code, stdout, stderr := benchWith(t.Context(), "soak", "--warmup", "1", "--seconds", "1", "--rate", "8", "--heapprofiles", profiles, "--json")
+	code, stdout, stderr := benchWith(t.Context(), "soak", "--warmup", "1s", "--duration", "1s", "--rate", "8", "--heap-profiles", profiles, "--json")
 	require.Equal(t, 0, code, stderr)
 	assert.Contains(t, stderr, "8 matches started")
 
@@ -225,16 +232,16 @@ func TestSoakStopsWhenInterrupted(t *testing.T) {
 	defer cancel()
 	var stdout bytes.Buffer
 	log := &tripwire{text: "warming up", trip: cancel}
-	assert.Equal(t, 1, Main(ctx, []string{"soak", "--warmup", "600"}, &stdout, log))
+	assert.Equal(t, 1, status(ctx, []string{"soak", "--warmup", "600s"}, &stdout, log))
 	assert.Empty(t, stdout.String())
 	assert.Contains(t, log.String(), "the soak test was stopped")
 }
 
 func TestBenchGivesAChildsError(t *testing.T) {
-	code, stdout, stderr := benchWith(t.Context(), "arena", "--cpuprofile", filepath.Join(t.TempDir(), "missing", "cpu.pprof"))
+	code, stdout, stderr := benchWith(t.Context(), "arena", "--cpu-profile", filepath.Join(t.TempDir(), "missing", "cpu.pprof"))
 	assert.Equal(t, 1, code)
 	assert.Empty(t, stdout)
-	assert.Contains(t, stderr, "give --cpuprofile a file that can be written")
+	assert.Contains(t, stderr, "give --cpu-profile a file that can be written")
 }
 
 func TestBenchReportsAChildThatCrashes(t *testing.T) {
@@ -267,7 +274,7 @@ func TestBenchStopsWhenInterrupted(t *testing.T) {
 	defer cancel()
 	var stdout bytes.Buffer
 	log := &tripwire{text: "warming up", trip: cancel}
-	assert.Equal(t, 1, Main(ctx, []string{"arena", "--matches", "1", "--warmup", "60"}, &stdout, log))
+	assert.Equal(t, 1, status(ctx, []string{"arena", "--matches", "1", "--warmup", "60s"}, &stdout, log))
 	assert.Empty(t, stdout.String())
 	assert.Contains(t, log.String(), "the benchmark was stopped")
 }
