@@ -195,3 +195,22 @@ func (c *Class) Lag(tickRate int) float64 {
 
 // FromClients reports whether a client may send the call.
 func (c *Call) FromClients() bool { return c.To == troupepb.CallOptions_SERVER }
+
+// Kind says where and how a call travels. Both sides must agree on it.
+func (c *Call) Kind() string {
+	kind := "unreliable "
+	if c.Reliable {
+		kind = "reliable "
+	}
+	if c.Ordered {
+		kind += "ordered "
+	}
+	if c.Queued {
+		kind += "queued "
+	}
+	kind += c.To.String()
+	if c.Replies {
+		kind += " with a reply"
+	}
+	return kind
+}

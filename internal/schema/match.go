@@ -12,6 +12,22 @@ import (
 	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
+const (
+	// maxPath bounds the path by which a member is named. A server's table chooses
+	// both its names and its depth, so whole paths could take the square of its size.
+	maxPath = 512
+	// maxListed bounds the differences that an error spells out.
+	maxListed = 8
+)
+
+// below returns the path of a member of what path names.
+func below(path, name string) string {
+	if len(path) >= maxPath {
+		return path
+	}
+	return strings.ToValidUTF8(path+"."+name[:min(len(name), maxPath-len(path))], "")
+}
+
 // Match returns the server's classes, each linked to the local class, fields
 // and calls that it has in common with t, and the fields of nested messages
 // that only one side knows. If the two cannot play together, they come with an
@@ -19,14 +35,14 @@ import (
 func (t *Table) Match(remote *wirepb.Table) ([]*Class, []Member, error) {
 	m := matcher{ours: t.Wire, theirs: remote, seen: map[[2]uint32]bool{}}
 	local := map[string]*Class{}
-	for _, c := range t.Classes[:len(t.Wire.Classes)] {
+	for _, c := range t.Sent() {
 		local[c.Name] = c
 	}
 	classes := make([]*Class, len(remote.Classes))
 	for i, w := range remote.Classes {
 		c, err := fromWire(w)
 		if err != nil {
-			return nil, nil, fmt.Errorf("the server's class %q is malformed: %w", w.Name, err)
+			return nil, nil, fmt.Errorf("the server's class %.100q is malformed: %w", w.Name, err)
 		}
 		c.Index, classes[i] = i, c
 		if ours := local[w.Name]; ours != nil {
@@ -47,7 +63,7 @@ func fromWire(w *wirepb.Class) (*Class, error) {
 	}
 	for i, f := range w.Fields {
 		if !f.Blob && c.Nums != i || f.Wrap > maxSteps {
-			return nil, fmt.Errorf("its field %q is out of place or range", f.Name)
+			return nil, fmt.Errorf("its field %.100q is out of place or range", f.Name)
 		}
 		c.Fields = append(c.Fields, Field{Name: f.Name, Number: f.Number, Local: -1})
 		c.All = c.All.With(i)
@@ -84,9 +100,12 @@ type Difference struct {
 type Differences []Difference
 
 func (all Differences) Error() string {
-	texts := make([]string, len(all))
-	for i, d := range all {
-		texts[i] = fmt.Sprintf("%s is %s on the server and %s on the client", d.Path, d.Server, d.Client)
+	var texts []string
+	for _, d := range all[:min(len(all), maxListed)] {
+		texts = append(texts, fmt.Sprintf("%s is %.100s on the server and %s on the client", d.Path, d.Server, d.Client))
+	}
+	if more := len(all) - maxListed; more > 0 {
+		texts = append(texts, fmt.Sprintf("and %d more", more))
 	}
 	return strings.Join(texts, "; ")
 }
@@ -132,7 +151,7 @@ func (m *matcher) class(c *Class, theirs *wirepb.Class, local *Class) {
 			continue
 		}
 		c.Calls[i].Local = local.Calls[j]
-		path := c.Name + "." + call.Name
+		path := below(c.Name, call.Name)
 		if call.Kind != ours.Calls[j].Kind {
 			m.differ(call, path, call.Kind, ours.Calls[j].Kind)
 		}
@@ -143,7 +162,7 @@ func (m *matcher) class(c *Class, theirs *wirepb.Class, local *Class) {
 }
 
 func (m *matcher) field(path string, theirs, ours *wirepb.Field) {
-	path += "." + theirs.Name
+	path = below(path, theirs.Name)
 	if theirs.Type != ours.Type || theirs.Blob != ours.Blob || theirs.Step != ours.Step || theirs.Wrap != ours.Wrap {
 		m.differ(theirs, path, describe(theirs), describe(ours))
 		return

@@ -147,3 +147,26 @@ func TestMatchRefusesAMalformedTable(t *testing.T) {
 		assert.ErrorContains(t, err, `class "Hero" is malformed`)
 	}
 }
+
+// A table can nest a recursive message as deeply as it has room for, with names of any length.
+func TestWhatMatchMakesOfATableIsInProportionToIt(t *testing.T) {
+	const depth = 1000
+	client, server := table(t, released), table(t, released).Wire
+	hero, long := server.Classes[1], strings.Repeat("x", 100)
+	hero.Fields[slices.IndexFunc(hero.Fields, func(f *wirepb.Field) bool { return f.Name == "path" })].Message = uint32(len(server.Messages) + 1)
+	for range depth {
+		server.Messages = append(server.Messages, &wirepb.Message{Fields: []*wirepb.Field{
+			{Number: 1, Name: "n", Type: "string"},
+			{Number: 2, Name: long, Type: "repeated message", Message: uint32(len(server.Messages) + 2)},
+			{Number: 3, Name: "extra", Type: "bool"},
+		}})
+	}
+	_, unknown, err := client.Match(server)
+	require.Len(t, unknown, depth)
+	assert.Less(t, len(unknown[0].Class), 1000, "the path of the deepest")
+	var differences schema.Differences
+	require.ErrorAs(t, err, &differences)
+	assert.Len(t, differences, depth)
+	require.Less(t, len(err.Error()), 10_000)
+	assert.Regexp(t, `^Hero.path.n is string on the server .*; and 992 more$`, err.Error())
+}

@@ -47,6 +47,10 @@ func NewTable(classes []*Class) (*Table, error) {
 	return t, err
 }
 
+// Sent returns the classes that clients can have, which are those of Wire.
+func (t *Table) Sent() []*Class { return t.Classes[:len(t.Wire.Classes)] }
+
+// describer writes classes as the wire has them. refs holds what message has returned.
 type describer struct {
 	table *wirepb.Table
 	refs  map[protoreflect.FullName]uint32
@@ -108,23 +112,4 @@ func (d describer) message(m protoreflect.MessageDescriptor) uint32 {
 		out.Fields = append(out.Fields, d.field(f))
 	}
 	return ref
-}
-
-// Kind says where and how a call travels. Both sides must agree on it.
-func (c *Call) Kind() string {
-	kind := "unreliable "
-	if c.Reliable {
-		kind = "reliable "
-	}
-	if c.Ordered {
-		kind += "ordered "
-	}
-	if c.Queued {
-		kind += "queued "
-	}
-	kind += c.To.String()
-	if c.Replies {
-		kind += " with a reply"
-	}
-	return kind
 }
