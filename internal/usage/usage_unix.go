@@ -18,7 +18,7 @@ func Read() (Usage, error) {
 		return Usage{}, err
 	}
 	u := Usage{User: time.Duration(r.Utime.Nano()), System: time.Duration(r.Stime.Nano())}
-	u.ResidentKiB = r.Maxrss //nolint:unconvert // It has 32 bits on some systems.
+	u.ResidentKiB = int64(r.Maxrss) //nolint:unconvert // It has 32 bits on some systems.
 	switch runtime.GOOS {
 	case "darwin":
 		u.ResidentKiB /= 1024 // It counts bytes.
