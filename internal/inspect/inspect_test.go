@@ -51,10 +51,10 @@ func TestNumbersAreWrittenAsTheGameHasThem(t *testing.T) {
 func TestBlobsAreWrittenInFullUpToABound(t *testing.T) {
 	for value, want := range map[string]string{
 		`one_string: "<b>\n\u202e"`: `"<b>\n\u202e"`, `one_bytes: "\x01\xff"`: "bytes(01ff)", `maybe_int32: 0`: "0", `list_bool: []`: "[]",
-		`map_double: [{key: 10 value: 1}, {key: 9 value: 0.5}]`:      "{9: 0.5, 10: 1}",
-		`forest: [{leaf {weight: 2}}, {}]`:                           "[{leaf: {weight: 2}}, {}]",
-		`list_string: ["` + strings.Repeat("é", 2000) + `", "more"]`: `["` + strings.Repeat("é", 511) + "… (4011 bytes)",
-		`maybe_string: "` + strings.Repeat("x", maxBlob) + `"`:       "(65541 bytes)",
+		`map_double: [{key: 10 value: 1}, {key: 9 value: 0.5}, {key: -10}]`: "{-10: 0, 9: 0.5, 10: 1}",
+		`forest: [{leaf {weight: 2}}, {}]`:                                  "[{leaf: {weight: 2}}, {}]",
+		`list_string: ["` + strings.Repeat("é", 2000) + `", "more"]`:        `["` + strings.Repeat("é", 511) + "… (4011 bytes)",
+		`maybe_string: "` + strings.Repeat("x", maxBlob) + `"`:              "(65541 bytes)",
 	} {
 		var zoo statepb.Zoo
 		require.NoError(t, prototext.Unmarshal([]byte(value), &zoo))

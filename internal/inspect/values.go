@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -89,13 +90,7 @@ func (p *printer) field(f protoreflect.FieldDescriptor, v protoreflect.Value) {
 		for key := range v.Map().Range {
 			keys = append(keys, key)
 		}
-		slices.SortFunc(keys, func(a, b protoreflect.MapKey) int {
-			x, y := a.String(), b.String()
-			if f.MapKey().Kind() != protoreflect.StringKind && len(x) != len(y) {
-				return len(x) - len(y)
-			}
-			return strings.Compare(x, y)
-		})
+		slices.SortFunc(keys, compareKeys)
 		p.list("{", "}", len(keys), func(i int) {
 			p.value(f.MapKey(), keys[i].Value())
 			p.WriteString(": ")
@@ -104,6 +99,16 @@ func (p *printer) field(f protoreflect.FieldDescriptor, v protoreflect.Value) {
 	default:
 		p.value(f, v)
 	}
+}
+
+func compareKeys(a, b protoreflect.MapKey) int {
+	switch a.Interface().(type) {
+	case int32, int64:
+		return cmp.Compare(a.Int(), b.Int())
+	case uint32, uint64:
+		return cmp.Compare(a.Uint(), b.Uint())
+	}
+	return cmp.Compare(a.String(), b.String())
 }
 
 func (p *printer) value(f protoreflect.FieldDescriptor, v protoreflect.Value) {
