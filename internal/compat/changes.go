@@ -23,7 +23,7 @@ type changes struct {
 
 func compare(was, now *version) *changes {
 	c := &changes{was: was, now: now, seen: map[[2]uint32]bool{}}
-	for _, old := range was.sent() {
+	for _, old := range was.table.Sent() {
 		if class := now.class(old.Name); class != nil && class.Component == old.Component {
 			c.class(old, class)
 		}

@@ -1,16 +1,9 @@
-// Package gen turns a game's .proto files into Go: protobuf's own messages, and
-// beside them each class's state, comparison, stubs and handler interfaces.
 package gen
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/bufbuild/protocompile"
 	"github.com/bufbuild/protocompile/ast"
@@ -19,44 +12,10 @@ import (
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/pluginpb"
-
-	troupeproto "github.com/troupe-net/troupe/proto"
 )
 
 // optionsFile is the import that gives a schema Troupe's options.
 const optionsFile = "troupe/troupe.proto"
-
-// ErrNoImport means that an imported file was not found.
-var ErrNoImport = errors.New("the import is not found")
-
-// find returns the path of an imported file, or nothing.
-func find(importPaths []string, name string) string {
-	for _, dir := range importPaths {
-		path := filepath.Join(dir, filepath.FromSlash(name))
-		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-			return path
-		}
-	}
-	return ""
-}
-
-// resolve returns an imported file.
-func resolve(importPaths []string, name string) (found protocompile.SearchResult, err error) {
-	path := find(importPaths, name)
-	own, builtin := troupeproto.Importable(name)
-	switch {
-	case path == "" && builtin:
-		return protocompile.SearchResult{Source: strings.NewReader(own)}, nil
-	case path == "":
-		return found, fmt.Errorf("%w: %s is not under %s; correct the name, or add its folder with -I", ErrNoImport, name, strings.Join(importPaths, " or "))
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return found, err
-	}
-	text, err := normalise(name, data)
-	return protocompile.SearchResult{Source: strings.NewReader(text)}, err
-}
 
 // compile parses files, which are named relative to the import paths, into
 // what protoc would hand to a plugin.

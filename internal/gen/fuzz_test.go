@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/troupe-net/troupe/internal/textfile"
 )
 
 // FuzzNormalise requires that a schema's text is refused at a place, or becomes UTF-8 with every line where it was.
@@ -25,8 +27,7 @@ func FuzzNormalise(f *testing.F) {
 		}
 		require.True(t, utf8.ValidString(text))
 		require.False(t, strings.ContainsAny(text, "\r\x00"))
-		was := decode(data)
-		require.Equal(t, strings.Count(was, "\n")+strings.Count(was, "\r")-strings.Count(was, "\r\n"), strings.Count(text, "\n"))
+		require.Equal(t, strings.Count(textfile.Decode(data), "\n"), strings.Count(text, "\n"))
 		if again, err := normalise("f", []byte(text)); strings.TrimSpace(text) != "" {
 			require.NoError(t, err)
 			require.Equal(t, text, again)

@@ -2,6 +2,7 @@ package gen
 
 import (
 	"fmt"
+	"slices"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -99,30 +100,27 @@ func (c *class) generateDispatch() {
 		{"Receive", "m actors.Message, reply impl.Pending) bool", "m.(type)", "%s\nreturn true", "return false"},
 		{"Input", "m actors.Message)", "", "%s", ""},
 	} {
-		open := false
-		for _, h := range c.handlers {
-			if h.table != t.table {
-				continue
-			}
-			if !open {
-				c.printf("%s: func(b any, ctx *actors.Context, "+t.signature+" {", t.table)
-			}
-			if !open && t.selector != "" {
-				c.printf("switch %s {", t.selector)
-			}
-			if open = true; t.selector != "" {
-				c.printf("case %s:", h.label)
-			}
+		handlers := slices.DeleteFunc(slices.Clone(c.handlers), func(h handler) bool { return h.table != t.table })
+		if len(handlers) == 0 {
+			continue
+		}
+		c.printf("%s: func(b any, ctx *actors.Context, "+t.signature+" {", t.table)
+		run := func(h handler) {
 			c.printf("if h, ok := b.(%s); ok {\n%s\n}", h.contract, fmt.Sprintf(t.run, "h."+h.method+"(ctx"+h.arguments+")"))
 		}
-		if open && t.selector != "" {
+		if t.selector == "" { // There is only one.
+			run(handlers[0])
+		} else {
+			c.printf("switch %s {", t.selector)
+			for _, h := range handlers {
+				c.printf("case %s:", h.label)
+				run(h)
+			}
 			c.printf("}")
 		}
-		if open && t.otherwise != "" {
+		if t.otherwise != "" {
 			c.printf("%s", t.otherwise)
 		}
-		if open {
-			c.printf("},")
-		}
+		c.printf("},")
 	}
 }

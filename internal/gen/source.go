@@ -1,22 +1,19 @@
 package gen
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
-)
 
-const byteOrderMark = '\ufeff'
+	"github.com/troupe-net/troupe/internal/textfile"
+)
 
 // normalise returns a schema's text as the parser needs it, whatever editor saved
 // it, with every line where it was. It refuses what it could only guess at.
 func normalise(name string, data []byte) (string, error) {
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(decode(data))
+	text := textfile.Decode(data)
 	if strings.TrimSpace(text) == "" {
 		return "", fmt.Errorf(`%s:1:1: the file is empty; start it with syntax = "proto3"; and declare the game's classes`, name)
 	}
@@ -34,24 +31,6 @@ func normalise(name string, data []byte) (string, error) {
 		out.WriteRune(r)
 	}
 	return out.String(), nil
-}
-
-// decode takes off a byte order mark, and converts the UTF-16 that one announces.
-func decode(data []byte) string {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
-	default:
-		return strings.TrimPrefix(string(data), string(byteOrderMark))
-	}
-	var units []uint16
-	for data = data[2:]; len(data) >= 2; data = data[2:] {
-		units = append(units, order.Uint16(data))
-	}
-	return string(utf16.Decode(units))
 }
 
 // scanner tells comments, strings and code apart.
@@ -73,7 +52,7 @@ func (s *scanner) next(r rune, rest string) (rune, error) {
 		return 0, errors.New("this is not text in UTF-8; save the file in that encoding, or remove the character")
 	case inString:
 		return r, nil
-	case r == byteOrderMark, inCode && r > unicode.MaxASCII && unicode.IsSpace(r):
+	case r == textfile.ByteOrderMark, inCode && r > unicode.MaxASCII && unicode.IsSpace(r):
 		return ' ', nil
 	case !inCode, unicode.IsSpace(r), r >= ' ' && r < unicode.MaxASCII:
 		return r, nil

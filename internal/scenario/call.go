@@ -112,7 +112,7 @@ func pad(shot *probe.Shot, size int) {
 	room := size - proto.Size(shot) - 1
 	for n := room; n > 0; n-- {
 		if protowire.SizeBytes(n) <= room {
-			shot.Padding = noise(n)
+			shot.Padding = Blob(n)
 			return
 		}
 	}

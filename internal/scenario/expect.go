@@ -102,6 +102,8 @@ func (c *compiler) dropped(args []string) (action, error) {
 	}, nil
 }
 
+const checkForms = "check WHO NAME[.PART].PROP VALUE, check WHO NAME STATE, or check CLIENT connected|closed REASON"
+
 func (c *compiler) check(args []string) (action, error) {
 	if err := c.knownSide(args[0]); err != nil {
 		return nil, err
@@ -110,7 +112,7 @@ func (c *compiler) check(args []string) (action, error) {
 	case !c.actors[rest[0]] && (rest[0] == "connected" && len(rest) == 1 || rest[0] == "closed" && len(rest) == 2):
 		return checkConnection(who, strings.Join(rest, " ")), c.knownClient(who)
 	case len(rest) == 1:
-		return nil, usage("check WHO NAME[.PART].PROP VALUE, check WHO NAME STATE, or check CLIENT connected|closed REASON")
+		return nil, usage(checkForms)
 	case strings.Contains(rest[0], ".") && !strings.HasSuffix(rest[0], ".part1") && !strings.HasSuffix(rest[0], ".part2"):
 		return c.checkValue(who, rest[0], joinValue(rest[1:]))
 	default:
@@ -122,8 +124,7 @@ func checkConnection(who, want string) action {
 	return func(r *run) error {
 		got := "connected"
 		if err := r.side(who).client.ServerErr(); err != nil {
-			var reason actors.Reason
-			errors.As(err, &reason)
+			reason, _ := errors.AsType[actors.Reason](err)
 			got = "closed " + string(reason)
 		}
 		return compare(who+" ", want, got)

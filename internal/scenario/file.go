@@ -3,11 +3,11 @@
 package scenario
 
 import (
-	"bytes"
-	"encoding/binary"
+	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf16"
+
+	"github.com/troupe-net/troupe/internal/textfile"
 )
 
 // Failure is an expectation that was not met, or a line that cannot be run.
@@ -54,7 +54,8 @@ func Parse(file string, data []byte) []*Scenario {
 			scenarios = append(scenarios, current)
 		}
 	}
-	for i, text := range strings.Split(decode(data), "\n") {
+	script := strings.ReplaceAll(textfile.Decode(data), string(textfile.ByteOrderMark), "")
+	for i, text := range strings.Split(script, "\n") {
 		text, _, _ = strings.Cut(text, "#")
 		switch l := (line{i + 1, strings.Fields(text)}); {
 		case len(l.words) == 0:
@@ -71,7 +72,7 @@ func Parse(file string, data []byte) []*Scenario {
 		}
 	}
 	if finish(); len(scenarios) == 0 {
-		current.fault(line{number: 1}, fmt.Errorf(`the file has no scenario; start one with "scenario NAME"`))
+		current.fault(line{number: 1}, errors.New(`the file has no scenario; start one with "scenario NAME"`))
 		scenarios = append(scenarios, current)
 	}
 	return scenarios
@@ -79,19 +80,4 @@ func Parse(file string, data []byte) []*Scenario {
 
 func (s *Scenario) fault(l line, err error) {
 	s.faults = append(s.faults, Failure{s.file, l.number, err.Error()})
-}
-
-// decode returns a file's text, whichever byte order mark and line ends it was saved with.
-func decode(data []byte) string {
-	text := string(data)
-	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
-		if bytes.HasPrefix(data, []byte(mark)) {
-			units := make([]uint16, len(data)/2)
-			for i := range units {
-				units[i] = order.Uint16(data[2*i:])
-			}
-			text = string(utf16.Decode(units))
-		}
-	}
-	return strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text)
 }

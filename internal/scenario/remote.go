@@ -57,9 +57,6 @@ func (x *Remote) Run(line int) error {
 // Refs returns the server's actors by their names in the script.
 func (x *Remote) Refs() map[string]actors.Ref { return x.run.server.refs }
 
-// Blob returns the value that a script means by a blob of n bytes.
-func Blob(n int) []byte { return noise(n) }
-
 // Items returns what a packet carries, as the commands lose and delay name it.
 func (x *Remote) Items(cargo []link.Cargo) (items []string) {
 	for _, c := range cargo {

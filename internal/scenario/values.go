@@ -63,7 +63,7 @@ func (c *compiler) value(p path, text string) (value, error) {
 		return onProbe(showMap(entries), func(_ *side, m *probe.Probe) { m.Map = maps.Clone(entries) }), nil
 	case "blob":
 		n, err := parseCount(text, maxBytes)
-		return onProbe(strconv.Itoa(n), func(_ *side, m *probe.Probe) { m.Blob = noise(n) }), err
+		return onProbe(strconv.Itoa(n), func(_ *side, m *probe.Probe) { m.Blob = Blob(n) }), err
 	}
 	f, err := p.field()
 	if err != nil {
@@ -93,7 +93,7 @@ func (s *side) show(ctx *actors.Context, state proto.Message, prop string) strin
 	case "map":
 		return showMap(m.Map)
 	case "blob":
-		if !bytes.Equal(m.Blob, noise(len(m.Blob))) {
+		if !bytes.Equal(m.Blob, Blob(len(m.Blob))) {
 			return fmt.Sprintf("%d bytes with the wrong content", len(m.Blob))
 		}
 		return strconv.Itoa(len(m.Blob))
@@ -102,8 +102,8 @@ func (s *side) show(ctx *actors.Context, state proto.Message, prop string) strin
 	return r.Get(r.Descriptor().Fields().ByName(protoreflect.Name(prop))).String()
 }
 
-// noise returns bytes that depend on their number alone.
-func noise(n int) []byte {
+// Blob returns the value that a script means by a blob of n bytes. It depends on their number alone.
+func Blob(n int) []byte {
 	data := make([]byte, n)
 	_, _ = rand.NewChaCha8([32]byte{byte(n), byte(n >> 8), byte(n >> 16), byte(n >> 24)}).Read(data) // It never fails.
 	return data
