@@ -3,7 +3,9 @@
 // A block is the difference between a version and a baseline that the receiver
 // has acknowledged. A stream holds the blocks of one tick, in order of serial,
 // and can be parsed without any baseline, so a block that cannot be used
-// spoils no other. docs/protocol.md gives the layout.
+// spoils no other. docs/protocol-actors.md gives the layout.
+//
+// A block holds numbers, and blobs that an [Encoder] has made of the other values.
 package codec
 
 import (

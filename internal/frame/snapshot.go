@@ -57,8 +57,8 @@ func (s Snapshot) Diff(client Snapshot) []string {
 }
 
 func diffState(out []string, name string, want, got State) []string {
-	ours, theirs := want.Body.Root, got.Body.Root
-	ours.Nums, theirs.Nums = want.Nums, got.Nums
+	ours, _ := want.Part(0)
+	theirs, _ := got.Part(0)
 	out = diffPart(out, name, &ours, &theirs)
 	for _, p := range want.Body.Components {
 		part := fmt.Sprintf("%s, %s %d", name, p.Class.Name, p.Key)

@@ -58,7 +58,8 @@ type cell[T any] struct {
 	entries []entry[T]
 }
 
-// level holds the things whose radius is over half of reach and at most reach.
+// level holds the things whose radius is over half of reach and at most reach. The
+// least reach also takes every smaller radius but 0, which has a level of its own.
 type level[T any] struct {
 	reach, size float64
 	// The extremes of the radii and heights that it has ever held.

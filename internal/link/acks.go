@@ -64,6 +64,8 @@ func (s spans) with(n uint64) spans {
 }
 
 // receipts is the packets that were received and stored.
+//
+// Invariant: there are at most maxSpans spans, and all lie above floor.
 type receipts struct {
 	spans spans
 	// floor is the highest number that is forgotten.

@@ -16,6 +16,8 @@ const callShare = 0.75
 
 // budget paces what one end sends. An item may go while anything is left, so
 // that a small budget still passes a large piece; the debt is carried over.
+//
+// Invariant: no bucket holds more than its depth.
 type budget struct {
 	bytes, packets, calls bucket
 	// overdraft is what a client's input may spend when bytes is empty, so that
@@ -65,42 +67,4 @@ func (b *budget) spend(bytes int) {
 	from.tokens -= float64(bytes)
 	b.left -= float64(bytes)
 	b.headroom -= float64(bytes)
-}
-
-// police holds a client to the upstream limits.
-type police struct {
-	bytes, packets, calls bucket
-	last                  time.Time
-	// patience is the longest silence that earns credit.
-	patience time.Duration
-}
-
-// arrive refills the buckets. A silence earns more than their depth, because a
-// network that held a client's packets delivers them all at once.
-func (p *police) arrive(at time.Time) {
-	seconds := min(max(at.Sub(p.last), 0), p.patience).Seconds()
-	if seconds == 0 {
-		return
-	}
-	p.last = at
-	for _, b := range [...]*bucket{&p.bytes, &p.packets, &p.calls} {
-		if earned := b.rate * seconds; seconds > 0.5 {
-			b.tokens = max(b.tokens, min(b.tokens, b.depth)+earned)
-		} else {
-			b.tokens = max(b.tokens, min(b.tokens+earned, b.depth))
-		}
-	}
-}
-
-// exceeded names a limit that is passed, or is empty.
-func (p *police) exceeded() string {
-	switch {
-	case p.packets.tokens < 0:
-		return "UpPacketsPerSecond"
-	case p.bytes.tokens < 0:
-		return "UpBytesPerSecond"
-	case p.calls.tokens < 0:
-		return "UpCallsPerSecond"
-	}
-	return ""
 }

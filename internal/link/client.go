@@ -123,7 +123,7 @@ func (c *Client) greet(h *head, body []byte) *report.Error {
 	if len(welcome.Players) == 0 || len(welcome.Players) > limits.Seats {
 		return violation("the server names no players, or too many")
 	}
-	classes := c.table.Classes[:len(c.table.Wire.Classes)]
+	classes := c.table.Sent()
 	if welcome.Table != nil {
 		var unknown []schema.Member
 		if classes, unknown, err = c.table.Match(welcome.Table); err != nil {
@@ -155,18 +155,6 @@ func (c *Client) Heard() (tick uint64, at time.Time, roundTrip time.Duration) {
 // Piloting reports whether the client controls an actor that takes input. It
 // then hears from the server at least three times within the limit Lead.
 func (c *Client) Piloting() bool { return len(c.piloted) > 0 }
-
-// Failure returns why the connection has ended, or nil.
-func (c *Client) Failure() *report.Error { return c.failure }
-
-// Stats describes the connection.
-func (c *Client) Stats() Stats { return c.stats() }
-
-// Close ends the connection and tells the server why, or why it had ended before.
-func (c *Client) Close(why *report.Error) {
-	c.fail(why)
-	c.sayGoodbye()
-}
 
 // Abandon ends the connection without a word, unless it has ended.
 func (c *Client) Abandon(why *report.Error) {

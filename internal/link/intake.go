@@ -79,20 +79,6 @@ func (s *Server) Receive(data []byte, at time.Time, tick uint64) {
 	s.stored(p, at)
 }
 
-// duplicateShare is what a duplicate counts for. The network may have made it,
-// but a client must not get to flood with them.
-const duplicateShare = 0.1
-
-// charge counts a share of a packet against the upstream limits.
-func (s *Server) charge(share float64, size int) {
-	police := &s.upstream.police
-	police.packets.tokens -= share
-	police.bytes.tokens -= share * float64(size)
-	if limit := police.exceeded(); limit != "" {
-		s.fail(report.Because(reasons.RateLimited, "the client passed the limit "+limit))
-	}
-}
-
 // distrustGoodbye keeps a client from choosing what the game is told of its leaving.
 func (s *Server) distrustGoodbye() {
 	switch s.failure.Reason {

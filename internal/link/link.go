@@ -12,13 +12,9 @@ import (
 	"github.com/troupe-net/troupe/internal/wirepb"
 )
 
-const (
-	// goodbyes is how many copies of its last packet a link sends.
-	goodbyes = 6
-	// pauseLease is how long a pause holds unless it is repeated, so that
-	// losing the packet which ends it cannot stop a link for good.
-	pauseLease = time.Second
-)
+// pauseLease is how long a pause holds unless it is repeated, so that
+// losing the packet which ends it cannot stop a link for good.
+const pauseLease = time.Second
 
 // Sender is where a link's packets go. It may also be a [Probe].
 type Sender interface {
@@ -47,7 +43,7 @@ type link struct {
 	failure *report.Error
 	told    bool
 
-	// tick and now are those of the present flush.
+	// tick is that with which packets and messages are stamped, and now the time of the latest flush.
 	tick uint64
 	now  time.Time
 
@@ -95,13 +91,6 @@ func (l *link) configure(lim limits.Limits, tickRate, maxMessage int) {
 	l.limits = lim
 	l.ledger.slack = 10*time.Millisecond + 2*time.Second/time.Duration(tickRate)
 	l.hold.maxBytes, l.hold.maxPieces = lim.HeldBytes, uint64(maxMessage/limits.PieceBytes+2)
-}
-
-// fail ends the link, unless it has ended.
-func (l *link) fail(why *report.Error) {
-	if l.failure == nil && why != nil {
-		l.failure = why
-	}
 }
 
 // open parses a datagram and takes its acknowledgement. It returns nil if
@@ -164,25 +153,6 @@ func (l *link) busy() bool {
 	return l.received.owed || l.ledger.flying > 0 || l.backlog.total > 0 || l.unreliable > 0
 }
 
-// sayGoodbye tells the peer why the link has ended.
-func (l *link) sayGoodbye() {
-	if l.told {
-		return
-	}
-	l.told = true
-	detail := l.failure.Detail
-	if l.failure.Class != "" {
-		detail = l.failure.Class + "." + l.failure.Member + ": " + detail
-	}
-	body := marshal(&wirepb.Goodbye{Reason: string(l.failure.Reason), Detail: report.Clip(detail)})
-	l.seq++
-	l.out.start(l.seq, l.tick)
-	data := appendBytes(l.out.finish(), packetGoodbye, body)
-	for range goodbyes {
-		l.transmit(data)
-	}
-}
-
 // Stats describes a connection.
 type Stats struct {
 	// RoundTrip is the smoothed round-trip time, and Loss the recent share of
@@ -193,7 +163,8 @@ type Stats struct {
 	BytesSent, BytesReceived uint64
 }
 
-func (l *link) stats() Stats {
+// Stats describes the connection.
+func (l *link) Stats() Stats {
 	return Stats{l.ledger.path.smooth, l.ledger.path.loss, l.sentBytes, l.receivedBytes}
 }
 

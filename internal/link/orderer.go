@@ -28,6 +28,9 @@ type recipient interface {
 }
 
 // hold bounds what all the orderers of a connection keep.
+//
+// Invariant: bytes is the cost of their assemblies, and parked counts their parked
+// calls. Neither grows past maxBytes or maxParked.
 type hold struct {
 	bytes, maxBytes int
 	parked          int
@@ -60,6 +63,7 @@ type assembly struct {
 	cost   int
 }
 
+// index chooses one of a pair: the bulk lane, or the queued calls, are the second.
 func index(second bool) uint64 { return protowire.EncodeBool(second) }
 
 // known reports whether a reliable item has been received before.

@@ -61,13 +61,11 @@ func properties(cargo []Cargo, actor uint64, cur, base *frame.State) []Cargo {
 			}
 		}
 	}
-	root := cur.Body.Root
-	root.Nums = cur.Nums
+	root, _ := cur.Part(0)
 	if base.Body == nil {
 		compare(root, nil)
 	} else {
-		old := base.Body.Root
-		old.Nums = base.Nums
+		old, _ := base.Part(0)
 		compare(root, &old)
 	}
 	for _, p := range cur.Body.Components {

@@ -58,6 +58,8 @@ type Server struct {
 	stage   stage
 	started time.Time
 
+	// slots holds the channels by the feed's slot, with nil for a free one. byNumber holds
+	// each from when its opening is enqueued until its close is confirmed.
 	slots    []*channel
 	byNumber map[uint64]*channel
 	// closing holds, by actor, the channels whose close is not yet confirmed.
@@ -69,7 +71,7 @@ type Server struct {
 	blocks               codec.Writer
 	// strides is nil unless the connection has borrowed them, to encode a tick.
 	strides *codec.Strides
-	// packed counts those in blocks, which are for the packet being filled.
+	// packed counts the blocks that are written to blocks, and not yet added to the packet being filled.
 	packed int
 
 	upstream upstream
@@ -107,21 +109,9 @@ func (s *Server) Feed() *frame.Feed { return &s.feed }
 // Joined reports whether the handshake has succeeded.
 func (s *Server) Joined() bool { return s.stage == joined }
 
-// Failure returns why the connection has ended, or nil.
-func (s *Server) Failure() *report.Error { return s.failure }
-
-// Stats describes the connection.
-func (s *Server) Stats() Stats { return s.stats() }
-
 // Queued returns the bytes of reliable messages that are not confirmed, and how
 // many channels have state to send.
 func (s *Server) Queued() (bytes, updates int) { return s.backlog.total, len(s.work) }
-
-// Close ends the connection and tells the client why, or why it had ended before.
-func (s *Server) Close(why *report.Error) {
-	s.fail(why)
-	s.sayGoodbye()
-}
 
 // Busy reports whether Send has work even if nothing changes.
 func (s *Server) Busy() bool {

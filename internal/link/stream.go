@@ -74,6 +74,9 @@ type stream struct {
 }
 
 // backlog accounts for the reliable messages of all streams.
+//
+// Invariant: window and arriving are each at most total. No message starts that would
+// take window past the limit HeldBytes, so the peer's hold always has room for it.
 type backlog struct {
 	// calls and callBytes count the unacknowledged calls and replies.
 	calls, callBytes int

@@ -77,9 +77,3 @@ func fix(r reasons.Reason) string {
 	}
 	return ""
 }
-
-// Accidental reports whether a connection that ended for the reason may have
-// done so through nobody's will or fault, so that its players may reconnect.
-func Accidental(r reasons.Reason) bool {
-	return r == reasons.Timeout || r == reasons.Disconnected || r == reasons.ReliableOverflow
-}

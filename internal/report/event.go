@@ -1,8 +1,6 @@
 package report
 
 import (
-	"cmp"
-
 	"go.uber.org/zap/zapcore"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
@@ -10,40 +8,75 @@ import (
 	"github.com/troupe-net/troupe/actors/reasons"
 )
 
-// events holds the log's message for each reason that names a drop.
-var events = map[reasons.Reason]string{
-	reasons.NotOwner:        "a client acted for an actor that is not its own",
-	reasons.NoOwner:         "a call found no owning client",
-	reasons.NoActor:         "the target actor is not there",
-	reasons.NoComponent:     "the target component is not there",
-	reasons.NotRelevant:     "a call missed a client that lacks the actor",
-	reasons.NotAuthority:    "a client tried what only the server may do",
-	reasons.OutOfReach:      "a call came from out of reach",
-	reasons.Stale:           "something came after its successor",
-	reasons.TooLarge:        "something is too large",
-	reasons.Saturated:       "the byte budget had no room for a call or an input",
-	reasons.BadValue:        "a value is not allowed",
-	reasons.Unknown:         "a class or a call is unknown",
-	reasons.NoHandler:       "a message has no handler",
-	reasons.WrongClass:      "an actor is of the wrong class",
-	reasons.Cycle:           "owners or parents would form a loop",
-	reasons.MailboxFull:     "a mailbox is full",
-	reasons.AlreadyAnswered: "an answer came twice or too late",
-	reasons.Refused:         "the game refused something",
-	reasons.InputLate:       "input came after its tick",
-	reasons.Duplicate:       "something came twice",
-	reasons.ClientStalled:   "a call was dropped while the client stalled",
-	reasons.TooManyActors:   "the match has too many actors",
-	reasons.Overrun:         "a callback ran for too long",
-	reasons.Emulated:        "DropUnreliable dropped a call",
-	reasons.NotPredicted:    "a step wrote a property that is not predicted",
-	reasons.ViewTooOld:      "a player's view is too old to rewind to",
-	reasons.NoService:       "a service is missing",
-	reasons.NoLevel:         "a level is missing",
-	reasons.SaveFailed:      "a save failed",
-	reasons.ActorPanicked:   "a panic was contained",
-	reasons.ActorStuck:      "an actor is stuck",
-	reasons.RateLimited:     "a rate limit was passed",
+// eventOf returns the log's message for most cases of a reason.
+func eventOf(r reasons.Reason) string {
+	switch r {
+	case reasons.NotOwner:
+		return "a client acted for an actor that is not its own"
+	case reasons.NoOwner:
+		return "a call found no owning client"
+	case reasons.NoActor:
+		return "the target actor is not there"
+	case reasons.NoComponent:
+		return "the target component is not there"
+	case reasons.NotRelevant:
+		return "a call missed a client that lacks the actor"
+	case reasons.NotAuthority:
+		return "a client tried what only the server may do"
+	case reasons.OutOfReach:
+		return "a call came from out of reach"
+	case reasons.Stale:
+		return "something came after its successor"
+	case reasons.TooLarge:
+		return "something is too large"
+	case reasons.Saturated:
+		return "the byte budget had no room for a call or an input"
+	case reasons.BadValue:
+		return "a value is not allowed"
+	case reasons.Unknown:
+		return "a class or a call is unknown"
+	case reasons.NoHandler:
+		return "a message has no handler"
+	case reasons.WrongClass:
+		return "an actor is of the wrong class"
+	case reasons.Cycle:
+		return "owners or parents would form a loop"
+	case reasons.MailboxFull:
+		return "a mailbox is full"
+	case reasons.AlreadyAnswered:
+		return "an answer came twice or too late"
+	case reasons.Refused:
+		return "the game refused something"
+	case reasons.InputLate:
+		return "input came after its tick"
+	case reasons.Duplicate:
+		return "something came twice"
+	case reasons.ClientStalled:
+		return "a call was dropped while the client stalled"
+	case reasons.TooManyActors:
+		return "the match has too many actors"
+	case reasons.Overrun:
+		return "a callback ran for too long"
+	case reasons.Emulated:
+		return "DropUnreliable dropped a call"
+	case reasons.NotPredicted:
+		return "a step wrote a property that is not predicted"
+	case reasons.ViewTooOld:
+		return "a player's view is too old to rewind to"
+	case reasons.NoService:
+		return "a service is missing"
+	case reasons.NoLevel:
+		return "a level is missing"
+	case reasons.SaveFailed:
+		return "a save failed"
+	case reasons.ActorPanicked:
+		return "a panic was contained"
+	case reasons.ActorStuck:
+		return "an actor is stuck"
+	case reasons.RateLimited:
+		return "a rate limit was passed"
+	}
+	return "dropped or refused as " + string(r)
 }
 
 // event returns the log's message for a case.
@@ -51,7 +84,7 @@ func (e *Error) event() string {
 	if e.skipped() {
 		return "the client skips what only one side's schema has"
 	}
-	return cmp.Or(events[e.Reason], "dropped or refused as "+string(e.Reason))
+	return eventOf(e.Reason)
 }
 
 // level is debug for what any network does, info for what comes of ordinary play,

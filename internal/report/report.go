@@ -5,7 +5,6 @@ package report
 import (
 	"maps"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -13,49 +12,11 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/troupe-net/troupe/actors/reasons"
-	"github.com/troupe-net/troupe/internal/limits"
 )
 
 // maxLogged bounds the cases that are remembered as logged. Further ones are
 // only counted.
 const maxLogged = 4096
-
-// Error is a reason with its circumstances.
-type Error struct {
-	Reason reasons.Reason
-	// Class and Member name what was concerned, where that is known.
-	Class, Member string
-	Detail        string
-	// Routine says that this case comes of ordinary play, even if others of its reason do not.
-	Routine bool
-}
-
-// Because returns an error that concerns no class.
-func Because(reason reasons.Reason, detail string) *Error {
-	return &Error{Reason: reason, Detail: detail}
-}
-
-// Unwrap returns the reason.
-func (e *Error) Unwrap() error { return e.Reason }
-
-func (e *Error) Error() string {
-	text := string(e.Reason)
-	if subject := strings.Trim(e.Class+"."+e.Member, "."); subject != "" {
-		text = subject + ": " + text
-	}
-	if e.Detail != "" {
-		text += ": " + e.Detail
-	}
-	if advice := e.advice(); advice != "" {
-		text += "; " + advice
-	}
-	return text
-}
-
-// Clip makes text fit to travel with a reason.
-func Clip(text string) string {
-	return strings.ToValidUTF8(text[:min(len(text), limits.ReasonBytes)], "")
-}
 
 type key struct {
 	reason        reasons.Reason
