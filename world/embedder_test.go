@@ -12,10 +12,10 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
-	"github.com/troupe-net/troupe/examples/embed/racepb"
 	"github.com/troupe-net/troupe/internal/drive"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
+	"github.com/troupe-net/troupe/internal/rules/racepb"
 	"github.com/troupe-net/troupe/world"
 )
 

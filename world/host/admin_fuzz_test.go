@@ -15,7 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/examples/embed/racepb"
+	"github.com/troupe-net/troupe/internal/rules/racepb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/limits"

@@ -20,7 +20,7 @@ import (
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/actors/reasons"
 	"github.com/troupe-net/troupe/connection/emulate"
-	"github.com/troupe-net/troupe/examples/embed/racepb"
+	"github.com/troupe-net/troupe/internal/rules/racepb"
 	"github.com/troupe-net/troupe/internal/sched"
 	"github.com/troupe-net/troupe/world/host"
 )

@@ -14,8 +14,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/examples/embed/racepb"
 	"github.com/troupe-net/troupe/internal/rules/framework/frameworkpb"
+	"github.com/troupe-net/troupe/internal/rules/racepb"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/host"

@@ -201,7 +201,7 @@ func TestExplainSaysWhyAClientHasAnActorOrNot(t *testing.T) {
 	m, path := c.post("")
 	ann, bob, explain := enter(t, m, "ann"), enter(t, m, "bob"), "GET "+path+"/explain?"
 	own := c.expect(http.StatusOK, fmt.Sprint(explain, "player=ann&actor=", ann.Player().Controller), "").fields
-	assert.Subset(t, own, map[string]any{"class": "troupe.examples.race.Runner", "has": true})
+	assert.Subset(t, own, map[string]any{"class": "troupe.rules.race.Runner", "has": true})
 	assert.Subset(t, own["properties"].([]any)[1], map[string]any{"name": "wins"})
 	other := c.expect(http.StatusOK, fmt.Sprint(explain, "player_id=", bob.Player().ID, "&actor=", ann.Player().Controller), "").fields
 	assert.Equal(t, false, other["has"])
