@@ -5,16 +5,14 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.uber.org/zap"
-	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/troupe-net/troupe/actors"
+	"github.com/troupe-net/troupe/connection/websocket"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/limits"
@@ -23,47 +21,12 @@ import (
 // patience bounds a wait for something that takes milliseconds on an idle machine.
 const patience = 30 * time.Second
 
-// site is the service, as its users reach it.
-type site struct {
-	t      *testing.T
-	routes http.Handler
-}
-
-func (s site) call(method, path, session string) *httptest.ResponseRecorder {
-	r, w := httptest.NewRequest(method, path, nil), httptest.NewRecorder()
-	r.AddCookie(&http.Cookie{Name: "session", Value: session})
-	s.routes.ServeHTTP(w, r)
-	return w
-}
-
-func (s site) play(session string) (c *client.Client, race string, err error) {
-	var seat struct {
-		Race  string
-		Token []byte
-	}
-	body := s.call(http.MethodPost, "/play", session).Body
-	require.NoError(s.t, json.Unmarshal(body.Bytes(), &seat), body)
-	game, err := newGame(nil)
-	require.NoError(s.t, err)
-	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
-	defer cancel()
-	if c, err = client.Dial(ctx, seat.Token, client.Config{Game: game}); err == nil {
-		s.t.Cleanup(c.Close)
-		s.await(c, "a runner", func() bool { return runnerOf(c) != nil })
-	}
-	return c, seat.Race, err
-}
-
-func (s site) await(c *client.Client, what string, done func() bool) {
-	s.t.Helper()
+func await(t *testing.T, c *client.Client, what string, done func() bool) {
+	t.Helper()
 	for deadline := time.Now().Add(patience); !done(); time.Sleep(5 * time.Millisecond) {
-		require.True(s.t, c.Err() == nil && time.Now().Before(deadline), "gave up waiting for %s: %v", what, c.Err())
+		require.True(t, c.Err() == nil && time.Now().Before(deadline), "gave up waiting for %s: %v", what, c.Err())
 		_ = c.Update() // Err has it.
 	}
-}
-
-func (s site) stride(c *client.Client) {
-	require.NoError(s.t, c.On(c.Player().Controller, func(ctx *actors.Context) { assert.NoError(s.t, runnerOf(c).Stride(ctx)) }))
 }
 
 func runnerOf(c *client.Client) *runner {
@@ -72,43 +35,46 @@ func runnerOf(c *client.Client) *runner {
 }
 
 func TestTwoAccountsRaceAndTheWinIsStored(t *testing.T) {
-	ctx, stop := context.WithCancel(t.Context())
+	ctx, stop := context.WithTimeout(t.Context(), patience)
 	defer stop()
-	core, logs := observer.New(zap.InfoLevel)
-	db := newDatabase()
-	service, err := newService(host.Config{Context: ctx, Logger: zap.New(core), MaxLoad: limits.None}, db)
+	wins["ann"].Store(2)
+	mux := http.NewServeMux()
+	site := httptest.NewServer(mux)
+	defer site.Close()
+	h, err := embed(host.Config{Context: ctx, MaxLoad: limits.None, WebSocketURL: "ws://" + site.Listener.Addr().String() + "/socket"}, mux)
 	require.NoError(t, err)
-	s := site{t, service.routes("secret")}
-	assert.Equal(t, http.StatusUnauthorized, s.call(http.MethodPost, "/play", "expired").Code)
-	assert.Equal(t, http.StatusUnauthorized, s.call(http.MethodGet, "/admin/v1/matches", "ann-session").Code)
-	assert.Equal(t, http.StatusOK, s.call(http.MethodGet, "/admin/readyz", "").Code)
+	game, err := newGame()
+	require.NoError(t, err)
 
-	ann, race, err := s.play("ann-session")
-	require.NoError(t, err)
-	assert.EqualValues(t, 2, runnerOf(ann).State.Wins)
-	bob, same, err := s.play("bob-session")
-	require.NoError(t, err)
-	assert.Equal(t, race, same)
-	s.await(ann, "the announcement", func() bool { return runnerOf(ann).State.Announcement == "bob is on the way" })
-	_, other, err := s.play("eve-session")
-	assert.ErrorContains(t, err, "your account is banned")
-	assert.NotEqual(t, race, other, "a race is for two")
-
-	s.stride(bob)
-	s.await(bob, "the standings", func() bool {
-		return strings.Contains(s.call(http.MethodGet, "/races/"+race, "").Body.String(), `"bob":1`)
-	})
-	for range 3 {
-		s.stride(ann)
+	play := func(session string) *httptest.ResponseRecorder {
+		r, w := httptest.NewRequest(http.MethodPost, "/play", nil), httptest.NewRecorder()
+		r.Header.Set("Session", session)
+		mux.ServeHTTP(w, r)
+		return w
 	}
+	enter := func(session string) *client.Client {
+		var ticket host.Ticket
+		require.NoError(t, json.NewDecoder(play(session).Body).Decode(&ticket))
+		c, err := client.Dial(ctx, ticket.Token, client.Config{Game: game, Dial: websocket.Dialer{URL: ticket.WebSocketURL}.Dial})
+		require.NoError(t, err)
+		t.Cleanup(c.Close)
+		await(t, c, "a runner", func() bool { return runnerOf(c) != nil })
+		return c
+	}
+	stride := func(c *client.Client) {
+		require.NoError(t, c.On(c.Player().Controller, func(ctx *actors.Context) { assert.NoError(t, runnerOf(c).Stride(ctx)) }))
+	}
+	assert.Equal(t, http.StatusUnauthorized, play("expired").Code)
+	ann, bob := enter("ann-session"), enter("bob-session")
+	stride(bob)
+	await(t, bob, "a stride", func() bool { return runnerOf(bob).State.Strides == 1 })
+	stride(ann) // With her two wins, one is enough.
 	for _, c := range []*client.Client{ann, bob} {
-		s.await(c, "the finish", func() bool { return c.Err() != nil })
-		assert.EqualError(t, c.Err(), "match_ended: ann has won on the oval")
+		await(t, c, "the finish", func() bool { return c.Err() != nil })
+		assert.EqualError(t, c.Err(), "match_ended: the race is over")
 	}
 
 	stop()
-	<-service.host.Done()
-	assert.EqualValues(t, 3, db.account("ann").wins)
-	assert.Equal(t, http.StatusNotFound, s.call(http.MethodGet, "/races/"+race, "").Code)
-	assert.Equal(t, 2, logs.FilterMessage("joined").Len())
+	<-h.Done()
+	assert.Equal(t, []int32{3, 0}, []int32{wins["ann"].Load(), wins["bob"].Load()})
 }

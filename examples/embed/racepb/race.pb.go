@@ -28,7 +28,6 @@ const (
 type Rules struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Strides       int32                  `protobuf:"varint,1,opt,name=strides,proto3" json:"strides,omitempty"`
-	Track         string                 `protobuf:"bytes,2,opt,name=track,proto3" json:"track,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -70,14 +69,7 @@ func (x *Rules) GetStrides() int32 {
 	return 0
 }
 
-func (x *Rules) GetTrack() string {
-	if x != nil {
-		return x.Track
-	}
-	return ""
-}
-
-// Account is what the service knows of a player. It stays on the server.
+// Account is a player's join data: what the service knows of them.
 type Account struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Wins          int32                  `protobuf:"varint,1,opt,name=wins,proto3" json:"wins,omitempty"`
@@ -122,10 +114,11 @@ func (x *Account) GetWins() int32 {
 	return 0
 }
 
-// Progress says that a player has taken a stride.
+// Progress is how far a player has come. The winner's is the match's result.
 type Progress struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Player        string                 `protobuf:"bytes,1,opt,name=player,proto3" json:"player,omitempty"`
+	Strides       int32                  `protobuf:"varint,2,opt,name=strides,proto3" json:"strides,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -167,137 +160,11 @@ func (x *Progress) GetPlayer() string {
 	return ""
 }
 
-type StandingsQuery struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *StandingsQuery) Reset() {
-	*x = StandingsQuery{}
-	mi := &file_race_proto_msgTypes[3]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *StandingsQuery) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*StandingsQuery) ProtoMessage() {}
-
-func (x *StandingsQuery) ProtoReflect() protoreflect.Message {
-	mi := &file_race_proto_msgTypes[3]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use StandingsQuery.ProtoReflect.Descriptor instead.
-func (*StandingsQuery) Descriptor() ([]byte, []int) {
-	return file_race_proto_rawDescGZIP(), []int{3}
-}
-
-// Standings answer the service's question, and are the match's result.
-type Standings struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Strides       map[string]int32       `protobuf:"bytes,1,rep,name=strides,proto3" json:"strides,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
-	Winner        string                 `protobuf:"bytes,2,opt,name=winner,proto3" json:"winner,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Standings) Reset() {
-	*x = Standings{}
-	mi := &file_race_proto_msgTypes[4]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Standings) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Standings) ProtoMessage() {}
-
-func (x *Standings) ProtoReflect() protoreflect.Message {
-	mi := &file_race_proto_msgTypes[4]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Standings.ProtoReflect.Descriptor instead.
-func (*Standings) Descriptor() ([]byte, []int) {
-	return file_race_proto_rawDescGZIP(), []int{4}
-}
-
-func (x *Standings) GetStrides() map[string]int32 {
+func (x *Progress) GetStrides() int32 {
 	if x != nil {
 		return x.Strides
 	}
-	return nil
-}
-
-func (x *Standings) GetWinner() string {
-	if x != nil {
-		return x.Winner
-	}
-	return ""
-}
-
-type Announcement struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Announcement) Reset() {
-	*x = Announcement{}
-	mi := &file_race_proto_msgTypes[5]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Announcement) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Announcement) ProtoMessage() {}
-
-func (x *Announcement) ProtoReflect() protoreflect.Message {
-	mi := &file_race_proto_msgTypes[5]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Announcement.ProtoReflect.Descriptor instead.
-func (*Announcement) Descriptor() ([]byte, []int) {
-	return file_race_proto_rawDescGZIP(), []int{5}
-}
-
-func (x *Announcement) GetText() string {
-	if x != nil {
-		return x.Text
-	}
-	return ""
+	return 0
 }
 
 type Referee struct {
@@ -308,7 +175,7 @@ type Referee struct {
 
 func (x *Referee) Reset() {
 	*x = Referee{}
-	mi := &file_race_proto_msgTypes[6]
+	mi := &file_race_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -320,7 +187,7 @@ func (x *Referee) String() string {
 func (*Referee) ProtoMessage() {}
 
 func (x *Referee) ProtoReflect() protoreflect.Message {
-	mi := &file_race_proto_msgTypes[6]
+	mi := &file_race_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -333,20 +200,19 @@ func (x *Referee) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Referee.ProtoReflect.Descriptor instead.
 func (*Referee) Descriptor() ([]byte, []int) {
-	return file_race_proto_rawDescGZIP(), []int{6}
+	return file_race_proto_rawDescGZIP(), []int{3}
 }
 
 type Runner struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Wins          int32                  `protobuf:"varint,1,opt,name=wins,proto3" json:"wins,omitempty"`
-	Announcement  string                 `protobuf:"bytes,2,opt,name=announcement,proto3" json:"announcement,omitempty"`
+	Strides       int32                  `protobuf:"varint,1,opt,name=strides,proto3" json:"strides,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Runner) Reset() {
 	*x = Runner{}
-	mi := &file_race_proto_msgTypes[7]
+	mi := &file_race_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -358,7 +224,7 @@ func (x *Runner) String() string {
 func (*Runner) ProtoMessage() {}
 
 func (x *Runner) ProtoReflect() protoreflect.Message {
-	mi := &file_race_proto_msgTypes[7]
+	mi := &file_race_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -371,21 +237,14 @@ func (x *Runner) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Runner.ProtoReflect.Descriptor instead.
 func (*Runner) Descriptor() ([]byte, []int) {
-	return file_race_proto_rawDescGZIP(), []int{7}
+	return file_race_proto_rawDescGZIP(), []int{4}
 }
 
-func (x *Runner) GetWins() int32 {
+func (x *Runner) GetStrides() int32 {
 	if x != nil {
-		return x.Wins
+		return x.Strides
 	}
 	return 0
-}
-
-func (x *Runner) GetAnnouncement() string {
-	if x != nil {
-		return x.Announcement
-	}
-	return ""
 }
 
 var File_race_proto protoreflect.FileDescriptor
@@ -393,28 +252,17 @@ var File_race_proto protoreflect.FileDescriptor
 const file_race_proto_rawDesc = "" +
 	"\n" +
 	"\n" +
-	"race.proto\x12\x14troupe.examples.race\x1a\x13troupe/troupe.proto\"7\n" +
+	"race.proto\x12\x14troupe.examples.race\x1a\x13troupe/troupe.proto\"!\n" +
 	"\x05Rules\x12\x18\n" +
-	"\astrides\x18\x01 \x01(\x05R\astrides\x12\x14\n" +
-	"\x05track\x18\x02 \x01(\tR\x05track\"\x1d\n" +
+	"\astrides\x18\x01 \x01(\x05R\astrides\"\x1d\n" +
 	"\aAccount\x12\x12\n" +
-	"\x04wins\x18\x01 \x01(\x05R\x04wins\"\"\n" +
+	"\x04wins\x18\x01 \x01(\x05R\x04wins\"<\n" +
 	"\bProgress\x12\x16\n" +
-	"\x06player\x18\x01 \x01(\tR\x06player\"\x10\n" +
-	"\x0eStandingsQuery\"\xa7\x01\n" +
-	"\tStandings\x12F\n" +
-	"\astrides\x18\x01 \x03(\v2,.troupe.examples.race.Standings.StridesEntryR\astrides\x12\x16\n" +
-	"\x06winner\x18\x02 \x01(\tR\x06winner\x1a:\n" +
-	"\fStridesEntry\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"\"\n" +
-	"\fAnnouncement\x12\x12\n" +
-	"\x04text\x18\x01 \x01(\tR\x04text\"N\n" +
-	"\aReferee:C\xaa\x9f\x19?\b\x03r\bProgressr\fAnnouncementz\x1b\n" +
-	"\x0eStandingsQuery\x12\tStandings\x82\x01\x05Rules\"`\n" +
-	"\x06Runner\x12\x12\n" +
-	"\x04wins\x18\x01 \x01(\x05R\x04wins\x12\"\n" +
-	"\fannouncement\x18\x02 \x01(\tR\fannouncement:\x1e\xaa\x9f\x19\x1a\b\x02r\fAnnouncement\x82\x01\aAccount2I\n" +
+	"\x06player\x18\x01 \x01(\tR\x06player\x12\x18\n" +
+	"\astrides\x18\x02 \x01(\x05R\astrides\"#\n" +
+	"\aReferee:\x18\xaa\x9f\x19\x14\b\x03r\bProgress\x82\x01\x05Rules\"4\n" +
+	"\x06Runner\x12\x18\n" +
+	"\astrides\x18\x01 \x01(\x05R\astrides:\x10\xaa\x9f\x19\f\b\x02\x82\x01\aAccount2I\n" +
 	"\vRunnerCalls\x12.\n" +
 	"\x06Stride\x12\f.troupe.None\x1a\f.troupe.None\"\b\xaa\x9f\x19\x04\b\x02\x10\x01\x1a\n" +
 	"\xaa\x9f\x19\x06Runnerb\x06proto3"
@@ -431,28 +279,23 @@ func file_race_proto_rawDescGZIP() []byte {
 	return file_race_proto_rawDescData
 }
 
-var file_race_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_race_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_race_proto_goTypes = []any{
-	(*Rules)(nil),          // 0: troupe.examples.race.Rules
-	(*Account)(nil),        // 1: troupe.examples.race.Account
-	(*Progress)(nil),       // 2: troupe.examples.race.Progress
-	(*StandingsQuery)(nil), // 3: troupe.examples.race.StandingsQuery
-	(*Standings)(nil),      // 4: troupe.examples.race.Standings
-	(*Announcement)(nil),   // 5: troupe.examples.race.Announcement
-	(*Referee)(nil),        // 6: troupe.examples.race.Referee
-	(*Runner)(nil),         // 7: troupe.examples.race.Runner
-	nil,                    // 8: troupe.examples.race.Standings.StridesEntry
-	(*troupepb.None)(nil),  // 9: troupe.None
+	(*Rules)(nil),         // 0: troupe.examples.race.Rules
+	(*Account)(nil),       // 1: troupe.examples.race.Account
+	(*Progress)(nil),      // 2: troupe.examples.race.Progress
+	(*Referee)(nil),       // 3: troupe.examples.race.Referee
+	(*Runner)(nil),        // 4: troupe.examples.race.Runner
+	(*troupepb.None)(nil), // 5: troupe.None
 }
 var file_race_proto_depIdxs = []int32{
-	8, // 0: troupe.examples.race.Standings.strides:type_name -> troupe.examples.race.Standings.StridesEntry
-	9, // 1: troupe.examples.race.RunnerCalls.Stride:input_type -> troupe.None
-	9, // 2: troupe.examples.race.RunnerCalls.Stride:output_type -> troupe.None
-	2, // [2:3] is the sub-list for method output_type
-	1, // [1:2] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	5, // 0: troupe.examples.race.RunnerCalls.Stride:input_type -> troupe.None
+	5, // 1: troupe.examples.race.RunnerCalls.Stride:output_type -> troupe.None
+	1, // [1:2] is the sub-list for method output_type
+	0, // [0:1] is the sub-list for method input_type
+	0, // [0:0] is the sub-list for extension type_name
+	0, // [0:0] is the sub-list for extension extendee
+	0, // [0:0] is the sub-list for field type_name
 }
 
 func init() { file_race_proto_init() }
@@ -466,7 +309,7 @@ func file_race_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_race_proto_rawDesc), len(file_race_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

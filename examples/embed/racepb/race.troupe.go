@@ -51,11 +51,6 @@ func AllReferee(ctx *actors.Context) []RefereeRef {
 	return impl.All[RefereeRef](ctx, &troupe_race_proto_Referee)
 }
 
-// AskStandingsQuery sends a copy of a question. then, if not nil, gets exactly one reply or error.
-func (r RefereeRef) AskStandingsQuery(ctx *actors.Context, question *StandingsQuery, then func(ctx *actors.Context, reply *Standings, err error)) {
-	impl.Ask(ctx, r.target(), question, then)
-}
-
 // RefereeView is a read-only copy of a Referee.
 type RefereeView struct {
 	actors.View
@@ -76,16 +71,6 @@ type troupe_race_proto_Referee_ReceiveProgress interface {
 	ReceiveProgress(ctx *actors.Context, message *Progress)
 }
 
-type troupe_race_proto_Referee_ReceiveAnnouncement interface {
-	// ReceiveAnnouncement takes the message Announcement.
-	ReceiveAnnouncement(ctx *actors.Context, message *Announcement)
-}
-
-type troupe_race_proto_Referee_AnswerStandingsQuery interface {
-	// AnswerStandingsQuery answers the question StandingsQuery.
-	AnswerStandingsQuery(ctx *actors.Context, question *StandingsQuery, reply actors.Reply[*Standings])
-}
-
 var troupe_race_proto_Referee = impl.Binding{
 	Name: "troupe.examples.race.Referee",
 	Base: (*RefereeActor)(nil),
@@ -94,9 +79,7 @@ var troupe_race_proto_Referee = impl.Binding{
 		(*Rules)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*troupe_race_proto_Referee_ReceiveProgress)(nil), Source: "race.proto:36", Required: true},
-		{Interface: (*troupe_race_proto_Referee_ReceiveAnnouncement)(nil), Source: "race.proto:36", Required: true},
-		{Interface: (*troupe_race_proto_Referee_AnswerStandingsQuery)(nil), Source: "race.proto:36", Required: true},
+		{Interface: (*troupe_race_proto_Referee_ReceiveProgress)(nil), Source: "race.proto:24", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
@@ -104,16 +87,6 @@ var troupe_race_proto_Referee = impl.Binding{
 		case *Progress:
 			if h, ok := b.(troupe_race_proto_Referee_ReceiveProgress); ok {
 				h.ReceiveProgress(ctx, m.(*Progress))
-				return true
-			}
-		case *Announcement:
-			if h, ok := b.(troupe_race_proto_Referee_ReceiveAnnouncement); ok {
-				h.ReceiveAnnouncement(ctx, m.(*Announcement))
-				return true
-			}
-		case *StandingsQuery:
-			if h, ok := b.(troupe_race_proto_Referee_AnswerStandingsQuery); ok {
-				h.AnswerStandingsQuery(ctx, m.(*StandingsQuery), actors.Reply[*Standings](reply))
 				return true
 			}
 		}
@@ -199,26 +172,14 @@ func (r RunnerRef) Read(ctx *actors.Context) (RunnerView, bool) {
 	return v, ok
 }
 
-// GetWins returns the property wins.
-func (v RunnerView) GetWins() int32 {
+// GetStrides returns the property strides.
+func (v RunnerView) GetStrides() int32 {
 	return int32(v.nums[0])
-}
-
-// GetAnnouncement returns the property announcement.
-func (v RunnerView) GetAnnouncement() string {
-	var m Runner
-	v.blobs.Decode(0, &m)
-	return m.GetAnnouncement()
 }
 
 type troupe_race_proto_Runner_OnStride interface {
 	// OnStride runs the call Stride.
 	OnStride(ctx *actors.Context)
-}
-
-type troupe_race_proto_Runner_ReceiveAnnouncement interface {
-	// ReceiveAnnouncement takes the message Announcement.
-	ReceiveAnnouncement(ctx *actors.Context, message *Announcement)
 }
 
 var troupe_race_proto_Runner = impl.Binding{
@@ -230,34 +191,23 @@ var troupe_race_proto_Runner = impl.Binding{
 		(*Account)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*troupe_race_proto_Runner_OnStride)(nil), Source: "race.proto:53", Required: true},
-		{Interface: (*troupe_race_proto_Runner_ReceiveAnnouncement)(nil), Source: "race.proto:45", Required: true},
+		{Interface: (*troupe_race_proto_Runner_OnStride)(nil), Source: "race.proto:35", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Runner)
-		out[0] = int64(m.Wins)
+		out[0] = int64(m.Strides)
 	},
 	SetNum: func(state actors.Message, number int32, v int64) {
 		switch m := state.(*Runner); number {
 		case 1:
-			m.Wins = int32(v)
-		}
-	},
-	Blob: func(state actors.Message, number int32, e *impl.Encoder) {
-		switch m := state.(*Runner); number {
-		case 2:
-			if len(m.Announcement) != 0 {
-				e.String(2, m.Announcement)
-			}
+			m.Strides = int32(v)
 		}
 	},
 	Move: func(to, from actors.Message, number int32) {
 		var zero Runner
 		switch t, f := to.(*Runner), from.(*Runner); number {
 		case 1:
-			t.Wins, f.Wins = f.Wins, zero.Wins
-		case 2:
-			t.Announcement, f.Announcement = f.Announcement, zero.Announcement
+			t.Strides, f.Strides = f.Strides, zero.Strides
 		}
 	},
 	Encode: func(m actors.Message, e *impl.Encoder) {
@@ -271,16 +221,6 @@ var troupe_race_proto_Runner = impl.Binding{
 		case 0:
 			if h, ok := b.(troupe_race_proto_Runner_OnStride); ok {
 				h.OnStride(ctx)
-				return true
-			}
-		}
-		return false
-	},
-	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
-		switch m.(type) {
-		case *Announcement:
-			if h, ok := b.(troupe_race_proto_Runner_ReceiveAnnouncement); ok {
-				h.ReceiveAnnouncement(ctx, m.(*Announcement))
 				return true
 			}
 		}
