@@ -72,7 +72,7 @@ func (l serverLog) Write(line []byte) (int, error) {
 	if bytes.HasPrefix(line, []byte("http: TLS handshake error")) { // Any stranger can cause one.
 		level = zap.DebugLevel
 	}
-	l.log.Log(level, "the HTTP server reports a fault", zap.ByteString("error", bytes.TrimSpace(line)))
+	l.log.Log(level, "the HTTP server reports a fault", zap.String("error", string(bytes.TrimSpace(line))))
 	return len(line), nil
 }
 
