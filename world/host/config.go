@@ -22,7 +22,7 @@ import (
 // Config describes a host. The zero value listens on a free loopback port.
 type Config struct {
 	// Context, when it ends, drains the host for Drain and closes it. Its values
-	// reach the hooks below, and the game's slow work.
+	// reach the hooks below and the game's slow work, but its end does not.
 	Context context.Context
 	// Games holds the kinds of match that Create, JoinOrCreate and the admin routes can start.
 	Games []GameType
@@ -62,9 +62,13 @@ type Config struct {
 
 	// OnJoin, OnLeave and OnOutcome tell of a match in order, one at a time, and off
 	// its tick, so they may do slow work. Each person or bot who joins also leaves.
-	// OnOutcome runs exactly once for each match, however that ends, after its
-	// saves. Their context ends the match's limit Save after it has, and that of
-	// OnOutcome as long after it starts.
+	// OnOutcome runs exactly once for each match, however that ends, after its saves.
+	// A hook's panic is logged, and the later ones still run. None may call
+	// [Host.Close] or [Host.Drain], which wait for them.
+	//
+	// The context of the first two ends the limit Save after the match has. If one is
+	// still running a second later, those behind it are dropped and the outcome goes
+	// ahead. OnOutcome then has the limit Save to itself.
 	OnJoin    func(ctx context.Context, match *Match, player actors.Player)
 	OnLeave   func(ctx context.Context, match *Match, player actors.Player, why error)
 	OnOutcome func(ctx context.Context, match *Match, outcome world.Outcome)
@@ -79,7 +83,7 @@ type Config struct {
 	// It must have no MetricsProvider. Its process registry keeps up to 9 MiB after
 	// many actors have come and gone, and its remote, if started, reaches them all.
 	System *actor.ActorSystem
-	// Network puts a bad network around every connection.
+	// Network puts a bad network around every connection that comes with a token.
 	Network emulate.Config
 	// PortableSocket selects net.UDPConn, and goroutines for each WebSocket, on Linux too. It costs more CPU.
 	PortableSocket bool

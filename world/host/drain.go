@@ -23,7 +23,7 @@ const (
 // Drain stops the host gently. It refuses new matches, and tells the running ones
 // of the context's deadline. They may finish, and their players may still get
 // tokens. One that nobody is in or has a token for ends at once. When none is left,
-// or the context ends, Drain closes the host.
+// or the context ends, Drain closes the host, and returns as [Host.Close] does.
 func (h *Host) Drain(ctx context.Context) error {
 	left := noDeadline
 	if deadline, ok := ctx.Deadline(); ok {
