@@ -1,6 +1,6 @@
 import { type Reason, TroupeError, textOf } from "./reasons.js";
 
-/** Gets what goes wrong. The console is one. */
+/** Gets what goes wrong. The console is one, and stands in for one that throws. */
 export interface Logger {
   warn(message: string): void;
   error(message: string, thrown: unknown): void;
@@ -31,7 +31,7 @@ export class Reporter {
     this.miss(reason);
     if (!this.#logged.has(key) && this.#logged.size < maxLogged) {
       this.#logged.add(key);
-      this.#logger.warn(`troupe: ${error.message} (logged once)`);
+      this.#log((to) => to.warn(`troupe: ${error.message} (logged once)`));
     }
     return error;
   }
@@ -45,6 +45,19 @@ export class Reporter {
   /** Reports an exception from game code. */
   panicked(subject: string, thrown: unknown): void {
     this.miss("actor_panicked");
-    this.#logger.error(`troupe: a callback of ${subject} threw, which ends that actor on this client:`, thrown);
+    this.#log((to) =>
+      to.error(`troupe: a callback of ${subject} threw, which ends that actor on this client:`, thrown),
+    );
+  }
+
+  /** A logger's exception would otherwise break off the update, or end an actor that has done nothing wrong. */
+  #log(write: (to: Logger) => unknown): void {
+    const attempt = async (to: Logger) => write(to);
+    attempt(this.#logger)
+      .catch((fault) => {
+        console.error("troupe: the logger threw, so the console gets its message:", fault);
+        return attempt(console);
+      })
+      .catch(() => {}); // The console may be the logger that throws.
   }
 }

@@ -27,6 +27,22 @@ test("an async callback that fails ends its actor alone, and is logged once", as
   }
 });
 
+test("a logger that throws or rejects harms nobody, and the console gets its messages", async (t) => {
+  const printed = [];
+  for (const level of ["warn", "error"]) t.mock.method(console, level, (text) => printed.push(text));
+  const fail = () => {
+    throw new Error("the disk is full");
+  };
+  const { match, client, spawn } = await workshop(ask, { logger: { warn: async () => fail(), error: fail } });
+  const [refused, faulty] = [await spawn("walker"), await spawn("walker")];
+  refused.ctx.afterTicks(1, (ctx) => ctx.destroy(ctx.self));
+  faulty.ctx.afterTicks(1, fail);
+  await match.run(5);
+  assert.deepEqual([client.all(pb.WalkerActor), client.err], [[refused], undefined]);
+  const count = (pattern) => printed.filter((text) => pattern.test(text)).length;
+  assert.deepEqual([/the logger threw/, /not_authority/, /conformance.Walker threw/].map(count), [2, 1, 1]);
+});
+
 test("a reply that an actor awaits as it ends is no fault", async () => {
   const { match, client, spawn } = await workshop(ask);
   const walker = await spawn("walker", 0);

@@ -155,13 +155,19 @@ test("a dial that fails says why", async (t) => {
   assert.throws(() => openJoin(), /write it like http/);
 });
 
-test("WebTransport is tried first, and WebSocket once that fails or says nothing", async (t) => {
+test("WebTransport is tried first, and WebSocket once that fails, says nothing or cannot carry a packet", async (t) => {
   const never = new Promise(() => {});
-  for (const outcome of [() => Promise.reject(new Error("refused")), () => never]) {
+  const refused = () => Promise.reject(new Error("refused"));
+  for (const [ready, closed] of [
+    [refused, refused],
+    [() => never, () => never],
+    [async () => {}, () => never],
+  ]) {
     const tried = [];
     globalThis.WebTransport = class {
-      ready = outcome();
-      closed = outcome();
+      ready = ready();
+      closed = closed();
+      datagrams = { maxDatagramSize: 1024 };
       constructor(address, { serverCertificateHashes }) {
         tried.push([address, serverCertificateHashes[0].value.length]);
       }

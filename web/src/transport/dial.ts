@@ -135,8 +135,9 @@ async function establish(
   opening: Promise<void>,
 ): Promise<Conn> {
   opening.catch((thrown) => {
-    const misspelt = thrown instanceof Error && /^(Syntax|Security)Error$/.test(thrown.name);
-    if (misspelt) session.end(new TroupeError("disconnected", `${url} cannot be opened: ${textOf(thrown)}`));
+    const unusable =
+      thrown instanceof Error && /^(Syntax|Security|NotSupported|InvalidCharacter)Error$/.test(thrown.name);
+    if (unusable) session.end(new TroupeError("disconnected", `${url} cannot be opened: ${textOf(thrown)}`));
     else session.lost(url);
   });
   session.accepted.catch(() => {}); // It may fail after this has given up.

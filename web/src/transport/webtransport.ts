@@ -1,4 +1,6 @@
 import { concat, fromBase64, noBytes } from "../bytes.js";
+import { packetBytes } from "../limits.js";
+import { TroupeError } from "../reasons.js";
 import type { Session } from "./session.js";
 
 /** How many datagrams may wait, in each direction. */
@@ -8,6 +10,13 @@ const linger = 250;
 
 const ignore = () => {};
 
+/** What the standard has, and TypeScript's library lacks. Older browsers lack it too. */
+interface Duplex extends WebTransportDatagramDuplexStream {
+  incomingMaxBufferedDatagrams?: number;
+  outgoingMaxBufferedDatagrams?: number;
+  createWritable?(): WritableStream;
+}
+
 /** Carries a session over WebTransport: the handshake on the server's stream, and packets in datagrams. */
 export async function openWebTransport(
   url: string,
@@ -15,7 +24,10 @@ export async function openWebTransport(
   session: Session,
 ): Promise<void> {
   const serverCertificateHashes = hashes?.map((hash) => ({ algorithm: "sha-256", value: fromBase64(hash) }));
-  const transport = new WebTransport(url, serverCertificateHashes?.length ? { serverCertificateHashes } : {});
+  const transport = new WebTransport(url, {
+    requireUnreliable: true, // Over HTTP/2 it would be no better than WebSocket.
+    ...(serverCertificateHashes?.length ? { serverCertificateHashes } : {}),
+  });
   const lost = () => session.lost(url);
   let stream: WritableStreamDefaultWriter<Uint8Array> | undefined;
   let datagrams: WritableStreamDefaultWriter<Uint8Array> | undefined;
@@ -36,8 +48,14 @@ export async function openWebTransport(
     },
   });
   await transport.ready;
-  const duplex = transport.datagrams as WebTransportDatagramDuplexStream & { createWritable?(): WritableStream };
-  duplex.incomingHighWaterMark = maxQueued;
+  const duplex: Duplex = transport.datagrams;
+  if (duplex.maxDatagramSize < packetBytes) {
+    // A longer datagram is dropped without a word, so a large reliable call would be resent for ever.
+    const detail = `WebTransport sends ${duplex.maxDatagramSize} bytes at once here, and a packet has up to ${packetBytes}; use WebSocket`;
+    session.end(new TroupeError("disconnected", detail));
+    return;
+  }
+  widenQueues(duplex);
   datagrams = (duplex.createWritable?.() ?? duplex.writable).getWriter();
   each(duplex.readable, (packet) => session.deliver(packet)).catch(lost);
   const { value: opened } = await transport.incomingBidirectionalStreams.getReader().read();
@@ -50,6 +68,17 @@ export async function openWebTransport(
       unread = unread.subarray(end);
     }
   });
+}
+
+/**
+ * Each queue may hold a single datagram at first. The incoming one would then lose most of a burst, and outgoing
+ * datagrams would wait in front of theirs, where the browser does not drop those that have grown old.
+ */
+function widenQueues(duplex: Duplex): void {
+  if (duplex.incomingMaxBufferedDatagrams === undefined) duplex.incomingHighWaterMark = maxQueued;
+  else duplex.incomingMaxBufferedDatagrams = maxQueued;
+  if (duplex.outgoingMaxBufferedDatagrams === undefined) duplex.outgoingHighWaterMark = maxQueued;
+  else duplex.outgoingMaxBufferedDatagrams = maxQueued;
 }
 
 /** Returns where the first message ends. It stands behind its length in two bytes. */
