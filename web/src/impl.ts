@@ -1,7 +1,11 @@
-// What generated code calls. Games do not use it.
+/**
+ * This entry point is for the code that "troupe gen" writes, and for nothing else. It may change in any release.
+ *
+ * @module
+ */
 export { Actor, Component } from "./actors/behaviour.js";
+export { Class } from "./actors/class.js";
 export type { Context } from "./actors/context.js";
-export type { Class } from "./actors/game.js";
 export { type Answered, ask, call, sendInput } from "./cell/calls.js";
 export type { TroupeError } from "./reasons.js";
 export { ClassSchema } from "./schema/class.js";

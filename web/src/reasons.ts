@@ -96,27 +96,27 @@ export class TroupeError extends Error {
   }
 }
 
-/** Returns the error that the other end has named. */
+/** @internal Returns the error that the other end has named. */
 export function told(reason: string, detail: string, subject = ""): TroupeError {
   return new TroupeError(clip(reason || "disconnected") as Reason, clip(detail), subject);
 }
 
-/** Makes text fit to travel with a reason. */
+/** @internal Makes text fit to travel with a reason. */
 export function clip(text: string): string {
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(reasonBytes)).read);
 }
 
-/** Returns the text of anything that was thrown. */
+/** @internal Returns the text of anything that was thrown. */
 export function textOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);
 }
 
-/** Throws unless the server has kept a rule of the protocol. */
+/** @internal Throws unless the server has kept a rule of the protocol. */
 export function need(kept: unknown, broken: string): asserts kept {
   if (!kept) throw new TroupeError("protocol_violation", broken);
 }
 
-/** Reports whether a connection may have ended through nobody's will or fault, so that it may come back. */
+/** @internal Reports whether a connection may have ended through nobody's will or fault, so that it may come back. */
 export function accidental(reason: Reason): boolean {
   return reason === "timeout" || reason === "disconnected" || reason === "reliable_overflow";
 }

@@ -9,7 +9,7 @@ export interface Logger {
 /** Bounds the cases that are remembered as logged. Further ones are only counted. */
 const maxLogged = 4096;
 
-/** Counts whatever is dropped or refused, and logs each likely mistake once. */
+/** @internal Counts whatever is dropped or refused, and logs each likely mistake once. */
 export class Reporter {
   readonly counts = new Map<Reason, number>();
   readonly #logged = new Set<string>();

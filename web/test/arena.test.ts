@@ -3,10 +3,10 @@ import { test } from "node:test";
 import * as pb from "../arena/pb/arena.troupe.js";
 import { arenaGame } from "./rig/arena.js";
 import { Match } from "./rig/match.js";
-import { lockstep, seeded } from "./rig/server.js";
+import { lockstep } from "./rig/server.js";
 
 const ask = lockstep();
-const lag = (delay, loss = 0) => ({ up: { delay, loss }, down: { delay, loss }, random: seeded(1) });
+const lag = (delay, loss = 0) => ({ up: { delay, loss }, down: { delay, loss }, seed: 1 });
 
 /** Starts a round in which each of some players has a hero, and steers it by setting input. */
 async function round(names, network = lag(50), teamSize = 0) {
@@ -81,12 +81,16 @@ test("another player is drawn at an even speed, although packets are lost", asyn
     actor: hero,
     at: bob.client.read(bob.client.player.pawn).position.add({ x: -2, y: -8, z: 0 }),
   });
-  bob.client.network = { down: { delay: 50, jitter: 10, loss: 0.1 }, random: seeded(2) };
-  await match.run(20);
+  bob.client.network = { down: { delay: 50, jitter: 10 } };
+  const loseSome = () => match.seats.get("bob").link.loseEvery(9, "down", match.tick);
+  await match.run(20, 1, loseSome);
   ann.input = { y: 1 };
-  await match.run(20, 2);
+  await match.run(20, 2, loseSome);
   const shown = [];
-  await match.run(25, 2, () => shown.push(bob.client.display(hero).position.y));
+  await match.run(25, 2, () => {
+    loseSome();
+    shown.push(bob.client.display(hero).position.y);
+  });
   for (let i = 1; i < shown.length; i++)
     assert.ok(Math.abs(shown[i] - shown[i - 1] - 8 / 60) < 0.03, `frame ${i} of ${shown}`);
   assert.ok(shown.at(-1) < bob.client.read(hero).position.y, "it is shown behind its newest state");

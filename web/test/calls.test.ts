@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Actor } from "@troupe-net/client";
+import { Actor } from "@troupe-net/client/impl";
 import * as pb from "./built/conformance.troupe.js";
 import { lockstep } from "./rig/server.js";
 import { workshop } from "./rig/workshop.js";
@@ -65,13 +65,17 @@ test("dropUnreliable drops those calls alone", async () => {
 });
 
 test("input for a pawn that is not predicted is snapped, and repeated until it arrives", async () => {
-  const { match, spawn, client } = await workshop(ask);
+  const { match, spawn, client, seat } = await workshop(ask);
   const walker = await spawn("walker", 0);
-  let n = 0;
-  client.network = { up: { loss: 0.5 }, random: () => (++n % 9 === 0 ? 0 : 0.9) };
-  await match.run(200); // The clock learns of the loss.
+  const loseSome = () => seat.link.loseEvery(9, "up", match.tick);
+  await match.run(200, 1, loseSome); // The clock learns of the loss.
   const ticks = new Set();
-  await match.run(60, 1, () => ticks.add(client.tick) && walker.sendInput({ x: 0.6 }));
+  await match.run(60, 1, () => {
+    loseSome();
+    ticks.add(client.tick);
+    walker.sendInput({ x: 0.6 });
+  });
+  seat.link.heal();
   await match.run(10);
   await match.converge();
   assert.equal(walker.ctx.position.x, 0.5 * ticks.size);

@@ -11,8 +11,9 @@ import {
   Transform,
   Vec3,
 } from "@troupe-net/client";
+import { seeded } from "../src/client/emulate.js";
 import { Match } from "./rig/match.js";
-import { lockstep, seeded } from "./rig/server.js";
+import { lockstep } from "./rig/server.js";
 
 const ask = lockstep();
 const box = (x, y, z, width, depth, height) => ({

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as pb from "./built/conformance.troupe.js";
 import { Match } from "./rig/match.js";
-import { lockstep, seeded } from "./rig/server.js";
+import { lockstep } from "./rig/server.js";
 import { visitor, workshop } from "./rig/workshop.js";
 
 const ask = lockstep();
@@ -16,7 +16,7 @@ for (const [seed, loss] of [0, 0.05, 0.1, 0.2, 0.3, 0.3].entries()) {
     for (const [i, player] of players.entries()) {
       player.client = await match.join(`player${i}`, {
         game: player.game,
-        network: { up: way, down: way, random: seeded(2 * seed + i) },
+        network: { up: way, down: way, seed: 2 * seed + i },
       });
     }
     const [ann] = players;

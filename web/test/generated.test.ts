@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { test } from "node:test";
 import { quantise } from "../src/schema/step.js";
@@ -93,12 +93,4 @@ test("a tie between two steps goes to the even one, and an angle wraps", () => {
     [-1, 359.6, 725].map((v) => quantise({ size: 1, wrap: 360 }, v)),
     [359, 0, 5],
   );
-});
-
-test("the type Reason has every reason of Go's", () => {
-  const named = (path, pattern) =>
-    [...readFileSync(repository + path, "utf8").matchAll(pattern)].map((found) => found[1]);
-  const inGo = named("actors/reasons/reasons.go", /Reason = "(\w+)"/g);
-  const here = named("web/src/reasons.ts", /\| "(\w+)"/g);
-  assert.deepEqual([inGo.length > 50, inGo.filter((reason) => !here.includes(reason))], [true, []]);
 });

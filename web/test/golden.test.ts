@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { newGame } from "@troupe-net/client";
+import { Class } from "@troupe-net/client/impl";
 import { Cast } from "../src/client/cast.js";
 import { Stage } from "../src/client/stage.js";
 import { Link } from "../src/link/link.js";
@@ -38,10 +39,7 @@ class Reading {
   #parts = new Set();
 
   constructor() {
-    const classes = pb.classes.map(({ schema, construct }) => ({
-      schema,
-      construct: () => this.#listen(schema, construct()),
-    }));
+    const classes = pb.classes.map((of) => new Class(of.schema, () => this.#listen(of.schema, of.construct())));
     const game = newGame(classes);
     this.stage = new Stage(game, new Reporter({ warn: assert.fail, error: (_, thrown) => assert.ifError(thrown) }));
     this.link = new Link(

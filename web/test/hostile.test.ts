@@ -3,11 +3,12 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { Client, newGame } from "@troupe-net/client";
+import { seeded } from "../src/client/emulate.js";
 import { Link } from "../src/link/link.js";
 import * as wire from "../src/pb/wire.troupe.js";
 import { Reporter } from "../src/report.js";
 import * as pb from "./built/conformance.troupe.js";
-import { repository, seeded } from "./rig/server.js";
+import { repository } from "./rig/server.js";
 
 const { Kind } = wire;
 const game = newGame(pb.classes);

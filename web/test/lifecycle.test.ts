@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { impl, newGame, Transform, troupepb, Vec3 } from "@troupe-net/client";
+import { newGame, Transform, troupepb, Vec3 } from "@troupe-net/client";
+import * as impl from "@troupe-net/client/impl";
 import * as pb from "./built/conformance.troupe.js";
 import { Match } from "./rig/match.js";
 import { lockstep } from "./rig/server.js";
@@ -160,7 +161,7 @@ function otherWalker(fields, spec = {}) {
     ...spec,
   });
   const Walker = Object.assign(class extends impl.Actor {}, { schema });
-  return { schema, construct: () => new Walker(), Walker };
+  return Object.assign(new impl.Class(schema, () => new Walker()), { Walker });
 }
 
 test("a client with an older or newer schema plays with what both sides have", async () => {
@@ -172,7 +173,7 @@ test("a client with an older or newer schema plays with what both sides have", a
     ],
     { calls: [] },
   );
-  const client = await match.join("ann", { game: newGame(...visitor().game.values(), other) });
+  const client = await match.join("ann", { game: newGame(visitor().game.classes, other) });
   const ref = await ask("walker");
   await ask("extra");
   await ask("say", { actor: ref, n: 1 });

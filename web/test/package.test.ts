@@ -25,6 +25,8 @@ class Profile extends pb.ProfileActor {
   misuse(): void {
     // @ts-expect-error: a nickname is text.
     this.rename({ text: 5 });
+    // @ts-expect-error: a game's insides are not declared.
+    game.classes;
   }
 }
 
@@ -65,15 +67,21 @@ test("the tarball installs in an empty project, where the manual's example type-
   const manual = await readFile(join(repository, "docs/browser.md"), "utf8");
   await writeFile(join(cwd, "manual.ts"), /```ts\n(.*?)```/s.exec(manual)[1]);
   await run("npm", "install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`);
+  const shipped = await readdir(join(cwd, "node_modules/@troupe-net/client/dist"), { recursive: true });
+  assert.deepEqual(
+    shipped.filter((name) => /(stage|instance|part|link)\.d\.ts$/.test(name)),
+    [],
+  );
   await run(join(built, "troupe"), "gen", "--ts", "pb", join(repository, "examples/arena/arenapb/arena.proto"));
   await run(join(web, "node_modules/.bin/tsc"));
   assert.equal(await run(process.execPath, "main.js"), "Ann lobby websocket\n");
 
   for (const [what, names, splitting, most] of [
-    ["what every page loads", "{ Client, impl, newGame, openJoin }", true, 40_000],
+    ["what every page loads", "{ Client, newGame, openJoin }", true, 40_000],
     ["the whole client in one file", "*", false, 45_000],
   ]) {
-    const stdin = { contents: `export ${names} from "@troupe-net/client";`, resolveDir: cwd };
+    const contents = `export ${names} from "@troupe-net/client"; export * from "@troupe-net/client/impl";`;
+    const stdin = { contents, resolveDir: cwd };
     const options = { bundle: true, minify: true, format: "esm", write: false, outdir: "out" };
     const { outputFiles } = await build({ stdin, splitting, ...options });
     // Only import() loads the chunks that are left out here.

@@ -118,6 +118,18 @@ test("an emulated rate queues a burst, and drops what would wait over 250 ms", (
   assert.deepEqual(arrivals, [105, 205, 305]);
 });
 
+test("an emulated network loses its share of packets, and the seed alone says which", () => {
+  const [first, again, other] = [1, 1, 2].map((seed) => {
+    const [line, arrived] = [new Line(), []];
+    for (let i = 0; i < 1000; i++) line.push(Uint8Array.of(0), i, { loss: 0.3 }, seed);
+    line.pop(Infinity, (_, at) => arrived.push(at));
+    assert.ok(Math.abs(arrived.length - 700) < 50, `${arrived.length} have arrived`);
+    return arrived;
+  });
+  assert.deepEqual(first, again);
+  assert.notDeepEqual(first, other);
+});
+
 test("a dial that fails says why", async (t) => {
   const ticket = await fetchTicket("ann");
   (await Client.dial({ game, ticket })).close();

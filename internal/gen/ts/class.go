@@ -67,7 +67,7 @@ func (c *class) generate() {
 	}
 	c.printf("  });\n}")
 	c.printf("\n/** Joins the class to a behaviour, for newGame. construct returns a new one each time. */")
-	c.printf("export function %s(construct: () => %s): $impl.Class {\n  return { schema: %[2]s.schema, construct };\n}", c.refer(c.Desc, "Class"), name)
+	c.printf("export function %s(construct: () => %s): $impl.Class {\n  return new $impl.Class(%[2]s.schema, construct);\n}", c.refer(c.Desc, "Class"), name)
 }
 
 func (c *class) call(call *schema.Call) {

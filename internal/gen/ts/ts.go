@@ -118,7 +118,7 @@ func (f *file) text() []byte {
 	case inClient(f.desc):
 		head.WriteString("import * as $impl from \"../impl.js\";\n")
 	default:
-		fmt.Fprintf(&head, "import { impl as $impl } from %s;\n", quote(clientPackage))
+		fmt.Fprintf(&head, "import * as $impl from %s;\n", quote(clientPackage+"/impl"))
 	}
 	for _, other := range f.sortedImports() {
 		if export := exportOf(other.desc); export != "" && !inClient(f.desc) {

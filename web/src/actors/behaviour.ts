@@ -5,9 +5,10 @@ import type { ClassSchema } from "../schema/class.js";
 import type { Ref } from "../schema/message.js";
 import type { Context } from "./context.js";
 
-/** The key under which a behaviour holds its place in the runtime. */
+/** @internal The key under which a behaviour holds its place in the runtime. */
 export const bound = Symbol("troupe.part");
 
+/** @internal */
 export function partOf(behaviour: Behaviour): Part {
   const part = behaviour[bound];
   if (part) return part;
@@ -31,6 +32,7 @@ export interface Correction {
 export abstract class Behaviour<State = unknown> {
   /** Holds the properties. What the client writes stays until the server changes that property. */
   readonly state: State;
+  /** @internal */
   [bound]: Part | undefined;
 
   constructor() {

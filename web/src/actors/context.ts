@@ -19,7 +19,7 @@ export type Timer = number;
 export class Context extends Scene {
   readonly #actor: Instance;
 
-  /** Only the runtime makes one. */
+  /** @internal */
   constructor(actor: Instance) {
     super(actor.stage);
     this.#actor = actor;

@@ -1,16 +1,26 @@
 import * as gameplaypb from "../pb/gameplay.troupe.js";
 import * as troupepb from "../pb/troupe.troupe.js";
-import { ClassSchema } from "../schema/class.js";
-import type { Behaviour } from "./behaviour.js";
+import { Class } from "./class.js";
 
-/** A class of the schema, joined to a behaviour. A generated function such as HeroClass returns one. */
-export interface Class {
-  readonly schema: ClassSchema;
-  readonly construct: () => Behaviour;
+/** The classes of a client. It never changes, and any number of clients can share it. */
+export class Game {
+  readonly #classes: ReadonlyMap<string, Class>;
+
+  /** @internal */
+  constructor(classes: ReadonlyMap<string, Class>) {
+    this.#classes = classes;
+  }
+
+  /** @internal */
+  get(name: string): Class | undefined {
+    return this.#classes.get(name);
+  }
+
+  /** @internal They are in the order that they were given. */
+  get classes(): Class[] {
+    return [...this.#classes.values()];
+  }
 }
-
-/** The classes of a client, by name. Any number of clients can share it. */
-export type Game = ReadonlyMap<string, Class>;
 
 /**
  * Returns the game of some classes, of which a later one replaces an earlier one of the same name.
@@ -21,7 +31,7 @@ export type Game = ReadonlyMap<string, Class>;
 export function newGame(...parts: readonly (Class | readonly Class[])[]): Game {
   const game = new Map<string, Class>();
   for (const given of [troupepb.classes, gameplaypb.classes, ...parts].flat()) {
-    if (!(given?.schema instanceof ClassSchema) || typeof given.construct !== "function") {
+    if (!(given instanceof Class)) {
       throw new TypeError(
         "newGame was given no class; give it a generated file's classes, or HeroClass(() => new Hero())",
       );
@@ -34,5 +44,5 @@ export function newGame(...parts: readonly (Class | readonly Class[])[]): Game {
     if (lacking)
       throw new Error(`${schema.name} has the component ${lacking}; give newGame the classes of its file too`);
   }
-  return game;
+  return new Game(game);
 }

@@ -41,6 +41,7 @@ export interface SpawnOptions<B> {
 export class Scene {
   readonly #stage: Stage;
 
+  /** @internal */
   protected constructor(stage: Stage) {
     this.#stage = stage;
   }

@@ -88,7 +88,7 @@ function route(
     else stage.report.miss("no_actor");
   };
   if (stage.running !== target) stage.post(undefined, deliver);
-  else if (!(target.prediction?.stride && spec.to !== "LOCAL" && hasTwin(part, spec, stage.present, true))) deliver();
+  else if (!(target.prediction?.stepping && spec.to !== "LOCAL" && hasTwin(part, spec, stage.present, true))) deliver();
   return undefined;
 }
 
@@ -129,13 +129,13 @@ function callUp(
     // The player who owns the target, or else the caller, or else the first who is there.
     seat: [target.seat, running?.seat ?? -1].find((seat) => seat >= 0) ?? stage.seats.first(),
     view: stage.viewAge(link.packer.tick) * limits.viewParts,
-    stepped: running === target && Boolean(target.prediction?.stride),
+    stepped: running === target && Boolean(target.prediction?.stepping),
   };
   link.call(replica.channel, spec, subject, fields);
   return undefined;
 }
 
-/** Runs a call that the server made at a tick. */
+/** @internal Runs a call that the server made at a tick. */
 export function takeCall(actor: Instance, m: wire.Call, stamp: number): void {
   const { report } = actor.stage;
   const part = actor.part(Number(m.component));
@@ -171,7 +171,7 @@ export function sendInput(behaviour: Behaviour, input: unknown): TroupeError | u
   const actor = part.instance;
   const { stage } = actor;
   const subject = part.subject("sendInput");
-  if (stage.running?.prediction?.stride)
+  if (stage.running?.prediction?.stepping)
     return stage.report.refuse("refused", subject, "step takes input and cannot give it; call this from tick");
   if (actor.ended) return stage.report.refuse("no_actor", subject);
   if (!actor.autonomous) return stage.report.refuse("not_owner", subject, "this client does not control the actor");

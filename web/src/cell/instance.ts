@@ -1,8 +1,8 @@
 import type { Behaviour, BehaviourType } from "../actors/behaviour.js";
+import type { Class } from "../actors/class.js";
 import { Context } from "../actors/context.js";
-import type { Class } from "../actors/game.js";
 import { noBytes } from "../bytes.js";
-import { Motion } from "../client/motion.js";
+import { Motion } from "../client/display.js";
 import type { Stage } from "../client/stage.js";
 import { chain, ticks } from "../limits.js";
 import type { Reason } from "../reasons.js";

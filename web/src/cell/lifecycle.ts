@@ -1,6 +1,6 @@
 // What game code may do to the actors over which the client has authority.
 import { type Actor, type Behaviour, type BehaviourType, type Component, partOf } from "../actors/behaviour.js";
-import type { Class } from "../actors/game.js";
+import type { Class } from "../actors/class.js";
 import type { SpawnOptions } from "../actors/scene.js";
 import type { Stage } from "../client/stage.js";
 import { Rotation, Transform, Vec3 } from "../geom.js";
@@ -32,7 +32,7 @@ export function spawn<B extends Actor>(stage: Stage, type: BehaviourType<B>, opt
   if (!of) return 0;
   const { name, spec } = of.schema;
   const pawn = stage.running;
-  const prediction = spec.replicates && pawn?.prediction?.stride ? pawn.prediction : undefined;
+  const prediction = spec.replicates && pawn?.prediction?.stepping ? pawn.prediction : undefined;
   const origin = pawn && prediction && { pawn: pawn.id, tick: stage.present, number: pawn.movement.countSpawn() };
   const rank = prediction?.nextRank(name) ?? 0;
   const earlier = origin && stage.foresight.reclaim(origin, name, rank);

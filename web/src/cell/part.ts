@@ -1,5 +1,5 @@
 import { type Behaviour, bound } from "../actors/behaviour.js";
-import type { Class } from "../actors/game.js";
+import type { Class } from "../actors/class.js";
 import type { Reason } from "../reasons.js";
 import { type ClassSchema, capture, type Property, type Value } from "../schema/class.js";
 import type { RemoteClass } from "../schema/match.js";
@@ -8,7 +8,7 @@ import { History } from "./history.js";
 import type { Instance } from "./instance.js";
 
 /** The server's last values for a part, laid out as in the server's class. */
-export interface Known {
+interface Known {
   readonly class: RemoteClass;
   readonly values: Value[];
   mask: readonly boolean[];
@@ -31,12 +31,13 @@ export class Part {
   readonly #good: Value[] = [];
 
   /** It runs the game's constructor. */
-  constructor(instance: Instance, { schema, construct }: Class, id: number, key: number) {
+  constructor(instance: Instance, of: Class, id: number, key: number) {
+    const { schema } = of;
     this.instance = instance;
     this.schema = schema;
     this.id = id;
     this.key = key;
-    this.behaviour = construct();
+    this.behaviour = of.construct();
     if (this.behaviour[bound] || (this.behaviour.constructor as { schema?: ClassSchema }).schema !== schema) {
       throw new TypeError(`the constructor of ${schema.name} must return a new behaviour of that class each time`);
     }

@@ -10,7 +10,7 @@ import type { Update, Write } from "./update.js";
 type Captured = ReadonlyMap<Part, readonly Value[]>;
 
 /** What went into one step. view is by how many ticks what the player saw was behind. */
-interface Stride {
+interface Stepping {
   readonly tick: number;
   readonly input: Uint8Array;
   readonly view: number;
@@ -25,11 +25,11 @@ export class Prediction {
   /** The input for the step of a tick. */
   input: { readonly tick: number; readonly data: Uint8Array } | undefined;
   /** The step that is running. */
-  stride: Stride | undefined;
+  stepping: Stepping | undefined;
   /** The steps that are running have run before. */
   replaying = false;
   readonly #actor: Instance;
-  readonly #records: (Stride & { readonly state: Captured })[] = [];
+  readonly #records: (Stepping & { readonly state: Captured })[] = [];
   /** The classes of what the running step has spawned. */
   #spawned: string[] = [];
   /** The pawn as the last step or correction left it. */
@@ -99,23 +99,23 @@ export class Prediction {
     this.#last = now;
   }
 
-  #advance(stride: Stride): void {
-    [this.stride, this.#spawned] = [stride, []];
+  #advance(stepping: Stepping): void {
+    [this.stepping, this.#spawned] = [stepping, []];
     try {
-      this.#actor.step(stride.input);
+      this.#actor.step(stepping.input);
     } finally {
-      this.stride = undefined;
+      this.stepping = undefined;
     }
-    [this.#last, this.#stepped] = [this.#capture(), stride.tick];
-    this.#records.push({ ...stride, state: this.#last });
+    [this.#last, this.#stepped] = [this.#capture(), stepping.tick];
+    this.#records.push({ ...stepping, state: this.#last });
   }
 
   /** Runs the steps up to a tick, each with the input that it had. */
-  #replay(had: readonly Stride[], through: number): void {
+  #replay(had: readonly Stepping[], through: number): void {
     this.replaying = true;
     try {
       for (let tick = Math.max(this.#stepped + 1, this.#horizon(through)); tick <= through; tick++) {
-        this.#advance(had.find((stride) => stride.tick === tick) ?? { tick, input: noBytes, view: 0 });
+        this.#advance(had.find((stepping) => stepping.tick === tick) ?? { tick, input: noBytes, view: 0 });
       }
     } finally {
       this.replaying = false;

@@ -137,7 +137,7 @@ export class Cast {
   /** Starts the game instance, which lasts as long as the client, and reports whether it could. */
   begin(): boolean {
     const stage = this.#stage;
-    const of = [...stage.game.values()].findLast(({ schema }) => schema.spec.kind === "GAME_INSTANCE");
+    const of = stage.game.classes.findLast(({ schema }) => schema.spec.kind === "GAME_INSTANCE");
     const actor = of && this.#construct(() => new Instance(stage, of, stage.newID()), of.schema.name);
     if (!actor) return !of;
     stage.gameInstance = actor;

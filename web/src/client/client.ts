@@ -1,17 +1,18 @@
-import type { Game } from "../actors/game.js";
+import { Game } from "../actors/game.js";
 import { Scene } from "../actors/scene.js";
 import { accidental, type Reason, TroupeError, textOf } from "../reasons.js";
 import { type Logger, Reporter } from "../report.js";
 import type { Conn } from "../transport/conn.js";
-import { Dialler, type Ticket, type TokenSource, type Transport } from "../transport/dial.js";
+import { Dialler } from "../transport/dial.js";
+import type { Ticket, TokenSource, Transport } from "../transport/ticket.js";
 import { Clock } from "./clock.js";
 import { checkNetwork, checkRange, type Network } from "./emulate.js";
-import { Loop } from "./loop.js";
 import { Stage } from "./stage.js";
 import { type Stats, statsOf } from "./stats.js";
+import { Loop } from "./update.js";
 import { Wire } from "./wire.js";
 
-/** Describes a client. Only game is required. Times are in milliseconds. */
+/** Describes a client. Only game is required. Times are in milliseconds, and 0 means the default. */
 export interface Config {
   readonly game: Game;
   /** The game's build number, which the match compares with its MinBuild. */
@@ -39,7 +40,7 @@ export interface Config {
   readonly now?: () => number;
 }
 
-export interface DialConfig extends Config {
+export interface DialConfig extends Omit<Config, "manual"> {
   /** The first ticket. Without it, the tokenSource is asked. */
   readonly ticket?: Ticket;
   /** Gives up on dialling. It has no effect once the client is there. */
@@ -50,7 +51,7 @@ export interface DialConfig extends Config {
 const neglect = 1000;
 
 function check(config: Config): void {
-  if (!(config?.game instanceof Map)) throw new TypeError("the client has no game; set game to the result of newGame");
+  if (!(config?.game instanceof Game)) throw new TypeError("the client has no game; set game to the result of newGame");
   const { build = 0 } = config;
   if (!((typeof build === "bigint" || Number.isSafeInteger(build)) && build >= 0 && build < 2 ** 64))
     throw new RangeError(`build is ${build}; give a whole number from 0 that fits 64 bits`);
@@ -111,7 +112,7 @@ export class Client extends Scene {
     check(config);
     const stage = new Stage(config.game, new Reporter(config.logger ?? console));
     super(stage);
-    stage.smoothing = config.smoothing ?? stage.smoothing;
+    stage.smoothing = config.smoothing || stage.smoothing;
     this.closed = new Promise((resolve) => (this.#tellClosed = resolve));
     this.#config = config;
     this.#now = config.now ?? (() => performance.now());

@@ -20,22 +20,25 @@ export interface Conditions {
 export interface Network {
   readonly up?: Conditions;
   readonly down?: Conditions;
-  /** Decides the fate of packets. The default is Math.random. */
-  readonly random?: () => number;
+  /** Decides the fate of each packet. Give each client its own. */
+  readonly seed?: number;
 }
 
-const maxDelay = 10_000;
+const maxDelay = 3_600_000;
 const maxQueueDelay = 250;
 /** Bounds the packets on a line. More are lost. */
-const maxFlying = 16_384;
+const maxFlying = 8192;
 
+/** @internal */
 export function checkRange(name: string, value: number | undefined, most: number, unit: string): void {
   if (value !== undefined && !(typeof value === "number" && value >= 0 && value <= most)) {
     throw new RangeError(`${name} is ${value}; give ${unit} from 0 to ${most}`);
   }
 }
 
+/** @internal */
 export function checkNetwork(network: Network): void {
+  checkRange("network.seed", network.seed, 2 ** 32, "a number");
   for (const way of ["up", "down"] as const) {
     for (const key of ["loss", "duplicate", "reorder"] as const)
       checkRange(`network.${way}.${key}`, network[way]?.[key], 1, "a chance");
@@ -45,7 +48,17 @@ export function checkNetwork(network: Network): void {
   }
 }
 
-/** The packets that are under way in one direction. */
+/** @internal Returns a generator of numbers in [0, 1) that depends on the seed alone. */
+export function seeded(seed: number): () => number {
+  const prime = 2 ** 31 - 1;
+  let state = ((seed * 7919) % (prime - 1)) + 1;
+  return () => {
+    state = (state * 48271) % prime;
+    return state / prime;
+  };
+}
+
+/** @internal The packets that are under way in one direction. */
 export class Line {
   /** Sorted by when they arrive. */
   readonly #flying: { data: Uint8Array; at: number }[] = [];
@@ -53,13 +66,17 @@ export class Line {
   #last = -Infinity;
   /** When all that has queued will have passed the rate. */
   #busyUntil = -Infinity;
+  #seed = 0;
+  #random = seeded(0);
 
   /** When the next packet arrives, or Infinity. */
   get next(): number {
     return this.#flying[0]?.at ?? Infinity;
   }
 
-  push(data: Uint8Array, now: number, conditions: Conditions = {}, random = Math.random): void {
+  push(data: Uint8Array, now: number, conditions: Conditions = {}, seed = 0): void {
+    if (seed !== this.#seed) [this.#seed, this.#random] = [seed, seeded(seed)];
+    const random = this.#random;
     const { loss = 0, duplicate = 0, reorder = 0, delay = 0, jitter = 0, rate = 0 } = conditions;
     if (rate && this.#busyUntil - now > maxQueueDelay) return;
     this.#busyUntil = rate ? Math.max(now, this.#busyUntil) + (1000 * data.length) / rate : now;

@@ -60,7 +60,7 @@ export class Stage {
 
   /** The tick as game code sees it, which in a step that runs again is a past one. */
   get present(): number {
-    return this.running?.prediction?.stride?.tick ?? this.tick;
+    return this.running?.prediction?.stepping?.tick ?? this.tick;
   }
 
   get leadTicks(): number {

@@ -25,6 +25,7 @@ export interface Stats {
   readonly settled: boolean;
 }
 
+/** @internal */
 export function statsOf(stage: Stage, rest: Pick<Stats, "transport" | "reconnecting" | "settled">): Stats {
   const { link, clock, tick, predictedTicks, corrections } = stage;
   const { ledger, receipts, bytesSent } = link.packer;

@@ -45,8 +45,8 @@ export class Wire implements Sender {
     this.link.flush(this.#owner.now());
     this.conn.listen({
       receive: (packet) => {
-        const { down, random } = this.#owner.network();
-        if (packet.length > 0 && !this.#closed) this.#down.push(packet, this.#owner.now(), down, random);
+        const { down, seed = 0 } = this.#owner.network();
+        if (packet.length > 0 && !this.#closed) this.#down.push(packet, this.#owner.now(), down, 2 * seed + 1);
         this.#tend();
       },
       end: (why) => {
@@ -58,9 +58,9 @@ export class Wire implements Sender {
   }
 
   send(packet: Uint8Array): void {
-    const { up, random } = this.#owner.network();
+    const { up, seed = 0 } = this.#owner.network();
     const now = this.#owner.now();
-    this.#up.push(packet, now, up, random);
+    this.#up.push(packet, now, up, 2 * seed);
     this.#up.pop(now, (data) => this.conn.send(data));
     this.#schedule(now);
   }

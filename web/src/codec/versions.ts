@@ -6,7 +6,7 @@ import { need } from "../reasons.js";
 import type { Value } from "../schema/class.js";
 import type { RemoteClass } from "../schema/match.js";
 import { malformed } from "./bits.js";
-import type { Block, Change, Listed } from "./blocks.js";
+import type { Block, Change, Listed } from "./reader.js";
 
 /** An actor's own fields, whose id is 0, or a component's. Outside the mask, values are 0 or empty. */
 export interface PartVersion {

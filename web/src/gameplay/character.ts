@@ -1,6 +1,7 @@
 // Every operation keeps the order that it has in Go's Character, so that both give the same bits.
+
+import type { Class } from "../actors/class.js";
 import type { Context } from "../actors/context.js";
-import type { Class } from "../actors/game.js";
 import { type Point, Vec3 } from "../geom.js";
 import { CharacterActor, CharacterClass } from "../pb/gameplay.troupe.js";
 import type { CharacterInput } from "../pb/troupe.troupe.js";
@@ -11,35 +12,44 @@ const footing = 0.02;
 const stride = 0.3;
 const maxFall = 60;
 
-/** These must be the server's. As there, one that is missing or zero means its default, and a negative one zero. */
-export interface CharacterSettings {
-  /** In metres a second. The defaults are 6 and 7. */
-  speed?: number;
-  jumpSpeed?: number;
-  /** In metres a second squared. The defaults are 60 and 20. */
-  acceleration?: number;
-  gravity?: number;
-  /** The share of its acceleration that it has off the ground. The default is 0.3. */
-  airControl?: number;
-  /** The default is flat ground at height zero. */
-  collider?: Collider;
-}
-
-function setting(value: number | undefined, standard: number): number {
+function setting(value: number, standard: number): number {
   return Math.max(value || standard, 0);
 }
 
-/** Walking, falling and jumping for a predicted pawn. All of its state is the pawn's position and velocity. */
+type Settings = Partial<
+  Pick<Character, "speed" | "jumpSpeed" | "acceleration" | "gravity" | "airControl" | "collider">
+>;
+
+/**
+ * Walking, falling and jumping for a predicted pawn. All of its state is the pawn's position and velocity. Its settings
+ * must be the server's, and a step may change them as the server's does. A zero one means its default, and a negative one zero.
+ */
 export class Character {
-  /** A step may change them, as the server's does. */
-  readonly settings: CharacterSettings;
+  /** In metres a second. The defaults are 6 and 7. */
+  speed: number;
+  jumpSpeed: number;
+  /** In metres a second squared. The defaults are 60 and 20. */
+  acceleration: number;
+  gravity: number;
+  /** The share of its acceleration that it has off the ground. The default is 0.3. */
+  airControl: number;
+  /** The default is flat ground at height zero. */
+  collider: Collider;
 
-  constructor(settings: CharacterSettings = {}) {
-    this.settings = { ...settings };
-  }
-
-  get #collider(): Collider {
-    return this.settings.collider ?? new Boxes();
+  constructor({
+    speed = 0,
+    jumpSpeed = 0,
+    acceleration = 0,
+    gravity = 0,
+    airControl = 0,
+    collider = new Boxes(),
+  }: Settings = {}) {
+    this.speed = speed;
+    this.jumpSpeed = jumpSpeed;
+    this.acceleration = acceleration;
+    this.gravity = gravity;
+    this.airControl = airControl;
+    this.collider = collider;
   }
 
   /** Moves and turns the pawn by a tick's input. */
@@ -53,7 +63,7 @@ export class Character {
   /** Reports whether the pawn stands on something. */
   grounded(ctx: Context): boolean {
     const at = ctx.position;
-    return this.#collider.sweep(ctx, at, at.sub(new Vec3(0, 0, footing))).grounded && ctx.velocity.z <= 0;
+    return this.collider.sweep(ctx, at, at.sub(new Vec3(0, 0, footing))).grounded && ctx.velocity.z <= 0;
   }
 
   /** Advances the pawn by one tick. wish is where it wants to walk; a length of 1 or more is full speed. */
@@ -64,16 +74,16 @@ export class Character {
     }
     const { deltaTime: dt, position: from } = ctx;
     const standing = this.grounded(ctx);
-    const jumpSpeed = setting(this.settings.jumpSpeed, 7);
+    const jumpSpeed = setting(this.jumpSpeed, 7);
     const jumps = standing && jump && jumpSpeed > 0;
     let v = this.#walk(ctx.velocity, new Vec3(wish.x, wish.y), standing, dt);
     // The mean of the speeds before and after makes a jump as high at any tick rate.
     const rise = jumps ? jumpSpeed : v.z;
-    const climb = Math.max(rise - setting(this.settings.gravity, 20) * dt, -maxFall);
+    const climb = Math.max(rise - setting(this.gravity, 20) * dt, -maxFall);
     const to = from.add(new Vec3(v.x, v.y, (rise + climb) / 2).scale(dt));
-    let hit = this.#collider.sweep(ctx, from, to);
+    let hit = this.collider.sweep(ctx, from, to);
     if (standing && !jumps && !hit.grounded) {
-      const below = this.#collider.sweep(ctx, hit.end, hit.end.sub(new Vec3(0, 0, stride)));
+      const below = this.collider.sweep(ctx, hit.end, hit.end.sub(new Vec3(0, 0, stride)));
       if (below.grounded) hit = below;
     }
     const { end, grounded } = hit;
@@ -86,7 +96,7 @@ export class Character {
 
   /** Returns a velocity, turned towards the wished one. In the air, with no wish, a character keeps its course. */
   #walk(v: Vec3, given: Vec3, grounded: boolean, dt: number): Vec3 {
-    const { speed, acceleration, airControl } = this.settings;
+    const { speed, acceleration, airControl } = this;
     const wish = Number.isFinite(given.length()) ? given : new Vec3();
     let grip = setting(acceleration, 60) * dt;
     if (!grounded) grip *= setting(airControl, 0.3) * Math.min(wish.length(), 1);
@@ -111,7 +121,7 @@ function hypot(a: number, b: number): number {
 export class DefaultCharacter extends CharacterActor {
   readonly character: Character;
 
-  constructor(settings?: CharacterSettings) {
+  constructor(settings?: Settings) {
     super();
     this.character = new Character(settings);
   }

@@ -1,5 +1,5 @@
 import { clamp } from "../lists.js";
-import type { Packet } from "./packet.js";
+import type { Packet } from "./parse.js";
 
 /** Bounds the runs of received packets that are remembered, and those in one acknowledgement. */
 const maxSpans = 256;

@@ -3,7 +3,7 @@ import * as limits from "../limits.js";
 import * as wire from "../pb/wire.troupe.js";
 import { need } from "../reasons.js";
 import type { Event, LevelEvent } from "./events.js";
-import type { Item } from "./packet.js";
+import type { Item } from "./parse.js";
 
 export function fitsKey(text: string): boolean {
   return utf8(text).length <= limits.keyBytes;

@@ -1,5 +1,5 @@
 import { malformed } from "../codec/bits.js";
-import { type Block, BlockReader } from "../codec/blocks.js";
+import { type Block, Reader } from "../codec/reader.js";
 import { resolve, type Version } from "../codec/versions.js";
 import * as wire from "../pb/wire.troupe.js";
 import { need, type Reason } from "../reasons.js";
@@ -9,7 +9,7 @@ import { Entry, fitsKey } from "./entry.js";
 import { type Event, EventQueue, type News, type Standing } from "./events.js";
 import type { Link } from "./link.js";
 import { Orderer, type Recipient } from "./orderer.js";
-import { count, type Item, type Packet } from "./packet.js";
+import { count, type Item, type Packet } from "./parse.js";
 
 /** Turns the server's items and blocks into events. It throws for whatever the protocol forbids. */
 export class Inbox implements Recipient {
@@ -71,7 +71,7 @@ export class Inbox implements Recipient {
 
   #takeBlocks(p: Packet): boolean {
     let whole = true;
-    const reader = new BlockReader(p.blocks, p.tick, this.#link.classes ?? []);
+    const reader = new Reader(p.blocks, p.tick, this.#link.classes ?? []);
     for (let block = reader.next(); block; block = reader.next()) {
       const channel = this.#bySerial.get(block.serial);
       if (channel && p.tick > channel.opened && !this.#takeBlock(channel, block, false)) {
@@ -192,7 +192,7 @@ export class Inbox implements Recipient {
   }
 
   #single(stream: Uint8Array, tick: number): Block {
-    const block = new BlockReader(stream, tick, this.#link.classes ?? []).next();
+    const block = new Reader(stream, tick, this.#link.classes ?? []).next();
     need(block, malformed);
     return block;
   }

@@ -1,6 +1,6 @@
 import { extract } from "../lists.js";
 import { covers } from "./acks.js";
-import type { Packet } from "./packet.js";
+import type { Packet } from "./parse.js";
 import { minShare, Path } from "./path.js";
 
 /** How many later packets must be acknowledged for one to be lost at once. */

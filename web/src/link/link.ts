@@ -11,7 +11,7 @@ import type { Channel } from "./channel.js";
 import { Inbox } from "./inbox.js";
 import { Outbox } from "./outbox.js";
 import { Packer, type Sender } from "./packer.js";
-import type { Item, Packet } from "./packet.js";
+import type { Item, Packet } from "./parse.js";
 import { Steering } from "./steering.js";
 
 /** How long the server's pause holds unless it is repeated. */

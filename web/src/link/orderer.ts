@@ -3,7 +3,7 @@ import { overhead, pieceBytes } from "../limits.js";
 import { insertSorted } from "../lists.js";
 import { Kind } from "../pb/wire.troupe.js";
 import { need, type Reason } from "../reasons.js";
-import type { Item } from "./packet.js";
+import type { Item } from "./parse.js";
 
 /** Bounds a connection's ordered calls that wait for reliable ones. */
 const maxParked = 1024;

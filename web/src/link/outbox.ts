@@ -6,7 +6,7 @@ import type { CallSpec } from "../schema/class.js";
 import type { Link } from "./link.js";
 
 /** A call that is ready to be sent. size counts its arguments, and subject names it. */
-export interface Outgoing {
+interface Outgoing {
   readonly spec: CallSpec;
   readonly subject: string;
   readonly body: Uint8Array;

@@ -4,7 +4,7 @@ import type { Init } from "../schema/message.js";
 import { Receipts } from "./acks.js";
 import { Budget } from "./budget.js";
 import { type Cargo, Ledger } from "./ledger.js";
-import { Counters } from "./packet.js";
+import { Counters } from "./parse.js";
 
 /** Where a link's packets go. */
 export interface Sender {

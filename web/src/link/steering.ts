@@ -7,7 +7,7 @@ import type { Link } from "./link.js";
 const inputRepeats = 8;
 
 /** One tick's input, until it is acknowledged or too old to matter. */
-interface Frame {
+interface InputFrame {
   readonly tick: number;
   readonly data: Uint8Array;
   readonly view: number;
@@ -16,7 +16,7 @@ interface Frame {
 
 /** What one channel has to send. frames is oldest first, and check asks for the server's state. */
 interface Course {
-  readonly frames: Frame[];
+  readonly frames: InputFrame[];
   check: boolean;
 }
 
@@ -84,16 +84,16 @@ export class Steering {
     const frames = course.frames.toReversed();
     if (course.check && frames[0]?.tick !== this.#link.packer.tick) this.#put(channel, course, []);
     for (let room = pieceBytes / 2; frames.length > 0 && room > 0; ) {
-      const run: Frame[] = [];
+      const run: InputFrame[] = [];
       do {
-        room -= (frames[0] as Frame).data.length;
-        run.push(frames.shift() as Frame);
-      } while (room > 0 && frames[0]?.tick === (run[0] as Frame).tick - run.length);
+        room -= (frames[0] as InputFrame).data.length;
+        run.push(frames.shift() as InputFrame);
+      } while (room > 0 && frames[0]?.tick === (run[0] as InputFrame).tick - run.length);
       this.#put(channel, course, run);
     }
   }
 
-  #put(channel: Channel, course: Course, run: Frame[]): void {
+  #put(channel: Channel, course: Course, run: InputFrame[]): void {
     const { packer } = this.#link;
     const entry = {
       channel: channel.number,

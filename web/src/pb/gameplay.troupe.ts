@@ -67,7 +67,7 @@ export class GameInstanceActor extends $impl.Actor<GameInstance> {
 
 /** Joins the class to a behaviour, for newGame. construct returns a new one each time. */
 export function GameInstanceClass(construct: () => GameInstanceActor): $impl.Class {
-  return { schema: GameInstanceActor.schema, construct };
+  return new $impl.Class(GameInstanceActor.schema, construct);
 }
 
 /** A behaviour of GameState extends this class. */
@@ -81,7 +81,7 @@ export class GameStateActor extends $impl.Actor<GameState> {
 
 /** Joins the class to a behaviour, for newGame. construct returns a new one each time. */
 export function GameStateClass(construct: () => GameStateActor): $impl.Class {
-  return { schema: GameStateActor.schema, construct };
+  return new $impl.Class(GameStateActor.schema, construct);
 }
 
 /**
@@ -103,7 +103,7 @@ export class PlayerStateActor extends $impl.Actor<PlayerState> {
 
 /** Joins the class to a behaviour, for newGame. construct returns a new one each time. */
 export function PlayerStateClass(construct: () => PlayerStateActor): $impl.Class {
-  return { schema: PlayerStateActor.schema, construct };
+  return new $impl.Class(PlayerStateActor.schema, construct);
 }
 
 /**
@@ -119,7 +119,7 @@ export class IdentityComponent extends $impl.Component<Identity> {
 
 /** Joins the class to a behaviour, for newGame. construct returns a new one each time. */
 export function IdentityClass(construct: () => IdentityComponent): $impl.Class {
-  return { schema: IdentityComponent.schema, construct };
+  return new $impl.Class(IdentityComponent.schema, construct);
 }
 
 /**
@@ -136,7 +136,7 @@ export class PawnActor extends $impl.Actor<Pawn> {
 
 /** Joins the class to a behaviour, for newGame. construct returns a new one each time. */
 export function PawnClass(construct: () => PawnActor): $impl.Class {
-  return { schema: PawnActor.schema, construct };
+  return new $impl.Class(PawnActor.schema, construct);
 }
 
 /**
@@ -161,7 +161,7 @@ export class CharacterActor extends $impl.Actor<Character> {
 
 /** Joins the class to a behaviour, for newGame. construct returns a new one each time. */
 export function CharacterClass(construct: () => CharacterActor): $impl.Class {
-  return { schema: CharacterActor.schema, construct };
+  return new $impl.Class(CharacterActor.schema, construct);
 }
 
 /** This file's classes, with behaviours that only hold their state, for newGame. */

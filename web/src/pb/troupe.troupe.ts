@@ -59,7 +59,7 @@ export class DefaultControllerActor extends $impl.Actor<DefaultController> {
 
 /** Joins the class to a behaviour, for newGame. construct returns a new one each time. */
 export function DefaultControllerClass(construct: () => DefaultControllerActor): $impl.Class {
-  return { schema: DefaultControllerActor.schema, construct };
+  return new $impl.Class(DefaultControllerActor.schema, construct);
 }
 
 /** This file's classes, with behaviours that only hold their state, for newGame. */

@@ -17,7 +17,7 @@ export interface CallSpec {
 }
 
 /** A class, as generated code describes it. */
-export interface ClassSpec {
+interface ClassSpec {
   readonly kind: "ACTOR" | "PAWN" | "CONTROLLER" | "GAME_STATE" | "PLAYER_STATE" | "GAME_INSTANCE" | "COMPONENT";
   /** An actor's, for position, rotation and velocity. */
   readonly steps?: readonly [Step, Step, Step];
@@ -33,7 +33,7 @@ export interface ClassSpec {
   readonly calls?: readonly CallSpec[];
 }
 
-/** The indexes of the fields with which every actor's class starts. */
+/** @internal The indexes of the fields with which every actor's class starts. */
 export const builtin = {
   position: 0,
   rotation: 3,
@@ -45,14 +45,15 @@ export const builtin = {
 } as const;
 const builtinNames = "x y z yaw pitch roll vx vy vz teleports parent spawns";
 
-/** A property as blocks carry it: a signed 64-bit number, or a blob, which is never written to. */
+/** @internal A property as blocks carry it: a signed 64-bit number, or a blob, which is never written to. */
 export type Value = bigint | Uint8Array;
 
+/** @internal */
 export function sameValue(a: Value | undefined, b: Value | undefined): boolean {
   return a === b || (typeof a === "object" && typeof b === "object" && a.length === b.length && !compareBytes(a, b));
 }
 
-/** A field of a class. */
+/** @internal A field of a class. */
 export interface Property extends FieldSpec {
   readonly index: number;
   readonly name: string;
@@ -63,11 +64,14 @@ export interface Property extends FieldSpec {
 
 /** This side's description of an actor or component class. */
 export class ClassSchema {
+  /** @internal */
   readonly type: MessageType<unknown>;
   readonly name: string;
+  /** @internal */
   readonly spec: ClassSpec;
+  /** @internal */
   readonly calls: readonly CallSpec[];
-  /** The built-in fields, whose numbers are negative, and then the others by number. */
+  /** @internal The built-in fields, whose numbers are negative, and then the others by number. */
   readonly fields: readonly Property[];
 
   constructor(type: MessageType<unknown>, spec: ClassSpec) {
@@ -87,7 +91,7 @@ export class ClassSchema {
     });
   }
 
-  /** Returns a state with the schema's defaults. */
+  /** @internal Returns a state with the schema's defaults. */
   create(): Fields {
     const state = this.type.create() as Fields;
     for (const field of this.fields) {
@@ -96,7 +100,7 @@ export class ClassSchema {
     return state;
   }
 
-  /** Gives an unset field a value, or with none its default. It throws for a malformed blob. */
+  /** @internal Gives an unset field a value, or with none its default. It throws for a malformed blob. */
   fill(state: Fields, field: Property, value: Value | undefined): void {
     if (typeof value === "bigint") {
       state[field.key] = fromNumber(field, value);
@@ -105,21 +109,21 @@ export class ClassSchema {
     }
   }
 
-  /** Returns a declared field's value as the game would hold it. */
+  /** @internal Returns a declared field's value as the game would hold it. */
   expand(field: Property, value: Value): unknown {
     const holder = { [field.key]: unset(field) };
     this.fill(holder, field, value);
     return holder[field.key];
   }
 
-  /** Returns by how many ticks its interpolated timeline is behind that of others, so that it too lies between updates. */
+  /** @internal Returns by how many ticks its interpolated timeline is behind that of others, so that it too lies between updates. */
   lag(tickRate: number): number {
     const frequency = this.spec.updateFrequency;
     return frequency ? Math.min(Math.max(Math.ceil(tickRate / frequency - 1e-9) - 1, 0), tickRate) : 0;
   }
 }
 
-/** Returns what the game holds in a declared field, as blocks would carry it. It throws for a bad value. */
+/** @internal Returns what the game holds in a declared field, as blocks would carry it. It throws for a bad value. */
 export function capture(field: Property, held: unknown): Value {
   if (field.blob) return encodeField(field, held);
   const { type, step } = field;

@@ -19,7 +19,7 @@ export interface RemoteClass {
   readonly blank: readonly Value[];
 }
 
-export interface RemoteField extends wire.Field {
+interface RemoteField extends wire.Field {
   readonly local: Property | undefined;
 }
 

@@ -7,7 +7,7 @@ import { TroupeError } from "../reasons.js";
 import { type Step, snap } from "./step.js";
 
 type Integer = `${"int" | "uint" | "sint" | "fixed" | "sfixed"}${32 | 64}`;
-export type Scalar = Integer | "float" | "double" | "bool" | "enum" | "string" | "bytes";
+type Scalar = Integer | "float" | "double" | "bool" | "enum" | "string" | "bytes";
 
 /** A field, as generated code describes it. */
 export interface FieldSpec {
@@ -42,6 +42,7 @@ export type Init<T> = T extends bigint
         ? ReadonlyMap<K, Init<V>>
         : { readonly [K in keyof T]?: Init<T[K]> };
 
+/** @internal */
 export type Fields = Record<string, unknown>;
 
 /** Describes a message of the schema, whose values are plain objects. */
@@ -56,7 +57,7 @@ export class MessageType<T> {
     this.#describe = describe;
   }
 
-  /** For generated code and the runtime. They are sorted by number. */
+  /** @internal They are sorted by number. */
   get fields(): readonly FieldSpec[] {
     this.#fields ??= this.#describe();
     return this.#fields;
@@ -90,7 +91,7 @@ export const Ref: MessageType<Ref> = /* @__PURE__ */ new MessageType("troupe.Ref
   { number: 1, key: "id", type: "uint64" },
 ]);
 
-/** Returns the value of a field that is not set. */
+/** @internal Returns the value of a field that is not set. */
 export function unset(field: FieldSpec): unknown {
   if (field.mapKey) return new Map();
   if (field.list) return [];
@@ -124,7 +125,7 @@ function writeMessage(writer: BinaryWriter, type: MessageType<unknown>, message:
   }
 }
 
-/** Returns the encoding of a message that has only this field. */
+/** @internal Returns the encoding of a message that has only this field. */
 export function encodeField(field: FieldSpec, value: unknown): Uint8Array {
   const writer = new BinaryWriter();
   writeField(writer, field, value, 0);
@@ -199,7 +200,7 @@ function readMessage(data: Uint8Array, type: MessageType<unknown>, into: unknown
   return type === Ref ? Number(message.id) : message;
 }
 
-/** Decodes fields into a message that may hold others. Those that it does not know are skipped. */
+/** @internal Decodes fields into a message that may hold others. Those that it does not know are skipped. */
 export function merge(data: Uint8Array, fields: readonly FieldSpec[], into: Fields, depth = 0): void {
   if (depth > nesting + 2) throw new RangeError("messages nest too deep");
   for (const reader = new BinaryReader(data); reader.pos < reader.len; ) {

@@ -7,10 +7,10 @@ export interface Step {
   readonly wrap?: number;
 }
 
-/** The widest range of a quantised number, either side of zero. */
+/** @internal The widest range of a quantised number, either side of zero. */
 export const maxSteps = 2 ** 40;
 
-/** Returns the count of steps nearest to v, and throws if v is no number within the range. */
+/** @internal Returns the count of steps nearest to v, and throws if v is no number within the range. */
 export function quantise(step: Step, v: number): number {
   const { size, min = -size * maxSteps, max = size * maxSteps, wrap } = step;
   // Half a step of slack admits what rounding made of a value at the bound. Zero is every unset field.
@@ -23,12 +23,13 @@ export function quantise(step: Step, v: number): number {
   return (wrap ? ((n % wrap) + wrap) % wrap : n) || 0;
 }
 
-/** Returns the float that n steps stand for. */
+/** @internal Returns the float that n steps stand for. */
 export function unquantise({ size }: Step, n: number): number {
   const per = Math.round(1 / size);
   return per >= 1 && Math.abs(per * size - 1) < 1e-12 ? n / per : n * size;
 }
 
+/** @internal */
 export function snap(step: Step, v: number): number {
   return unquantise(step, quantise(step, v));
 }

@@ -1,22 +1,10 @@
-import { TroupeError, textOf, told } from "../reasons.js";
+import { TroupeError, textOf } from "../reasons.js";
 import type { Conn } from "./conn.js";
 import { Session } from "./session.js";
+import { checkAnswer, type Ticket, type TokenSource, type Transport } from "./ticket.js";
 import { readToken } from "./token.js";
 import { openWebSocket } from "./websocket.js";
 import { openWebTransport } from "./webtransport.js";
-
-/** A host's answer to a request for a token, as its JSON has it. */
-export interface Ticket {
-  readonly token: string;
-  readonly websocket_url?: string;
-  readonly webtransport_url?: string;
-  readonly certificate_hashes?: readonly string[];
-}
-
-/** Fetches a new ticket. It should give up when the signal does. */
-export type TokenSource = (signal: AbortSignal) => Promise<Ticket>;
-
-export type Transport = "webtransport" | "websocket";
 
 /** How long WebTransport may take before WebSocket is tried, since a network that drops UDP says nothing. */
 const fallBackAfter = 2000;
@@ -24,12 +12,6 @@ const fallBackAfter = 2000;
 const patience = 10_000;
 /** The time between two attempts to reconnect. */
 const redialPause = 500;
-
-/** Throws if a host's answer is its refusal. */
-export function checkAnswer(answer: unknown): void {
-  const { token, reason, error } = (answer ?? {}) as Record<string, unknown>;
-  if (!token && typeof reason === "string") throw told(reason, String(error ?? ""));
-}
 
 /** Runs work with a signal that also aborts after some time, and gives up on it then. */
 async function within<T>(

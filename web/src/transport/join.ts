@@ -1,11 +1,11 @@
 import { concat } from "../bytes.js";
 import { TroupeError, textOf } from "../reasons.js";
-import { checkAnswer, type Ticket, type TokenSource } from "./dial.js";
+import { checkAnswer, type Ticket, type TokenSource } from "./ticket.js";
 
 /** How many bytes of a host's answer are read. */
 const maxAnswer = 64 << 10;
 
-export interface OpenJoin {
+interface OpenJoin {
   /** Where the server is. The default is the page's origin. */
   readonly url?: string;
   /** For the game to use. It identifies nobody. */
@@ -39,7 +39,7 @@ function remembered<T>(use: (storage: Storage) => T): NonNullable<T> | undefined
   }
 }
 
-export interface JoinOrCreate {
+interface JoinOrCreate {
   /** Where the admin routes are, with any prefix that they are mounted under. */
   readonly url: string;
   readonly adminToken?: string;

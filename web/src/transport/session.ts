@@ -3,7 +3,7 @@ import type { Conn, Listener } from "./conn.js";
 import { answer, type Token } from "./token.js";
 
 /** What a transport does for a session. */
-export interface Socket {
+interface Socket {
   /** Sends a message of the handshake. */
   write(message: Uint8Array): void;
   send(packet: Uint8Array): void;

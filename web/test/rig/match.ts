@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { Client, TroupeError } from "@troupe-net/client";
-import { bound } from "../../src/actors/behaviour.js";
-import { Actor } from "../../src/index.js";
+import { Actor, bound } from "../../src/actors/behaviour.js";
 
 const period = 1000 / 30;
 const base64 = (data) => Buffer.from(data).toString("base64");
@@ -38,6 +37,11 @@ export class Link {
     if (packet.items.some((item) => this.delay.includes(item))) this.held.push(packet);
     else if (packet.items[0] === "up") this.up.push(base64(packet.data));
     else this.#listener?.receive(packet.data);
+  }
+
+  /** Loses one direction in every nth tick, so never twice in a row. */
+  loseEvery(n, way, tick) {
+    this.lose = tick % n === 0 ? [way] : [];
   }
 
   heal(reversed = false) {

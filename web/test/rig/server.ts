@@ -20,12 +20,3 @@ export function lockstep() {
     return result;
   };
 }
-
-/** Returns a generator of numbers in [0, 1) that depends on the seed alone. */
-export function seeded(seed: number) {
-  let state = seed * 7919 + 1;
-  return () => {
-    state = (state * 48271) % 2147483647;
-    return state / 2147483647;
-  };
-}

@@ -1,5 +1,6 @@
 // The client of the lock-step server's game "workshop".
-import { Actor, gameplaypb, newGame, Vec3 } from "@troupe-net/client";
+import { gameplaypb, newGame, Vec3 } from "@troupe-net/client";
+import { Actor } from "@troupe-net/client/impl";
 import * as pb from "../built/conformance.troupe.js";
 import { Match } from "./match.js";
 

@@ -42,7 +42,7 @@ export interface Block {
 const contexts = 64;
 
 /** Parses the blocks of one tick, and throws if they are malformed. */
-export class BlockReader {
+export class Reader {
   readonly #bits: BitReader;
   readonly #tick: number;
   readonly #classes: readonly RemoteClass[];

@@ -41,7 +41,7 @@ export function count(n: bigint): number {
  * A counter that may start anywhere below 2^62. One that starts too high for a double with a
  * fraction, as no match does by itself, is counted from just below its first value.
  */
-export class Counter {
+class Counter {
   #origin: bigint | undefined;
 
   read(n: bigint): number {

@@ -6,7 +6,7 @@ import { chain } from "../limits.js";
 const maxGap = 4;
 
 /** Where an actor was at a tick. */
-export interface Pose {
+interface Pose {
   readonly tick: number;
   readonly transform: Transform;
   readonly parent: number;
@@ -70,7 +70,7 @@ export class Motion {
   /** Returns where reads find it. */
   seen(): Transform | undefined {
     const { stage, movement } = this.#actor;
-    const age = stage.rewound ? (stage.running?.prediction?.stride?.view ?? stage.viewAge(stage.tick)) : 0;
+    const age = stage.rewound ? (stage.running?.prediction?.stepping?.view ?? stage.viewAge(stage.tick)) : 0;
     return age === 0 ? movement.world() : this.#locate(stage.present - age, false, 0);
   }
 
