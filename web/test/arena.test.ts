@@ -18,7 +18,7 @@ async function round(names, network = lag(50), teamSize = 0) {
       () => player.input,
       (event) => player.events.push(event),
     );
-    player.client = await match.connect(name, { game, network });
+    player.client = await match.connect(name, { game, network, smoothing: 0 }); // As in Go, that is the default.
     players.push(player);
   }
   const playing = ({ client }) =>
