@@ -109,7 +109,7 @@ func (c *Config) resolve() error {
 		faults = append(faults, fmt.Errorf("MaxLoad is %v; make it a share up to 1, 0 for 0.8, or limits.None never to refuse a match", c.MaxLoad))
 	}
 	if c.System != nil && c.System.Config.MetricsProvider != nil { // Each spawn registers a callback, and nothing removes it.
-		faults = append(faults, errors.New("System has a MetricsProvider, with which Proto.Actor never frees an actor; leave System out, and give a Registerer"))
+		faults = append(faults, errors.New("the host's System has a MetricsProvider, with which Proto.Actor never frees an actor; leave System out, and give a Registerer"))
 	}
 	c.Context, c.Logger = cmp.Or(c.Context, context.Background()), report.Console(c.Logger)
 	c.TokenLifetime, c.Drain, c.MaxLoad = cmp.Or(c.TokenLifetime, 30*time.Second), cmp.Or(c.Drain, 30*time.Second), cmp.Or(c.MaxLoad, 0.8)

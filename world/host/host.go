@@ -120,7 +120,7 @@ func New(config Config) (*Host, error) {
 		_ = h.closeSockets() // The other error says more.
 		return nil, err
 	}
-	hidden.Set[fleet.Host](h, &member{host: h, routes: h.Handler("")})
+	hidden.Set[fleet.Host](&h.hiddenMember, &member{host: h, routes: h.Handler("")})
 	if h.system == nil {
 		h.system = sched.NewSystem(config.Logger)
 	}
@@ -159,7 +159,7 @@ func (h *Host) start(config world.Config, t terms) (*Match, error) {
 	if err != nil {
 		return nil, err
 	}
-	hidden.Set(m, w)
+	hidden.Set(&m.hiddenWorld, w)
 	m.driver = driver
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -100,7 +100,7 @@ func (v orNone) String() string {
 func parse(config host.Config, command Command, options ...Option) (*settings, error) {
 	s := &settings{host: config}
 	for _, o := range options {
-		if s.clusterFlags = cmp.Or(hidden.Get(&o), s.clusterFlags); o.apply != nil {
+		if s.clusterFlags = cmp.Or(hidden.Get(&o.hiddenFlags), s.clusterFlags); o.apply != nil {
 			o.apply(&s.options)
 		}
 	}
