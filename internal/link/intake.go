@@ -38,9 +38,8 @@ type heldCall struct {
 }
 
 type heldInput struct {
-	due     uint64
-	channel *channel
-	mail    *mailpb.Input
+	due  uint64
+	mail *mailpb.Input
 }
 
 type rate struct {

@@ -47,7 +47,7 @@ func (s *Server) takeInput(in *input) *report.Error {
 			if mail.Link, mail.View = s.id, 0; i < len(in.views) {
 				mail.View = uint32(min(in.views[i], math.MaxUint32))
 			}
-			u.spare, u.inputs = u.spare[:len(u.spare)-1], append(u.inputs, heldInput{due, c, mail})
+			u.spare, u.inputs = u.spare[:len(u.spare)-1], append(u.inputs, heldInput{due, mail})
 		}
 	}
 	return nil
