@@ -31,7 +31,7 @@ const (
 	Baselines = 32
 	// Chain bounds chains of owners and parents. A longer one is refused as a cycle.
 	Chain = 64
-	// Seats bounds the players of one connection. More are refused as too_large.
+	// Seats bounds the players of one connection. One with more is refused.
 	Seats = 8
 	// KeyBytes bounds the name of a level, and the key of a placed actor. A longer
 	// one is refused as too_large.
