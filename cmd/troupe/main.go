@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/troupe-net/troupe/internal/bench"
+	"github.com/troupe-net/troupe/bench"
 	"github.com/troupe-net/troupe/internal/cli"
 	"github.com/troupe-net/troupe/internal/gen"
 )

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -35,6 +36,30 @@ func (f *Flags) JSON() {
 func (f *Flags) Network(loss *float64, latency *time.Duration) {
 	f.Float64Var(loss, "loss", *loss, "the `percentage` of packets to lose in each direction, such as 2.5")
 	f.DurationVar(latency, "latency", *latency, "the `time` to add to a round trip, such as 100ms")
+}
+
+// Seconds declares a time that may also be given as a bare number of seconds.
+func (f *Flags) Seconds(d *time.Duration, name string, value time.Duration, usage string) {
+	f.DurationVar(d, name, value, usage)
+	declared := f.Lookup(name)
+	declared.Value = inSeconds{declared.Value}
+}
+
+type inSeconds struct{ flag.Value }
+
+func (v inSeconds) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	return v.Value.Set(text)
+}
+
+// String is also called on the zero value, for the help.
+func (v inSeconds) String() string {
+	if v.Value == nil {
+		return ""
+	}
+	return v.Value.String()
 }
 
 // Given reports whether the command line has a flag.
