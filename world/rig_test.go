@@ -85,7 +85,6 @@ func (s *stage) close() {
 		require.Error(s.t, m.Err(), "a match has not ended")
 	}
 	s.system.Shutdown()
-	time.Sleep(2 * time.Second) // Proto.Actor's log of dead letters has a goroutine for a second.
 }
 
 func (s *stage) start(config world.Config) *match {

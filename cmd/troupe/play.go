@@ -59,7 +59,7 @@ Each tab is another player. Ctrl-C stops the server.
 `, urls.Web, urls.Admin, token)
 		return err
 	}
-	return runServer(ctx, config, command, serve.WithPage(serve.Page{Files: arena.Page(), Join: arena.Join}), serve.OnListen(announce))
+	return serve.Run(ctx, config, command, serve.WithPage(serve.Page{Files: arena.Page(), Join: arena.Join}), serve.OnListen(announce))
 }
 
 func arenaType(match world.Config) host.GameType {

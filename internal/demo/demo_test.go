@@ -69,7 +69,7 @@ func TestAWrongCallTurnsTheVerdict(t *testing.T) {
 					books.Mark(ctx, &pb.Mark{Number: number + 1})
 				}
 			}))
-			require.NoError(t, hidden.Get(m.server).On(c0.Player().PlayerState, func(ctx *actors.Context) {
+			require.NoError(t, m.server.On(c0.Player().PlayerState, func(ctx *actors.Context) {
 				for _, number := range c.ran {
 					books.Mark(ctx, &pb.Mark{Number: uint32(number)})
 				}
@@ -114,7 +114,7 @@ func TestADifferingReplicaTurnsTheVerdict(t *testing.T) {
 func TestARestlessServerTurnsTheVerdict(t *testing.T) {
 	t.Parallel()
 	m := finished(t)
-	require.NoError(t, hidden.Get(m.server).On(m.seats[0].client.Player().PlayerState, func(ctx *actors.Context) {
+	require.NoError(t, m.server.On(m.seats[0].client.Player().PlayerState, func(ctx *actors.Context) {
 		ctx.EveryTicks(1, func(ctx *actors.Context) { ctx.Send(ctx.Self(), &pb.Tally{Kills: 1}) })
 	}))
 	m.verify(t.Context(), 2*quietSpell)

@@ -16,7 +16,6 @@ import (
 	"github.com/troupe-net/troupe/connection/emulate"
 	"github.com/troupe-net/troupe/examples/arena"
 	pb "github.com/troupe-net/troupe/examples/arena/arenapb"
-	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/host"
@@ -238,7 +237,7 @@ func (m *match) play(ctx context.Context) {
 
 // takeStock notes what is to be had only while the server and the clients run.
 func (m *match) takeStock() {
-	m.late = hidden.Get(m.server).Drops()[reasons.InputLate]
+	m.late = m.server.Drops()[reasons.InputLate]
 	for _, s := range m.seats {
 		if s.client != nil {
 			m.predicted += s.client.Stats().PredictedTicks

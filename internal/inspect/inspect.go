@@ -10,9 +10,6 @@ import (
 	"github.com/troupe-net/troupe/internal/report"
 )
 
-// Inspectable is what the driver of a world also is.
-type Inspectable interface{ Inspect() Match }
-
 // Match is a world as the inspector sees it. A player of 0 means that none is chosen.
 type Match interface {
 	// Pulse does not wait for the match. The others are answered between its ticks.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/troupe-net/troupe/actors"
 	"github.com/troupe-net/troupe/connection/emulate"
+	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/internal/report"
 	"github.com/troupe-net/troupe/world"
 )
@@ -34,6 +35,8 @@ type Config struct {
 	PublicAddrs []netip.AddrPort
 	// TokenLifetime is for how long a token can start a connection. The default is 30 s.
 	TokenLifetime time.Duration
+	// TokenKey seals the tokens. The default is random. No token outlasts its host, whatever the key.
+	TokenKey netcode.Key
 
 	// WebSocketURL is where clients reach [Host.WebSocket], such as
 	// "wss://play.example.com/v1/websocket". Tickets carry it.
@@ -107,6 +110,9 @@ func (c *Config) resolve() error {
 	}
 	if !(c.MaxLoad <= 1) {
 		faults = append(faults, fmt.Errorf("MaxLoad is %v; make it a share up to 1, 0 for 0.8, or limits.None never to refuse a match", c.MaxLoad))
+	}
+	if c.TokenKey == (netcode.Key{}) {
+		c.TokenKey = netcode.NewKey()
 	}
 	if c.System != nil && c.System.Config.MetricsProvider != nil { // Each spawn registers a callback, and nothing removes it.
 		faults = append(faults, errors.New("the host's System has a MetricsProvider, with which Proto.Actor never frees an actor; leave System out, and give a Registerer"))

@@ -10,8 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/asynkron/protoactor-go/actor"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/otel/metric/noop"
 	"go.uber.org/zap"
 
 	"github.com/troupe-net/troupe/actors"
@@ -128,6 +130,13 @@ func TestNewSaysAllThatIsWrongAtOnce(t *testing.T) {
 	for _, want := range []string{"MaxMatches is -1", "MaxLoad is NaN", `named "race"`, `named "a b"`, "few: MaxPlayers is -2", "empty: the match has no game"} {
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestNewRefusesASystemThatWouldNeverFreeAnActor(t *testing.T) {
+	t.Parallel()
+	system := &actor.ActorSystem{Config: actor.Configure(actor.WithMetricProviders(noop.NewMeterProvider()))}
+	_, err := host.New(host.Config{System: system})
+	assert.ErrorContains(t, err, "has a MetricsProvider")
 }
 
 func TestAServiceThatCannotBeConstructedCostsOnlyItsMatch(t *testing.T) {

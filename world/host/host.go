@@ -57,9 +57,7 @@ const protocolID = 0x54726f757065
 // Host runs matches. Its methods are safe for concurrent use.
 type Host struct {
 	hiddenMember
-	config Config
-	// key seals the tokens. It need not outlast the process, as their vouchers do not.
-	key      netcode.Key
+	config   Config
 	server   *netcode.Server
 	reporter *report.Reporter
 	system   *actor.ActorSystem
@@ -95,13 +93,13 @@ func New(config Config) (*Host, error) {
 	if err := config.resolve(); err != nil {
 		return nil, err
 	}
-	h := &Host{config: config, key: netcode.NewKey(), reporter: report.New(config.Logger), system: config.System, matches: map[matchID]*Match{}, done: make(chan struct{})}
+	h := &Host{config: config, reporter: report.New(config.Logger), system: config.System, matches: map[matchID]*Match{}, done: make(chan struct{})}
 	h.matching = map[string]*sync.Mutex{}
 	for _, g := range config.Games {
 		h.matching[g.Name] = new(sync.Mutex)
 	}
 	server, err := netcode.Listen(netcode.ServerConfig{
-		Addr: config.UDP, PublicAddrs: config.PublicAddrs, Key: h.key, ProtocolID: protocolID, Portable: config.PortableSocket,
+		Addr: config.UDP, PublicAddrs: config.PublicAddrs, Key: config.TokenKey, ProtocolID: protocolID, Portable: config.PortableSocket,
 		Admit: h.admit, Accept: h.accept,
 	})
 	if err != nil {

@@ -43,7 +43,7 @@ func toInspector(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (m *Match) inspector() inspect.Match {
-	return m.driver.(inspect.Inspectable).Inspect()
+	return m.driver.Inspect()
 }
 
 type pulseJSON struct {

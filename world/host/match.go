@@ -77,6 +77,14 @@ func Ask[R actors.Message](ctx context.Context, m *Match, question actors.Messag
 // Do runs fn inside the match, between two ticks, as [world.World.Do] describes.
 func (m *Match) Do(fn func(ctx *actors.Context)) error { return m.world().Do(fn) }
 
+// On is [Match.Do], with fn run as a callback of an actor.
+func (m *Match) On(actor actors.Ref, fn func(ctx *actors.Context)) error {
+	return m.world().On(actor, fn)
+}
+
+// Drops returns how often something was dropped or refused in this match, by reason.
+func (m *Match) Drops() map[actors.Reason]uint64 { return m.world().Drops() }
+
 // Players returns the people and bots who are in the match, by id.
 func (m *Match) Players() ([]actors.Player, error) { return m.world().Players() }
 

@@ -54,7 +54,7 @@ func (m *Match) token(name string, party []string, options []world.JoinOption) (
 	}
 	data := binary.LittleEndian.AppendUint64(slices.Clone(m.id[:]), v.add(voucher{name: name, party: party, options: slices.Clone(options), expires: now.Add(lifetime)}, now))
 	return netcode.NewToken(netcode.TokenConfig{
-		Key: h.key, ProtocolID: protocolID, Addrs: h.config.PublicAddrs, ExpiresIn: h.config.TokenLifetime, Timeout: m.driver.Limits().Timeout,
+		Key: h.config.TokenKey, ProtocolID: protocolID, Addrs: h.config.PublicAddrs, ExpiresIn: h.config.TokenLifetime, Timeout: m.driver.Limits().Timeout,
 		UserData: append(append(data, byte(len(name))), name...),
 	})
 }

@@ -2,18 +2,21 @@ package serve
 
 import (
 	"cmp"
+	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"flag"
 	"fmt"
 	"net"
 	"net/netip"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"go.uber.org/zap/zapcore"
 
+	"github.com/troupe-net/troupe/connection/netcode"
+	"github.com/troupe-net/troupe/internal/cli"
 	"github.com/troupe-net/troupe/internal/fleet"
 	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world/host"
@@ -27,7 +30,7 @@ type settings struct {
 	// cluster is nil unless the server has joined one.
 	cluster                           fleet.Cluster
 	http, adminToken, tlsCert, tlsKey string
-	publicAddrs, web                  string
+	publicAddrs, web, tokenKey        string
 	// webTransport is the address that it is bound to, if any, with the default filled in.
 	webTransport            string
 	openJoin, openJoinGiven bool
@@ -39,13 +42,9 @@ func variable(flag string) string {
 	return "TROUPE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-func (s *settings) flags(command Command) *flag.FlagSet {
-	f, c := flag.NewFlagSet(command.Name, flag.ContinueOnError), &s.host
-	f.SetOutput(command.Stderr)
-	f.Usage = func() {
-		fmt.Fprintf(command.Stderr, "Usage: %s [FLAGS]\n\nEach flag is also an environment variable, such as %s for --admin-token.\n\n", command.Name, variable("admin-token"))
-		f.PrintDefaults()
-	}
+func (s *settings) flags(command Command) *cli.Flags {
+	synopsis := fmt.Sprintf("[FLAGS]\n\nEach flag is also an environment variable, such as %s for --admin-token.", variable("admin-token"))
+	f, c := cli.NewFlags(command.Name, synopsis, command.Stdout, command.Stderr), &s.host
 	f.StringVar(&s.http, "http", "127.0.0.1:8080", "the `address` of the admin routes; any but loopback needs --admin-token")
 	f.StringVar(&c.UDP, "udp", cmp.Or(c.UDP, "127.0.0.1:7777"), "the `address` that players' packets come to")
 	f.StringVar(&s.publicAddrs, "public-addrs", "", "the `addresses`, between commas, that tokens send players to (default: that of --udp)")
@@ -61,6 +60,7 @@ func (s *settings) flags(command Command) *flag.FlagSet {
 	f.StringVar(&s.adminToken, "admin-token", "", "the `secret` that the admin routes ask for")
 	f.StringVar(&s.tlsCert, "tls-cert", "", "a PEM `file` with the certificate for HTTPS and WebTransport; it is read again when it changes")
 	f.StringVar(&s.tlsKey, "tls-key", "", "a PEM `file` with that certificate's key")
+	f.StringVar(&s.tokenKey, "token-key", "", "the `key` that seals players' tokens: 32 bytes in hex or base64 (default: random)")
 	f.DurationVar(&c.TokenLifetime, "token-lifetime", cmp.Or(c.TokenLifetime, 30*time.Second), "for how much `time` a player's token can start a connection")
 	f.DurationVar(&c.Drain, "drain", max(cmp.Or(c.Drain, 30*time.Second), 0), "for how much `time` matches may go on after SIGTERM, or none")
 	f.IntVar(&c.MaxMatches, "max-matches", c.MaxMatches, "the most matches at a time, or 0 for any `number`")
@@ -69,7 +69,7 @@ func (s *settings) flags(command Command) *flag.FlagSet {
 	allowNone(f.Lookup("drain"), "0")
 	allowNone(f.Lookup("max-load"), fmt.Sprint(limits.None))
 	if s.clusterFlags != nil {
-		s.clusterFlags.Declare(f)
+		s.clusterFlags.Declare(f.FlagSet)
 	}
 	return f
 }
@@ -105,30 +105,22 @@ func parse(config host.Config, command Command, options ...Option) (*settings, e
 		}
 	}
 	flags := s.flags(command)
-	if err := flags.Parse(command.Args); errors.Is(err, flag.ErrHelp) {
+	err := flags.Read(command.Args, func() error {
+		faults := readEnvironment(flags)
+		s.openJoinGiven = flags.Given("open-join")
+		return errors.Join(append(faults, s.resolve()...)...)
+	})
+	if err != nil {
 		return nil, err
-	} else if err != nil {
-		return nil, ErrUsage
-	}
-	faults := readEnvironment(flags)
-	flags.Visit(func(f *flag.Flag) { s.openJoinGiven = s.openJoinGiven || f.Name == "open-join" })
-	if flags.NArg() > 0 {
-		faults = append(faults, fmt.Errorf("%.100q is no flag; the server takes flags only", flags.Arg(0)))
-	}
-	if err := errors.Join(append(faults, s.resolve()...)...); err != nil {
-		fmt.Fprintf(command.Stderr, "%v\nRun \"%s --help\" for the flags.\n", err, command.Name)
-		return nil, ErrUsage
 	}
 	return s, nil
 }
 
 // readEnvironment sets the flags that the command line has not.
-func readEnvironment(flags *flag.FlagSet) (faults []error) {
-	var given []string
-	flags.Visit(func(f *flag.Flag) { given = append(given, f.Name) })
+func readEnvironment(flags *cli.Flags) (faults []error) {
 	flags.VisitAll(func(f *flag.Flag) {
 		value := strings.TrimSpace(os.Getenv(variable(f.Name)))
-		if value == "" || slices.Contains(given, f.Name) {
+		if value == "" || flags.Given(f.Name) {
 			return
 		}
 		if flags.Set(f.Name, value) != nil {
@@ -173,7 +165,22 @@ func (s *settings) resolve() (faults []error) {
 	if s.clusterFlags != nil {
 		faults = append(faults, s.clusterFlags.Check())
 	}
-	return append(faults, s.resolveAddresses())
+	return append(faults, s.resolveKey(), s.resolveAddresses())
+}
+
+func (s *settings) resolveKey() error {
+	if s.tokenKey == "" {
+		return nil
+	}
+	key, err := hex.DecodeString(s.tokenKey)
+	if err != nil {
+		key, err = base64.StdEncoding.DecodeString(s.tokenKey)
+	}
+	if err != nil || len(key) != len(s.host.TokenKey) || netcode.Key(key) == (netcode.Key{}) {
+		return errors.New(`--token-key is not 32 random bytes in hex or base64; make one with "openssl rand -hex 32"`)
+	}
+	s.host.TokenKey = netcode.Key(key)
+	return nil
 }
 
 // resolveAddresses looks up the public addresses. One with no port has that of --udp.

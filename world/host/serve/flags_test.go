@@ -2,6 +2,7 @@ package serve
 
 import (
 	"bytes"
+	"encoding/base64"
 	"flag"
 	"net/netip"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/troupe-net/troupe/connection/netcode"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/limits"
 )
@@ -20,7 +22,7 @@ import (
 // parsed binds nothing.
 func parsed(config host.Config, args ...string) (s *settings, stderr string, err error) {
 	var out strings.Builder
-	s, err = parse(config, Command{Name: "duel", Args: args, Stderr: &out})
+	s, err = parse(config, Command{Name: "duel", Args: args, Stdout: &out, Stderr: &out})
 	return s, out.String(), err
 }
 
@@ -64,6 +66,15 @@ func TestABadVariableIsNamedOnce(t *testing.T) {
 	assert.Equal(t, 3, strings.Count(stderr, "\n"), stderr)
 }
 
+func TestTheKeyIsReadInEachForm(t *testing.T) {
+	key := bytes.Repeat([]byte{0xab}, 32)
+	for _, text := range []string{strings.Repeat("ab", 32), strings.Repeat("AB", 32), base64.StdEncoding.EncodeToString(key)} {
+		s, stderr, err := parsed(duel(), "--token-key", text)
+		require.NoError(t, err, stderr)
+		assert.Equal(t, netcode.Key(key), s.host.TokenKey)
+	}
+}
+
 func TestThePublicAddressesAreReadInEachForm(t *testing.T) {
 	s, stderr, err := parsed(duel(), "--udp", ":9000", "--public-addrs", "127.0.0.2, 127.0.0.3:1,::1,[::1]:2")
 	require.NoError(t, err, stderr)
@@ -76,8 +87,8 @@ func TestABadFlagIsRefusedWithItsFix(t *testing.T) {
 		"--http 8080": "host:port", "--udp 7777": "host:port", "--udp :7777": "give --public-addrs", "--udp [::]:7777": "give --public-addrs",
 		"--public-addrs 0.0.0.0": "no player can reach", "--public-addrs 127.0.0.1:0": "no player can reach", "--public-addrs 127.0.0.1,": "no player can reach",
 		"--admin-token sécret": "ASCII", "--tls-cert a.pem": "give both", "--tls-key a.pem": "give both",
-		"--token-lifetime 0": "positive",
-		"--drain -1s":        "30s, or none", "--drain 30": `invalid value "30"`, "--max-matches -1": "0 for no limit",
+		"--token-key sécret": "openssl rand", "--token-key " + strings.Repeat("00", 32): "openssl rand", "--token-lifetime 0": "positive",
+		"--drain -1s": "30s, or none", "--drain 30": `invalid value "30"`, "--max-matches -1": "0 for no limit",
 		"--max-load 80": "up to 1", "--max-load 0": "above 0", "--max-load NaN": "up to 1", "--log-level loud": "loud",
 		"--port 1": "not defined", "start": `"start" is no flag`,
 	} {

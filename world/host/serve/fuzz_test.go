@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/troupe-net/troupe/connection/netcode"
 )
 
 // FuzzSettings parses flags and variables, one to a line, and binds nothing. What it
@@ -23,7 +25,7 @@ func FuzzSettings(f *testing.F) {
 	f.Cleanup(func() { net.DefaultResolver = resolver })
 
 	f.Add("--http=:8080\n--admin-token\nsesame\n--drain=0", "max-matches=2\nlog-level=warn")
-	f.Add("--udp=:7777\n--public-addrs=192.0.2.1, [2001:db8::1]:9", "http=[::1]:80\nadmin-token=sesame")
+	f.Add("--udp=:7777\n--public-addrs=192.0.2.1, [2001:db8::1]:9", "http=[::1]:80\ntoken-key="+strings.Repeat("ab", 32))
 	f.Add("--max-load=NaN\n--tls-cert=a\nextra", "http=0.0.0.0:80\nadmin-token= \ntoken-lifetime=-1s")
 	f.Add("--help", "public=localhost\nudp=0.0.0.0:0")
 	config := duel()
@@ -50,6 +52,7 @@ func FuzzSettings(f *testing.F) {
 		require.Regexp(t, "^[!-~]*$", s.adminToken)
 		require.Equal(t, s.tlsCert == "", s.tlsKey == "")
 		c := s.host
+		require.Equal(t, s.tokenKey == "", c.TokenKey == netcode.Key{})
 		require.True(t, c.TokenLifetime > 0 && c.Drain != 0 && c.MaxMatches >= 0 && c.MaxLoad <= 1 && c.MaxLoad != 0, "%+v", c)
 		require.Equal(t, s.publicAddrs == "", len(c.PublicAddrs) == 0)
 		for _, address := range c.PublicAddrs {

@@ -20,41 +20,31 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"net"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/troupe-net/troupe/internal/cli"
 	"github.com/troupe-net/troupe/internal/hidden"
 	"github.com/troupe-net/troupe/world/host"
 )
 
 // ErrUsage means that the command line or the environment was wrong, and that
 // [Run] has said how.
-var ErrUsage = errors.New("usage")
+var ErrUsage = cli.ErrUsage
 
 // Main runs the server and exits: with 0 once it has drained after SIGTERM or an
 // interrupt, with 2 for a wrong flag, and else with 1. A second signal ends it at once.
 func Main(config host.Config, options ...Option) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	switch err := Run(ctx, config, Command{Name: filepath.Base(os.Args[0]), Args: os.Args[1:], Stdout: os.Stdout, Stderr: os.Stderr}, options...); {
-	case err == nil, errors.Is(err, flag.ErrHelp):
-		os.Exit(0)
-	case errors.Is(err, ErrUsage):
-		os.Exit(2)
-	default:
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
+	cli.Main(func(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+		return Run(ctx, config, Command{Name: filepath.Base(os.Args[0]), Args: args, Stdout: stdout, Stderr: stderr}, options...)
+	})
 }
 
 // Command is how a server was started.
@@ -62,7 +52,7 @@ type Command struct {
 	// Name heads its help, and Args holds its flags.
 	Name string
 	Args []string
-	// Stdout gets one line with its addresses once it listens, and Stderr its help and its log.
+	// Stdout gets its help, or one line with its addresses once it listens. Stderr gets its log.
 	// Nil discards.
 	Stdout, Stderr io.Writer
 }

@@ -21,7 +21,7 @@ import (
 
 const thingClass = "troupe.rules.delivery.Thing"
 
-func (m *match) inspector() inspect.Match { return m.driver.(inspect.Inspectable).Inspect() }
+func (m *match) inspector() inspect.Match { return m.driver.Inspect() }
 
 func (m *match) status(player uint64) inspect.Status {
 	s, err := m.inspector().Status(player)
