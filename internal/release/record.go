@@ -55,7 +55,7 @@ func Record(ctx context.Context, root, name string) (err error) {
 	}
 	for _, s := range append(samples, typeScriptSample) {
 		if err := s.try(t, record); err != nil {
-			return fmt.Errorf("%s fails already; mend the code, or its source in %s/next: %w", s.name, records, err)
+			return fmt.Errorf("a sample fails already, in %s; mend the code, or the source in %s/next: %w", s.name, records, err)
 		}
 	}
 	return seal(record)

@@ -39,7 +39,7 @@ func holdTo(t *testing.T, surfaces []surface, samples []sample) {
 		for _, s := range samples {
 			t.Run(name+"/"+s.name, func(t *testing.T) {
 				if err := s.try(tree, record); err != nil {
-					t.Errorf("From %s, %s no longer works: %v\n%s", name, s.name, err, s.advice)
+					t.Errorf("What users of %s keep has stopped working, in %s: %v\n%s", name, s.name, err, s.advice)
 				}
 			})
 		}
