@@ -1,14 +1,12 @@
 package release
 
 import (
-	"context"
 	"errors"
-	"os"
+	"fmt"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 )
 
 var (
@@ -40,7 +38,7 @@ func (f facts) addFlags(command, help string) [][]string {
 }
 
 func (t *tree) addCommand(f facts, words ...string) error {
-	help, err := t.ask(nil, slices.Concat(words, []string{"--help"})...)
+	help, err := t.help(words)
 	if err != nil {
 		return err
 	}
@@ -48,15 +46,8 @@ func (t *tree) addCommand(f facts, words ...string) error {
 	f.add(name, "command")
 	flags := f.addFlags(name, help)
 	for _, flag := range flags {
-		if name != "troupe serve" {
-			break
-		}
-		subject := name + " --" + flag[1]
-		if standard := helpDefault.FindStringSubmatch(flag[3]); standard != nil {
-			f.add(subject, "default %s", standard[1])
-		}
-		if err := t.addVariable(f, subject, flag[1]); err != nil {
-			return err
+		if standard := helpDefault.FindStringSubmatch(flag[3]); standard != nil && name == "troupe serve" {
+			f.add(name+" --"+flag[1], "default %s", standard[1])
 		}
 	}
 	if len(flags) > 0 || len(words) == 2 {
@@ -70,36 +61,15 @@ func (t *tree) addCommand(f facts, words ...string) error {
 	return nil
 }
 
-// addVariable lists the variable of one of serve's flags, if a wrong value is noticed in it just when
-// it is in the flag. An operand, which serve refuses along with all other faults, keeps it from starting.
-func (t *tree) addVariable(f facts, subject, flag string) error {
-	variable := "TROUPE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
-	plain, err := t.ask(nil, "serve", "operand")
-	for _, wrong := range []string{"[127.0.0.1]", "127.0.0.1:-1 -1"} {
-		byFlag, errFlag := t.ask(nil, "serve", "--"+flag+"="+wrong, "operand")
-		byVariable, errVariable := t.ask([]string{variable + "=" + wrong}, "serve", "operand")
-		if err = errors.Join(err, errFlag, errVariable); err != nil || (byFlag == plain) != (byVariable == plain) {
-			return err
-		}
-	}
-	f.add(subject, "variable %s", variable)
-	return nil
-}
-
-// ask returns all that the command prints as it helps or refuses, with no settings from the environment but the given ones.
-func (t *tree) ask(variables []string, args ...string) (string, error) {
+// help returns what a command prints for --help, wherever it does.
+func (t *tree) help(words []string) (string, error) {
 	troupe, err := t.troupe()
 	if err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(t.ctx, time.Minute)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, troupe, args...)
-	cmd.Dir = t.scratch
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "TROUPE_") }), variables...)
-	out, err := cmd.CombinedOutput()
-	if cmd.ProcessState.ExitCode() == 2 {
-		err = nil
+	out, err := exec.CommandContext(t.ctx, troupe, slices.Concat(words, []string{"--help"})...).CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("troupe %s --help: %w\n%s", strings.Join(words, " "), err, out)
 	}
 	return string(out), err
 }

@@ -60,7 +60,7 @@ var (
 	surfaces = []surface{
 		{"go.txt", (*tree).goAPI, "Put the declaration back, and add the new form beside it. A type may move if it leaves an alias. An interface that users implement gets no new method: declare another."},
 		{"proto.txt", (*tree).protoAPI, "Put the declaration back, mark it deprecated if need be, and give the new form a name and a number of its own."},
-		{"commands.txt", (*tree).commands, "Go on taking the old command, flag or variable, with its old meaning, beside the new one."},
+		{"commands.txt", (*tree).commands, "Go on taking the old command or flag, with its old meaning, beside the new one."},
 		{"server.txt", (*tree).server, "Go on serving the old route, field or metric, beside the new one. A new label needs a new metric."},
 		{"names.txt", (*tree).names, "Programs match these texts, so put the old one back. If it has only moved, teach names.go where to find it."},
 	}

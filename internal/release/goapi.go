@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// notForGames has the packages that are public for generated code, or for the world, alone. Their own declarations are
+// notForGames has the packages that are public for generated code, or for Troupe itself, alone. Their own declarations are
 // listed, but not the insides of the internal types that they name: the released game shows which of those it needs.
 var notForGames = map[string]bool{module + "/actors/impl": true, module + "/connection": true}
 

@@ -14,7 +14,7 @@ import (
 // layers is the table of docs/architecture.md, with a place for each package that it only sums up.
 // A package may import those of its own row and of later ones. "/..." takes in all below a folder.
 var layers = []string{
-	"cmd/... docs examples/... internal/bench/... internal/compat internal/conformance/... internal/demo internal/gen/... " +
+	"cmd/... docs examples/... bench bench/internal/... internal/compat internal/conformance/... internal/demo internal/gen/... " +
 		"internal/inspect/showcase internal/release/... internal/rules/... internal/scenario/... internal/sim/... internal/starter/...",
 	"bench/load",
 	"world/cluster",

@@ -14,9 +14,9 @@ import (
 // results has the types that commands print with --json.
 var results = []struct{ command, pkg, name string }{
 	{"troupe demo", "internal/demo", "Result"},
-	{"troupe bench", "internal/bench/harness", "Result"},
-	{"troupe bench capacity", "internal/bench/harness", "Capacity"},
-	{"troupe bench soak", "internal/bench/soak", "Result"},
+	{"troupe bench", "bench/internal/harness", "Result"},
+	{"troupe bench capacity", "bench/internal/harness", "Capacity"},
+	{"troupe bench soak", "bench/internal/soak", "Result"},
 }
 
 var (
