@@ -4,9 +4,8 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
 const web = process.argv[2];
-const { API, ModifierFlags, SymbolFlags } = await import(
-  pathToFileURL(createRequire(join(web, "package.json")).resolve("typescript/sync"))
-);
+const require = createRequire(join(web, "package.json"));
+const { API, ModifierFlags, SymbolFlags } = await import(pathToFileURL(require.resolve("typescript/sync")));
 
 const api = new API({ cwd: web });
 const config = join(web, "tsconfig.build.json");
@@ -35,7 +34,7 @@ function list(prefix, module) {
     if (symbol.flags & SymbolFlags.ValueModule) list(`${subject}.`, symbol);
     if (symbol.flags & SymbolFlags.Value) console.log(`${subject}: value`);
     if (symbol.flags & SymbolFlags.Type) console.log(`${subject}: type`);
-    if (prefix === "impl.") continue;
+    if (prefix === "impl/") continue;
     if (symbol.flags & (SymbolFlags.Class | SymbolFlags.Variable)) members(subject, "static", checker.getTypeOfSymbol(symbol));
     if (!(symbol.flags & SymbolFlags.Type)) continue;
     const type = checker.getDeclaredTypeOfSymbol(symbol);
@@ -47,7 +46,10 @@ function list(prefix, module) {
 }
 
 try {
-  list("", checker.getSymbolAtLocation(program.getSourceFile(join(web, "src/index.ts"))));
+  for (const [path, { types }] of Object.entries(require("./package.json").exports)) {
+    const source = program.getSourceFile(join(web, types.replace("dist", "src").replace(".d.ts", ".ts")));
+    list(path === "." ? "" : `${path.slice(2)}/`, checker.getSymbolAtLocation(source));
+  }
 } finally {
   api.close();
 }
