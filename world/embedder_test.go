@@ -66,7 +66,7 @@ func (s *stage) openOffice() *office {
 	game, err = game.With(actors.Level{Name: "heat"}, actors.Level{Name: "final"})
 	require.NoError(s.t, err)
 	var driver drive.Driver
-	o.World, driver, err = world.New(world.Config{Game: game, TickRate: rate, Scheduler: s.scheduler, Limits: world.Limits{Reply: time.Second}},
+	o.World, driver, err = drive.Start(world.New, world.Config{Game: game, TickRate: rate, Scheduler: s.scheduler, Limits: world.Limits{Reply: time.Second}},
 		drive.Runtime{System: s.system, Report: report.New(s.log), Now: time.Now})
 	require.NoError(s.t, err)
 	s.matches = append(s.matches, &match{World: o.World, stage: s, driver: driver})

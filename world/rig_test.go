@@ -91,7 +91,7 @@ func (s *stage) start(config world.Config) *match {
 	m := &match{Side: &delivery.Side{}, stage: s}
 	config.Game, config.TickRate, config.Scheduler = m.Game(), rate, s.scheduler
 	var err error
-	m.World, m.driver, err = world.New(config, drive.Runtime{System: s.system, Report: report.New(s.log), Now: time.Now, Middleware: s.middleware, OnLeave: s.onLeave})
+	m.World, m.driver, err = drive.Start(world.New, config, drive.Runtime{System: s.system, Report: report.New(s.log), Now: time.Now, Middleware: s.middleware, OnLeave: s.onLeave})
 	require.NoError(s.t, err)
 	s.matches = append(s.matches, m)
 	return m

@@ -98,7 +98,7 @@ func (s *stage) runtime() drive.Runtime {
 func (s *stage) startLab() *lab {
 	l := &lab{match: &match{stage: s}, game: servicesGame(s.t), physics: &physics{}, tally: &tally{}}
 	var err error
-	l.World, l.driver, err = world.New(world.Config{Game: l.game, TickRate: rate, Scheduler: s.scheduler, Services: []actors.Service{
+	l.World, l.driver, err = drive.Start(world.New, world.Config{Game: l.game, TickRate: rate, Scheduler: s.scheduler, Services: []actors.Service{
 		actors.Shared(atlas{"server's"}),
 		actors.Mutable(func() *physics { return l.physics }),
 		actors.Mutable(func() *tally { return l.tally }),
@@ -263,7 +263,7 @@ func TestServices_WhatCannotWorkKeepsTheMatchFromStarting(t *testing.T) {
 			"the log has its stack":                append(needed, actors.Mutable(func() int { panic("no map") })),
 			"join some into one":                   make([]actors.Service, 65),
 		} {
-			_, _, err := world.New(world.Config{Game: servicesGame(t), Services: services}, s.runtime())
+			_, _, err := drive.Start(world.New, world.Config{Game: servicesGame(t), Services: services}, s.runtime())
 			assert.ErrorContains(t, err, fix)
 		}
 	})

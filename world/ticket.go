@@ -13,15 +13,18 @@ import (
 )
 
 // JoinOption says more about who connects. The host chooses it, never the client.
-type JoinOption func(*drive.Party)
+// The zero value says nothing.
+type JoinOption drive.Option
+
+func joinOption(apply func(*drive.Party)) JoinOption { return JoinOption(drive.NewOption(apply)) }
 
 // AsSpectator marks the connection's players as spectators, to whom the game gives no pawn.
-func AsSpectator() JoinOption { return func(p *drive.Party) { p.Spectator = true } }
+func AsSpectator() JoinOption { return joinOption(func(p *drive.Party) { p.Spectator = true }) }
 
 // WithGuests adds further players to the connection, for a split screen.
 func WithGuests(names ...string) JoinOption {
 	names = slices.Clone(names)
-	return func(p *drive.Party) { p.Names = append(p.Names, names...) }
+	return joinOption(func(p *drive.Party) { p.Names = append(p.Names, names...) })
 }
 
 // WithJoinData gives a copy of a message to the game mode's PreLogin. It also becomes
@@ -31,7 +34,7 @@ func WithJoinData(data actors.Message) JoinOption {
 	if data != nil {
 		data = cell.Clone(data)
 	}
-	return func(p *drive.Party) { p.Data = data }
+	return joinOption(func(p *drive.Party) { p.Data = data })
 }
 
 // ticket says who is behind a connection.

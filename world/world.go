@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -78,13 +79,17 @@ type World struct {
 	watch      watch
 }
 
-// New starts a world, which ticks when its driver is pulsed. It is for packages
-// host and worldtest, which alone can make a Runtime.
-func New(config Config, rt drive.Runtime) (*World, drive.Driver, error) {
-	if err := config.resolve(); err != nil {
-		return nil, nil, err
+// New is for packages host and worldtest, which alone can make a harness. Start a match with one of those.
+func New(config Config, harness *drive.Harness) (*World, error) {
+	if harness == nil {
+		return nil, errors.New("a world cannot run by itself; start it with host.Host.Start, or in a test with worldtest.New")
 	}
-	w := &World{config: config, runtime: rt, entities: map[uint64]*entity{}, players: map[uint64]*player{}}
+	if err := config.resolve(); err != nil {
+		return nil, err
+	}
+	w := &World{config: config, entities: map[uint64]*entity{}, players: map[uint64]*player{}}
+	w.runtime = drive.Hitch(harness, (*driver)(w))
+	rt := &w.runtime
 	game := (*cell.Game)(config.Game)
 	w.byClass = make([][]*entity, len(game.Table().Classes))
 	w.env = cell.Env{Game: game, Host: (*reader)(w), Report: rt.Report, Limits: config.Limits, TickRate: config.TickRate, Seed: sha256.Sum256(config.Seed)}
@@ -92,7 +97,7 @@ func New(config Config, rt drive.Runtime) (*World, drive.Driver, error) {
 		_, _ = rand.Read(w.env.Seed[:]) // It never fails.
 	}
 	if err := w.startServices(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	w.past.init(&w.env)
 	salt := sha256.Sum256(w.env.Seed[:])
@@ -111,7 +116,7 @@ func New(config Config, rt drive.Runtime) (*World, drive.Driver, error) {
 	w.desk.init(w, max(rt.FirstTick, 1)-1)
 	w.desk.main = w.addLane()
 	w.pid = w.spawnActor((*shell)(w), 0, new(sched.Mailbox).Init(&sched.Bounds{Limit: 2*config.Limits.Connections + 16, Overflow: overflow, Hoards: true}, nil))
-	return w, (*driver)(w), nil
+	return w, nil
 }
 
 // addLane adds a dispatcher, and the props of the actors that run on it. The

@@ -36,6 +36,26 @@ type Runtime struct {
 	OnClose func(conn transport.Conn, why error)
 }
 
+// Harness brings a new world its runtime, and takes back its driver. It has no exported
+// member, so that neither becomes part of the API of package world.
+type Harness struct {
+	runtime Runtime
+	driver  Driver
+}
+
+// Start starts a world with world.New, which this package cannot name.
+func Start[Config, World any](newWorld func(Config, *Harness) (World, error), config Config, rt Runtime) (World, Driver, error) {
+	h := Harness{runtime: rt}
+	w, err := newWorld(config, &h)
+	return w, h.driver, err
+}
+
+// Hitch gives a harness its world's driver, and returns what the world runs on.
+func Hitch(h *Harness, driver Driver) Runtime {
+	h.driver = driver
+	return h.runtime
+}
+
 // Driver is a world as its clock sees it.
 type Driver interface {
 	// TickRate returns how often a second the world is to be pulsed.

@@ -19,11 +19,17 @@ type Party struct {
 	Data      proto.Message
 }
 
-// NewParty applies the options of a join, of which nil ones change nothing.
-func NewParty[Option ~func(*Party)](name string, options []Option) (Party, *report.Error) {
+// Option is what a world.JoinOption is made of.
+type Option struct{ apply func(*Party) }
+
+// NewOption returns the option that runs apply.
+func NewOption(apply func(*Party)) Option { return Option{apply} }
+
+// NewParty applies the options of a join, of which zero ones change nothing.
+func NewParty[O ~struct{ apply func(*Party) }](name string, options []O) (Party, *report.Error) {
 	p := Party{Names: []string{name}}
-	for _, apply := range options {
-		if apply != nil {
+	for _, o := range options {
+		if apply := Option(o).apply; apply != nil {
 			apply(&p)
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// notForGames has the packages that are public for generated code, or for Troupe itself, alone. Their own declarations are
+// notForGames has the packages that are public for generated code alone. Their own declarations are
 // listed, but not the insides of the internal types that they name: the released game shows which of those it needs.
-var notForGames = map[string]bool{module + "/actors/impl": true, module + "/connection": true}
+var notForGames = map[string]bool{module + "/actors/impl": true}
 
 // goLister lists what programs can reach through public packages, which includes internal and unexported types.
 type goLister struct {

@@ -50,7 +50,8 @@ func isInternal(pkg string) bool { return slices.Contains(strings.Split(pkg, "/"
 
 // public reports whether programs may import the package, and count on it.
 func (p listed) public() bool {
-	return len(p.GoFiles) > 0 && p.Name != "main" && !isInternal(p.ImportPath) && !under(short(p.ImportPath), "examples")
+	unusable := short(p.ImportPath) == "connection" // Its one constructor takes internal types.
+	return len(p.GoFiles) > 0 && p.Name != "main" && !isInternal(p.ImportPath) && !under(short(p.ImportPath), "examples") && !unusable
 }
 
 // run runs a program in a folder, and returns its standard output.

@@ -163,3 +163,8 @@ func TestPoolsOfSimilarNamesStayApart(t *testing.T) {
 	assert.NotEqual(t, digest("a", "b c"), digest("a b", "c"))
 	assert.NotEqual(t, digest("a", "b"), digest("a", "b", ""))
 }
+
+// Nodes of different releases share etcd during an upgrade, and must agree on its keys.
+func TestTheDigestInAKeyNeverChanges(t *testing.T) {
+	assert.Equal(t, "3ac77a1d12cbaf2824e92ab14a7b771c", digest("arena", `é/"`))
+}

@@ -153,7 +153,7 @@ func (h *Host) start(config world.Config, t terms) (*Match, error) {
 		Report: h.reporter.Child(h.config.Logger.WithLazy(zap.String("match", m.ID()))),
 	}
 	m.observe(&config, &rt)
-	w, driver, err := world.New(config, rt)
+	w, driver, err := drive.Start(world.New, config, rt)
 	if err != nil {
 		return nil, err
 	}

@@ -106,7 +106,7 @@ func New(t T, config Config) *Match {
 		}
 	}
 	system := sched.NewSystem(config.Logger)
-	w, driver, err := world.New(wc, drive.Runtime{
+	w, driver, err := drive.Start(world.New, wc, drive.Runtime{
 		System: system, Report: report.New(config.Logger), Now: m.Now, FirstTick: config.FirstTick,
 		OnJoin: config.OnJoin, OnLeave: config.OnLeave, OnClose: closed,
 	})

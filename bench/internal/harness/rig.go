@@ -84,7 +84,7 @@ func (r *rig) start(config Config) (err error) {
 	}
 	log := report.Console(nil)
 	r.onTick = r.watch()
-	r.match, r.clock, err = world.New(config.world(r.game), drive.Runtime{System: sched.NewSystem(log), Report: report.New(log), Now: r.now})
+	r.match, r.clock, err = drive.Start(world.New, config.world(r.game), drive.Runtime{System: sched.NewSystem(log), Report: report.New(log), Now: r.now})
 	return err
 }
 
