@@ -213,7 +213,7 @@ func (in *Instance) invoke(p *Part, call *schema.Call, args proto.Message, reply
 func (in *Instance) TakeCall(m *wirepb.Call, stamp uint64) {
 	p := in.byID(m.Component)
 	if p == nil || uint64(m.Index) >= uint64(len(p.RemoteClass().Calls)) {
-		in.env.Report.Drop(reasons.NoComponent, in.root.class.Name, "")
+		in.env.Report.Drop(reasons.NoActor, in.root.class.Name, "")
 		return
 	}
 	remote := p.RemoteClass().Calls[m.Index]

@@ -136,8 +136,8 @@ func (s *Server) release(number uint64, h *head, body []byte) *report.Error {
 		return err
 	}
 	if call == nil {
-		s.report.Miss(reasons.NoComponent, c.actor.Class.Name, "")
-		s.refuse(c, &schema.Call{Class: c.actor.Class, Reliable: true}, m.Request, reasons.NoComponent)
+		s.report.Miss(reasons.NoActor, c.actor.Class.Name, "")
+		s.refuse(c, &schema.Call{Class: c.actor.Class, Reliable: true}, m.Request, reasons.NoActor)
 		return nil
 	}
 	if call.Replies != (m.Request != 0) || call.Reliable != (h.seq != 0) {

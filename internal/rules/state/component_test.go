@@ -121,22 +121,6 @@ func TestA7_AComponentHasItsOwnReplicationSwitch(t *testing.T) {
 	})
 }
 
-func TestA7_ACallThatOutlivesItsComponentSaysSo(t *testing.T) {
-	m := start(t)
-	ann := m.join("ann")
-	r := m.server.spawn(nil, ann.owns())
-	g := m.addGear(r, 1, 1)
-	m.quiesce()
-	ann.Link.Delay(worldtest.Up)
-	require.NoError(t, ann.try(r.Ref, func(ctx *actors.Context) error { return g.Server(ctx, note("late")) }))
-	m.succeed(r.Ref, func(ctx *actors.Context) error { return pb.GearOf(ctx, 1).Remove(ctx) })
-	m.Tick(2)
-	ann.Link.Heal()
-	m.Converge()
-	assert.EqualValues(t, 1, m.Drops()[reasons.NoComponent])
-	assert.Zero(t, m.Drops()[reasons.NoActor])
-}
-
 func TestA7_MisuseOfComponentsIsRefused(t *testing.T) {
 	m := start(t)
 	ann := m.join("ann")

@@ -141,7 +141,7 @@ export function takeCall(actor: Instance, m: wire.Call, stamp: number): void {
   const part = actor.part(Number(m.component));
   const remote = part?.known?.class.calls[m.index];
   if (!part || !remote?.local) {
-    report.miss(remote ? "unknown" : "no_component");
+    report.miss(remote ? "unknown" : "no_actor");
     return;
   }
   if (m.stepped && actor.steps && hasTwin(part, remote.local, stamp, false)) return;
