@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/troupe-net/troupe/actors"
-	"github.com/troupe-net/troupe/connection/websocket"
 	"github.com/troupe-net/troupe/world/client"
 	"github.com/troupe-net/troupe/world/host"
 	"github.com/troupe-net/troupe/world/limits"
@@ -39,9 +38,7 @@ func TestTwoAccountsRaceAndTheWinIsStored(t *testing.T) {
 	defer stop()
 	wins["ann"].Store(2)
 	mux := http.NewServeMux()
-	site := httptest.NewServer(mux)
-	defer site.Close()
-	h, err := embed(host.Config{Context: ctx, MaxLoad: limits.None, WebSocketURL: "ws://" + site.Listener.Addr().String() + "/socket"}, mux)
+	h, err := embed(host.Config{Context: ctx, MaxLoad: limits.None}, mux)
 	require.NoError(t, err)
 	game, err := newGame()
 	require.NoError(t, err)
@@ -52,10 +49,18 @@ func TestTwoAccountsRaceAndTheWinIsStored(t *testing.T) {
 		mux.ServeHTTP(w, r)
 		return w
 	}
-	enter := func(session string) *client.Client {
-		var ticket host.Ticket
+	var ticket host.Ticket
+	dial := func(session string) (*client.Client, error) {
 		require.NoError(t, json.NewDecoder(play(session).Body).Decode(&ticket))
-		c, err := client.Dial(ctx, ticket.Token, client.Config{Game: game, Dial: websocket.Dialer{URL: ticket.WebSocketURL}.Dial})
+		return client.Dial(ctx, ticket.Token, client.Config{Game: game})
+	}
+	leader := func() *httptest.ResponseRecorder {
+		w := httptest.NewRecorder()
+		mux.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/races/"+ticket.ID+"/leader", nil))
+		return w
+	}
+	enter := func(session string) *client.Client {
+		c, err := dial(session)
 		require.NoError(t, err)
 		t.Cleanup(c.Close)
 		await(t, c, "a runner", func() bool { return runnerOf(c) != nil })
@@ -66,15 +71,31 @@ func TestTwoAccountsRaceAndTheWinIsStored(t *testing.T) {
 	}
 	assert.Equal(t, http.StatusUnauthorized, play("expired").Code)
 	ann, bob := enter("ann-session"), enter("bob-session")
+	assert.JSONEq(t, `{}`, leader().Body.String())
 	stride(bob)
 	await(t, bob, "a stride", func() bool { return runnerOf(bob).State.Strides == 1 })
-	stride(ann) // With her two wins, one is enough.
+	assert.JSONEq(t, `{"player": "bob", "strides": 1}`, leader().Body.String())
+
+	m, mode := h.Match(ticket.ID), actors.Ref(0)
+	require.NoError(t, m.Do(func(ctx *actors.Context) { mode = ctx.GameMode() }))
+	await(t, ann, "the champion's longer race", func() (longer bool) {
+		require.NoError(t, m.On(mode, func(ctx *actors.Context) {
+			r, _ := actors.Behaviour[*referee](ctx)
+			longer = r.Args.Strides == 6
+		}))
+		return longer
+	})
+	stride(ann) // With her two wins, each counts for three.
+	await(t, ann, "a stride", func() bool { return runnerOf(ann).State.Strides == 3 })
+	stride(ann)
 	for _, c := range []*client.Client{ann, bob} {
 		await(t, c, "the finish", func() bool { return c.Err() != nil })
 		assert.EqualError(t, c.Err(), "match_ended: the race is over")
 	}
+	_, err = dial("eve-session")
+	assert.EqualError(t, err, "refused: you have no licence to race")
 
-	stop()
-	<-h.Done()
+	require.NoError(t, h.Close())
+	assert.Equal(t, http.StatusNotFound, leader().Code)
 	assert.Equal(t, []int32{3, 0}, []int32{wins["ann"].Load(), wins["bob"].Load()})
 }

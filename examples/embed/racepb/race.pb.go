@@ -24,7 +24,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Rules are a match's parameters.
+// Rules are a match's parameters. The service may send it new ones.
 type Rules struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Strides       int32                  `protobuf:"varint,1,opt,name=strides,proto3" json:"strides,omitempty"`
@@ -167,6 +167,43 @@ func (x *Progress) GetStrides() int32 {
 	return 0
 }
 
+// Leader asks for the progress of whoever is ahead.
+type Leader struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Leader) Reset() {
+	*x = Leader{}
+	mi := &file_race_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Leader) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Leader) ProtoMessage() {}
+
+func (x *Leader) ProtoReflect() protoreflect.Message {
+	mi := &file_race_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Leader.ProtoReflect.Descriptor instead.
+func (*Leader) Descriptor() ([]byte, []int) {
+	return file_race_proto_rawDescGZIP(), []int{3}
+}
+
 type Referee struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -175,7 +212,7 @@ type Referee struct {
 
 func (x *Referee) Reset() {
 	*x = Referee{}
-	mi := &file_race_proto_msgTypes[3]
+	mi := &file_race_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -187,7 +224,7 @@ func (x *Referee) String() string {
 func (*Referee) ProtoMessage() {}
 
 func (x *Referee) ProtoReflect() protoreflect.Message {
-	mi := &file_race_proto_msgTypes[3]
+	mi := &file_race_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -200,7 +237,7 @@ func (x *Referee) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Referee.ProtoReflect.Descriptor instead.
 func (*Referee) Descriptor() ([]byte, []int) {
-	return file_race_proto_rawDescGZIP(), []int{3}
+	return file_race_proto_rawDescGZIP(), []int{4}
 }
 
 type Runner struct {
@@ -212,7 +249,7 @@ type Runner struct {
 
 func (x *Runner) Reset() {
 	*x = Runner{}
-	mi := &file_race_proto_msgTypes[4]
+	mi := &file_race_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -224,7 +261,7 @@ func (x *Runner) String() string {
 func (*Runner) ProtoMessage() {}
 
 func (x *Runner) ProtoReflect() protoreflect.Message {
-	mi := &file_race_proto_msgTypes[4]
+	mi := &file_race_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -237,7 +274,7 @@ func (x *Runner) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Runner.ProtoReflect.Descriptor instead.
 func (*Runner) Descriptor() ([]byte, []int) {
-	return file_race_proto_rawDescGZIP(), []int{4}
+	return file_race_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Runner) GetStrides() int32 {
@@ -259,8 +296,10 @@ const file_race_proto_rawDesc = "" +
 	"\x04wins\x18\x01 \x01(\x05R\x04wins\"<\n" +
 	"\bProgress\x12\x16\n" +
 	"\x06player\x18\x01 \x01(\tR\x06player\x12\x18\n" +
-	"\astrides\x18\x02 \x01(\x05R\astrides\"#\n" +
-	"\aReferee:\x18\xaa\x9f\x19\x14\b\x03r\bProgress\x82\x01\x05Rules\"4\n" +
+	"\astrides\x18\x02 \x01(\x05R\astrides\"\b\n" +
+	"\x06Leader\">\n" +
+	"\aReferee:3\xaa\x9f\x19/\b\x03r\bProgressr\x05Rulesz\x12\n" +
+	"\x06Leader\x12\bProgress\x82\x01\x05Rules\"4\n" +
 	"\x06Runner\x12\x18\n" +
 	"\astrides\x18\x01 \x01(\x05R\astrides:\x10\xaa\x9f\x19\f\b\x02\x82\x01\aAccount2I\n" +
 	"\vRunnerCalls\x12.\n" +
@@ -279,18 +318,19 @@ func file_race_proto_rawDescGZIP() []byte {
 	return file_race_proto_rawDescData
 }
 
-var file_race_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_race_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_race_proto_goTypes = []any{
 	(*Rules)(nil),         // 0: troupe.examples.race.Rules
 	(*Account)(nil),       // 1: troupe.examples.race.Account
 	(*Progress)(nil),      // 2: troupe.examples.race.Progress
-	(*Referee)(nil),       // 3: troupe.examples.race.Referee
-	(*Runner)(nil),        // 4: troupe.examples.race.Runner
-	(*troupepb.None)(nil), // 5: troupe.None
+	(*Leader)(nil),        // 3: troupe.examples.race.Leader
+	(*Referee)(nil),       // 4: troupe.examples.race.Referee
+	(*Runner)(nil),        // 5: troupe.examples.race.Runner
+	(*troupepb.None)(nil), // 6: troupe.None
 }
 var file_race_proto_depIdxs = []int32{
-	5, // 0: troupe.examples.race.RunnerCalls.Stride:input_type -> troupe.None
-	5, // 1: troupe.examples.race.RunnerCalls.Stride:output_type -> troupe.None
+	6, // 0: troupe.examples.race.RunnerCalls.Stride:input_type -> troupe.None
+	6, // 1: troupe.examples.race.RunnerCalls.Stride:output_type -> troupe.None
 	1, // [1:2] is the sub-list for method output_type
 	0, // [0:1] is the sub-list for method input_type
 	0, // [0:0] is the sub-list for extension type_name
@@ -309,7 +349,7 @@ func file_race_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_race_proto_rawDesc), len(file_race_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -51,6 +51,11 @@ func AllReferee(ctx *actors.Context) []RefereeRef {
 	return impl.All[RefereeRef](ctx, &troupe_race_proto_Referee)
 }
 
+// AskLeader sends a copy of a question. then, if not nil, gets exactly one reply or error.
+func (r RefereeRef) AskLeader(ctx *actors.Context, question *Leader, then func(ctx *actors.Context, reply *Progress, err error)) {
+	impl.Ask(ctx, r.target(), question, then)
+}
+
 // RefereeView is a read-only copy of a Referee.
 type RefereeView struct {
 	actors.View
@@ -71,6 +76,16 @@ type troupe_race_proto_Referee_ReceiveProgress interface {
 	ReceiveProgress(ctx *actors.Context, message *Progress)
 }
 
+type troupe_race_proto_Referee_ReceiveRules interface {
+	// ReceiveRules takes the message Rules.
+	ReceiveRules(ctx *actors.Context, message *Rules)
+}
+
+type troupe_race_proto_Referee_AnswerLeader interface {
+	// AnswerLeader answers the question Leader.
+	AnswerLeader(ctx *actors.Context, question *Leader, reply actors.Reply[*Progress])
+}
+
 var troupe_race_proto_Referee = impl.Binding{
 	Name: "troupe.examples.race.Referee",
 	Base: (*RefereeActor)(nil),
@@ -79,7 +94,9 @@ var troupe_race_proto_Referee = impl.Binding{
 		(*Rules)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*troupe_race_proto_Referee_ReceiveProgress)(nil), Source: "race.proto:24", Required: true},
+		{Interface: (*troupe_race_proto_Referee_ReceiveProgress)(nil), Source: "race.proto:27", Required: true},
+		{Interface: (*troupe_race_proto_Referee_ReceiveRules)(nil), Source: "race.proto:27", Required: true},
+		{Interface: (*troupe_race_proto_Referee_AnswerLeader)(nil), Source: "race.proto:27", Required: true},
 	},
 	Nums: func(actors.Message, []int64, *impl.Encoder) {},
 	Receive: func(b any, ctx *actors.Context, m actors.Message, reply impl.Pending) bool {
@@ -87,6 +104,16 @@ var troupe_race_proto_Referee = impl.Binding{
 		case *Progress:
 			if h, ok := b.(troupe_race_proto_Referee_ReceiveProgress); ok {
 				h.ReceiveProgress(ctx, m.(*Progress))
+				return true
+			}
+		case *Rules:
+			if h, ok := b.(troupe_race_proto_Referee_ReceiveRules); ok {
+				h.ReceiveRules(ctx, m.(*Rules))
+				return true
+			}
+		case *Leader:
+			if h, ok := b.(troupe_race_proto_Referee_AnswerLeader); ok {
+				h.AnswerLeader(ctx, m.(*Leader), actors.Reply[*Progress](reply))
 				return true
 			}
 		}
@@ -191,7 +218,7 @@ var troupe_race_proto_Runner = impl.Binding{
 		(*Account)(nil),
 	},
 	Handlers: []impl.Handler{
-		{Interface: (*troupe_race_proto_Runner_OnStride)(nil), Source: "race.proto:35", Required: true},
+		{Interface: (*troupe_race_proto_Runner_OnStride)(nil), Source: "race.proto:38", Required: true},
 	},
 	Nums: func(state actors.Message, out []int64, e *impl.Encoder) {
 		m := state.(*Runner)
