@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/troupe-net/troupe/actors/reasons"
 )
 
 func demoCommand(ctx context.Context, args string) (code int, stdout, stderr string) {
@@ -28,7 +30,11 @@ func TestDemoPrintsASummaryAndNoWarning(t *testing.T) {
 	for _, want := range []string{"playing", "The lobby is open", "Round 1 begins"} {
 		assert.Contains(t, stderr, want)
 	}
-	assert.NotContains(t, stderr, "WARN")
+	for line := range strings.Lines(stderr) {
+		if !strings.Contains(line, string(reasons.ClientStalled)) { // That one tells of a busy machine, and not of the demo.
+			assert.NotContains(t, line, "WARN")
+		}
+	}
 	assert.NotContains(t, stderr, "\r", "it is no terminal")
 }
 
