@@ -41,21 +41,29 @@ func (f *Flags) Network(loss *float64, latency *time.Duration) {
 // Seconds declares a time that may also be given as a bare number of seconds.
 func (f *Flags) Seconds(d *time.Duration, name string, value time.Duration, usage string) {
 	f.DurationVar(d, name, value, usage)
+	f.Reword(name, func(text string) string {
+		if _, err := strconv.ParseFloat(text, 64); err == nil {
+			return text + "s"
+		}
+		return text
+	})
+}
+
+// Reword has a declared flag read what reword makes of its text.
+func (f *Flags) Reword(name string, reword func(text string) string) {
 	declared := f.Lookup(name)
-	declared.Value = inSeconds{declared.Value}
+	declared.Value = reworded{declared.Value, reword}
 }
 
-type inSeconds struct{ flag.Value }
-
-func (v inSeconds) Set(text string) error {
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "s"
-	}
-	return v.Value.Set(text)
+type reworded struct {
+	flag.Value
+	reword func(string) string
 }
+
+func (v reworded) Set(text string) error { return v.Value.Set(v.reword(text)) }
 
 // String is also called on the zero value, for the help.
-func (v inSeconds) String() string {
+func (v reworded) String() string {
 	if v.Value == nil {
 		return ""
 	}

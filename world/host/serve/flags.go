@@ -66,35 +66,22 @@ func (s *settings) flags(command Command) *cli.Flags {
 	f.IntVar(&c.MaxMatches, "max-matches", c.MaxMatches, "the most matches at a time, or 0 for any `number`")
 	f.Float64Var(&c.MaxLoad, "max-load", cmp.Or(c.MaxLoad, 0.8), "the `share` of the cores from which new matches are refused, or none never to refuse")
 	f.TextVar(&s.logLevel, "log-level", zapcore.InfoLevel, "the least `level` that is logged: debug, info, warn or error")
-	allowNone(f.Lookup("drain"), "0")
-	allowNone(f.Lookup("max-load"), fmt.Sprint(limits.None))
+	allowNone(f, "drain", "0")
+	allowNone(f, "max-load", fmt.Sprint(limits.None))
 	if s.clusterFlags != nil {
 		s.clusterFlags.Declare(f.FlagSet)
 	}
 	return f
 }
 
-// orNone is a flag's value that also takes "none", in place of another text.
-type orNone struct {
-	flag.Value
-	none string
-}
-
-func allowNone(f *flag.Flag, none string) { f.Value = orNone{f.Value, none} }
-
-func (v orNone) Set(text string) error {
-	if text == "none" {
-		text = v.none
-	}
-	return v.Value.Set(text)
-}
-
-// String is also called on the zero value, for the help.
-func (v orNone) String() string {
-	if v.Value == nil {
-		return ""
-	}
-	return v.Value.String()
+// allowNone lets a flag also take "none", in place of another text.
+func allowNone(f *cli.Flags, name, none string) {
+	f.Reword(name, func(text string) string {
+		if text == "none" {
+			return none
+		}
+		return text
+	})
 }
 
 func parse(config host.Config, command Command, options ...Option) (*settings, error) {
@@ -137,13 +124,8 @@ func errNoToken(address string) error {
 }
 
 // resolve completes the host's configuration, and returns all that is wrong.
-func (s *settings) resolve() (faults []error) {
-	c := &s.host
-	check := func(ok bool, format string, args ...any) {
-		if !ok {
-			faults = append(faults, fmt.Errorf(format, args...))
-		}
-	}
+func (s *settings) resolve() (faults cli.Faults) {
+	c, check := &s.host, faults.Require
 	_, _, err := net.SplitHostPort(s.http)
 	if check(err == nil, "--http is %.100q; write it as host:port", s.http); err == nil && s.adminToken == "" && !isLocal(s.http) {
 		faults = append(faults, errNoToken(s.http))
