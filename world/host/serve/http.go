@@ -44,6 +44,7 @@ func (s *settings) answer(listener net.Listener, handler http.Handler, stop func
 	server := &http.Server{
 		Handler: handler, ErrorLog: log.New(serverLog{s.host.Logger}, "", 0), MaxHeaderBytes: 16 << 10,
 		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		ConnState: newConnections(maxConnections, s.host.Logger).track,
 	}
 	served := make(chan error, 1)
 	go func() {
