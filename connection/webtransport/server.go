@@ -39,6 +39,9 @@ type ServerConfig struct {
 	// TLS, if not nil, has a certificate that browsers trust. By default the server
 	// signs its own, and clients need [Server.CertificateHashes].
 	TLS *tls.Config
+	// Failed, if not nil, is told if the socket fails. That ends every session, and the
+	// server takes no more. It must not call [Server.Close].
+	Failed func(error)
 
 	// The rest are as in websocket.ServerConfig.
 	Tokens  *netcode.Server
@@ -78,7 +81,11 @@ func Listen(cfg ServerConfig) (*Server, error) {
 	if err := s.listen(cfg); err != nil {
 		return nil, fmt.Errorf("webtransport: listen: %w", err)
 	}
-	s.running.Go(s.accept)
+	s.running.Go(func() {
+		if err := s.accept(); !errors.Is(err, quic.ErrServerClosed) && cfg.Failed != nil {
+			cfg.Failed(err)
+		}
+	})
 	return s, nil
 }
 
@@ -136,11 +143,11 @@ func (s *Server) begin(ctx context.Context, _ *quic.ClientInfo) (context.Context
 	return context.WithValue(ctx, callerKey{}, c), nil
 }
 
-func (s *Server) accept() {
+func (s *Server) accept() error {
 	for {
 		conn, err := s.listener.Accept(context.Background())
 		if err != nil {
-			return
+			return err
 		}
 		c := conn.Context().Value(callerKey{}).(*caller)
 		c.shaken()

@@ -180,3 +180,22 @@ func TestDialRefusesAURLOfAnotherKind(t *testing.T) {
 	_, err := d.Dial(t.Context(), r.Token(netcode.TokenConfig{}))
 	assert.ErrorContains(t, err, "write it like https://")
 }
+
+func TestAFailedSocketIsReportedAndAClosedServerIsNot(t *testing.T) {
+	t.Parallel()
+	r, failures := webtest.NewRig(t), make(chan error, 2)
+	listen := func() *Server {
+		s, err := Listen(ServerConfig{Tokens: r.Tokens, Accept: r.Accept, Failed: func(err error) { failures <- err }})
+		require.NoError(t, err)
+		t.Cleanup(s.Close)
+		return s
+	}
+	listen().Close()
+	require.Empty(t, failures)
+
+	broken := listen()
+	require.NoError(t, broken.udp.Close())
+	broken.running.Wait()
+	require.Len(t, failures, 1)
+	assert.ErrorIs(t, <-failures, net.ErrClosed)
+}

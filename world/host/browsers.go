@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"go.uber.org/zap"
+
 	"github.com/troupe-net/troupe/connection/websocket"
 	"github.com/troupe-net/troupe/connection/webtransport"
 )
@@ -49,6 +51,9 @@ func (h *Host) listenForBrowsers() (err error) {
 	}
 	h.webTransport, err = webtransport.Listen(webtransport.ServerConfig{
 		Addr: c.WebTransport, TLS: c.WebTransportTLS, Tokens: h.server, Origins: origins, Admit: h.refusal, Accept: h.accept,
+		Failed: func(err error) {
+			c.Logger.Error("the WebTransport socket has failed, so browsers have only WebSocket; restart the host", zap.Error(err))
+		},
 	})
 	if err != nil || c.WebTransportURL != "" {
 		return err
