@@ -2,7 +2,6 @@ package webtransport
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -24,10 +23,7 @@ import (
 
 const (
 	// framing is the headers of a datagram, a QUIC packet with its tag, UDP and IPv4.
-	framing = 4 + 23 + 8 + 20
-	// calmHandshakes is how many QUIC handshakes may be under way before a client must
-	// first show that its address is its own, which costs it a round trip.
-	calmHandshakes = 64
+	framing        = 4 + 23 + 8 + 20
 	maxHeaderBytes = 8 << 10
 )
 
@@ -59,21 +55,13 @@ type Server struct {
 	listener *quic.Listener
 	sessions *wt.Server
 	own      *certificates // Nil with the operator's certificate.
-	// shaking counts the QUIC handshakes that are under way.
-	shaking atomic.Int64
-	running sync.WaitGroup
-	closing sync.Once
+	// listening is closed once listener is set.
+	listening chan struct{}
+	// shaking counts the QUIC handshakes that are under way, and ushers the goroutines that await them.
+	shaking, ushers atomic.Int64
+	running         sync.WaitGroup
+	closing         sync.Once
 }
-
-// caller is one QUIC connection, which gets one session. Its context holds it.
-type caller struct {
-	shaken   func() // Takes it out of shaking, once.
-	conn     *quic.Conn
-	visit    *web.Visit
-	answered atomic.Bool
-}
-
-type callerKey struct{}
 
 // Listen binds the socket and starts the server.
 func Listen(cfg ServerConfig) (*Server, error) {
@@ -109,7 +97,9 @@ func (s *Server) listen(cfg ServerConfig) (err error) {
 		H3:          &http3.Server{Handler: http.HandlerFunc(s.upgrade), MaxHeaderBytes: maxHeaderBytes},
 		CheckOrigin: s.door.Allows,
 	}
-	s.quic = &quic.Transport{Conn: packetConn(s.udp), ConnContext: s.begin, VerifySourceAddress: func(net.Addr) bool { return s.shaking.Load() >= calmHandshakes }}
+	s.quic = &quic.Transport{Conn: packetConn(s.udp), ConnContext: s.begin, VerifySourceAddress: s.rushed}
+	s.listening = make(chan struct{})
+	defer close(s.listening)
 	if s.listener, err = s.quic.Listen(secure, quicConfig()); err != nil {
 		return errors.Join(err, s.quic.Close(), s.udp.Close())
 	}
@@ -129,36 +119,6 @@ func (s *Server) tlsConfig(given *tls.Config) (*tls.Config, error) {
 		pair, err := s.own.at(time.Now())
 		return pair[0], err
 	}}), err
-}
-
-// begin is called with the first packet of each QUIC connection.
-func (s *Server) begin(ctx context.Context, _ *quic.ClientInfo) (context.Context, error) {
-	if s.shaking.Load() >= web.MaxPending {
-		s.door.Drop(web.DropPendingFull)
-		return nil, errors.New("too many handshakes are under way")
-	}
-	s.shaking.Add(1)
-	c := &caller{shaken: sync.OnceFunc(func() { s.shaking.Add(-1) })}
-	context.AfterFunc(ctx, c.shaken)
-	return context.WithValue(ctx, callerKey{}, c), nil
-}
-
-func (s *Server) accept() error {
-	for {
-		conn, err := s.listener.Accept(context.Background())
-		if err != nil {
-			return err
-		}
-		c := conn.Context().Value(callerKey{}).(*caller)
-		c.shaken()
-		if c.conn, c.visit = conn, s.door.Arrive(func() { hangUp(conn) }); c.visit != nil {
-			s.running.Go(func() {
-				defer c.visit.Leave()
-				defer hangUp(conn)
-				_ = s.sessions.ServeQUICConn(conn) // It returns after upgrade, and fails only with the connection.
-			})
-		}
-	}
 }
 
 // upgrade runs a session for as long as that lasts.
