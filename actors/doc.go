@@ -25,6 +25,7 @@
 //   - a controller: [PawnChangedHook]
 //   - both of those, and a player state: [ConnectionChangedHook], [SpectatorChangedHook]
 //   - a predicted pawn: [CorrectedHook]
+//   - the server's game instance: [HostDrainingHook]
 //   - a client's game instance: [LoadLevelHook], [PlacedDestroyedHook]
 //
 // Package gameplay has a default for each of those kinds. Method names that start
