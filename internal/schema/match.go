@@ -48,6 +48,11 @@ func (t *Table) Match(remote *wirepb.Table) ([]*Class, []Member, error) {
 		if ours := local[w.Name]; ours != nil {
 			m.class(c, w, ours)
 		}
+		for len(m.waiting) > 0 {
+			next := m.waiting[0]
+			m.waiting = m.waiting[1:]
+			m.fields(next.path, next.theirs, next.ours)
+		}
 	}
 	if len(m.differences) > 0 {
 		return classes, m.unknown, m.differences
@@ -112,9 +117,16 @@ func (all Differences) Error() string {
 
 type matcher struct {
 	ours, theirs *wirepb.Table
-	seen         map[[2]uint32]bool // The pairs of messages that were compared.
+	seen         map[[2]uint32]bool // The pairs of messages that were met.
+	waiting      []nested           // Those yet to be compared. A server's table chooses their depth, so they are not recursed into.
 	differences  Differences
 	unknown      []Member
+}
+
+// nested is a message, by its number in each side's table.
+type nested struct {
+	path         string
+	theirs, ours uint32
 }
 
 func (m *matcher) differ(remote proto.Message, path, theirs, ours string) {
@@ -187,6 +199,10 @@ func (m *matcher) message(path string, theirs, ours uint32) {
 		return
 	}
 	m.seen[pair] = true
+	m.waiting = append(m.waiting, nested{path, theirs, ours})
+}
+
+func (m *matcher) fields(path string, theirs, ours uint32) {
 	for _, f := range m.theirs.Messages[theirs-1].Fields {
 		fields := m.ours.Messages[ours-1].Fields
 		if i := slices.IndexFunc(fields, func(g *wirepb.Field) bool { return g.Number == f.Number }); i >= 0 {

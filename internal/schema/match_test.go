@@ -163,7 +163,7 @@ func TestWhatMatchMakesOfATableIsInProportionToIt(t *testing.T) {
 	}
 	_, unknown, err := client.Match(server)
 	require.Len(t, unknown, depth)
-	assert.Less(t, len(unknown[0].Class), 1000, "the path of the deepest")
+	assert.Less(t, len(unknown[depth-1].Class), 1000, "the path of the deepest")
 	var differences schema.Differences
 	require.ErrorAs(t, err, &differences)
 	assert.Len(t, differences, depth)
