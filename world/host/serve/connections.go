@@ -25,44 +25,63 @@ type connections struct {
 	limit int
 	log   *zap.Logger
 
-	mu       sync.Mutex
-	order    list.List // Of net.Conn, by when each last opened, or began or ended a request.
-	places   map[net.Conn]*list.Element
-	closed   int
-	warnedAt time.Time
+	mu sync.Mutex
+	// waiting has those that await a request, and busy those that are in one, each from the longest so.
+	waiting, busy list.List
+	places        map[net.Conn]place
+	closed        int
+	warnedAt      time.Time
+}
+
+type place struct {
+	list    *list.List
+	element *list.Element
 }
 
 func newConnections(limit int, log *zap.Logger) *connections {
-	return &connections{limit: limit, log: log, places: map[net.Conn]*list.Element{}}
+	return &connections{limit: limit, log: log, places: map[net.Conn]place{}}
 }
 
 // track is an [http.Server]'s ConnState.
 func (c *connections) track(conn net.Conn, state http.ConnState) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	place, held := c.places[conn]
+	held := c.forget(conn) // One that has made way is not.
 	switch {
 	case state == http.StateNew:
-		c.places[conn] = c.order.PushBack(conn)
-		if len(c.places) > c.limit {
-			c.closeStalest()
+		if len(c.places) >= c.limit {
+			c.makeWay()
 		}
-	case !held: // It has made way.
-	case state == http.StateActive || state == http.StateIdle:
-		c.order.MoveToBack(place)
-	default:
-		c.forget(place)
+		c.put(conn, &c.waiting)
+	case held && state == http.StateIdle:
+		c.put(conn, &c.waiting)
+	case held && state == http.StateActive:
+		c.put(conn, &c.busy)
 	}
 }
 
-func (c *connections) forget(place *list.Element) net.Conn {
-	conn := c.order.Remove(place).(net.Conn)
-	delete(c.places, conn)
-	return conn
+func (c *connections) put(conn net.Conn, in *list.List) {
+	c.places[conn] = place{in, in.PushBack(conn)}
 }
 
-func (c *connections) closeStalest() {
-	conn := c.forget(c.order.Front())
+func (c *connections) forget(conn net.Conn) bool {
+	at, held := c.places[conn]
+	if held {
+		at.list.Remove(at.element)
+		delete(c.places, conn)
+	}
+	return held
+}
+
+// makeWay closes the stalest of the larger kind. A flood of idle sockets then spares a long
+// download, and one of slow requests spares a newcomer who has yet to ask.
+func (c *connections) makeWay() {
+	from := &c.waiting
+	if c.busy.Len() > from.Len() {
+		from = &c.busy
+	}
+	conn := from.Front().Value.(net.Conn)
+	c.forget(conn)
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn() // TLS would wait to say goodbye.
 	}

@@ -26,28 +26,41 @@ type closable struct {
 func (c *closable) Close() error        { c.closed = true; return nil }
 func (c *closable) LocalAddr() net.Addr { return &net.TCPAddr{} }
 
-func TestTheStalestConnectionMakesWay(t *testing.T) {
-	c := newConnections(3, zap.NewNop())
-	open := func() *closable {
-		conn := &closable{}
-		c.track(conn, http.StateNew)
-		return conn
+func (c *connections) open(states ...http.ConnState) *closable {
+	conn := &closable{}
+	c.track(conn, http.StateNew)
+	for _, state := range states {
+		c.track(conn, state)
 	}
-	player, gone := open(), open()
-	c.track(player, http.StateHijacked)
-	c.track(gone, http.StateClosed)
-	busy, silent, later := open(), open(), open()
-	c.track(busy, http.StateActive)
+	return conn
+}
+
+func TestIdleConnectionsMakeWayOldestFirstAndSpareADownload(t *testing.T) {
+	c := newConnections(3, zap.NewNop())
+	player, gone := c.open(http.StateActive, http.StateHijacked), c.open(http.StateClosed)
+	download, silent, answered := c.open(http.StateActive), c.open(), c.open(http.StateActive, http.StateIdle)
 	require.False(t, silent.closed, "three are within the limit")
 
-	newest := open()
+	newest := c.open()
 	assert.True(t, silent.closed)
-	c.track(silent, http.StateClosed)
-	for name, conn := range map[string]*closable{"player": player, "gone": gone, "busy": busy, "later": later, "newest": newest} {
+	assert.False(t, answered.closed)
+	c.track(silent, http.StateActive) // Its request was already read.
+	c.open()
+	assert.True(t, answered.closed)
+	for name, conn := range map[string]*closable{"player": player, "gone": gone, "download": download, "newest": newest} {
 		assert.False(t, conn.closed, name)
 	}
-	open()
-	assert.True(t, later.closed, "one that has made way does not free a second place as it ends")
+	assert.Len(t, c.places, 3)
+}
+
+func TestSlowRequestsMakeWayAndSpareANewcomer(t *testing.T) {
+	c := newConnections(3, zap.NewNop())
+	first, second, newcomer := c.open(http.StateActive), c.open(http.StateActive), c.open()
+	c.open(http.StateActive)
+	c.open(http.StateActive)
+	assert.True(t, first.closed)
+	assert.True(t, second.closed)
+	assert.False(t, newcomer.closed)
 }
 
 func TestCrowdingIsLoggedNowAndThenWithItsCount(t *testing.T) {
