@@ -98,6 +98,8 @@ func (w *World) Kick(id actors.PlayerID, text string) error {
 
 // Outcome is how a match ended.
 type Outcome struct {
+	_ [0]func() // Not comparable, so that it can gain any field.
+
 	// Reason is such as reasons.MatchEnded, MatchEmpty, HostStopped or ActorPanicked,
 	// and Text what was said with it.
 	Reason actors.Reason

@@ -13,6 +13,8 @@ import (
 
 // DialConfig holds the options of a client.
 type DialConfig struct {
+	_ [0]func() // Not comparable, so that it can gain any field.
+
 	// Polled makes a client with no goroutine, for load drivers. Receive and
 	// Send do its reading, keep-alives and timeout check, and call its wake
 	// function, so call one of them several times a second. Only Linux has

@@ -18,6 +18,8 @@ import (
 
 // Dialer connects to a [Server].
 type Dialer struct {
+	_ [0]func() // Not comparable, so that it can gain any field.
+
 	// URL starts with ws:// or wss://.
 	URL string
 	// TLS, if not nil, replaces the default configuration for wss://.

@@ -56,7 +56,7 @@ func (e *Error) Unwrap() error {
 	return e.Reason
 }
 
-// Options converts to and from host.MatchOptions.
+// Options has the fields of host.MatchOptions.
 type Options struct {
 	Params                       proto.Message
 	Level                        string

@@ -29,6 +29,8 @@ const (
 // under any name and manage every match, so a client that players run must never
 // reach it or hold the admin token. Its TokenSource asks the game's backend.
 type JoinOrCreate struct {
+	_ [0]func() // Not comparable, so that it can gain any field.
+
 	// URL is where the admin routes are, with any prefix that they are mounted under.
 	URL string
 	// AdminToken is the host's, if it has one.

@@ -4,6 +4,8 @@ import "time"
 
 // Stats describes a client and its present connection.
 type Stats struct {
+	_ [0]func() // Not comparable, so that it can gain any field.
+
 	// RoundTrip is the smoothed round-trip time, and Loss the recent share of
 	// this client's packets that were lost, from 0 to 1.
 	RoundTrip time.Duration

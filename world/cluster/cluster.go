@@ -51,6 +51,8 @@ type Node struct{ core *core }
 
 // Match describes a match on any node. On that node, [host.Host.Match] gives the match itself.
 type Match struct {
+	_ [0]func() // Not comparable, so that it can gain any field.
+
 	// The fields are those of a match in the admin routes, which docs/hosting.md lists.
 	ID string `json:"id"`
 	// Node is the [Node.Addr] of the one that runs it.

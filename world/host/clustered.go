@@ -26,7 +26,7 @@ func (c clustered) createMatch(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	match, err := c.cluster.Create(r.Context(), g.Name, fleet.Options(options))
+	match, err := c.cluster.Create(r.Context(), g.Name, options.toFleet())
 	return rest.Created{Result: match}, err
 }
 
@@ -47,7 +47,7 @@ func (c clustered) joinOrCreate(r *http.Request) (any, error) {
 	if why != nil {
 		return nil, why
 	}
-	return c.cluster.JoinOrCreate(r.Context(), q.game.Name, fleet.Options(q.options), party)
+	return c.cluster.JoinOrCreate(r.Context(), q.game.Name, q.options.toFleet(), party)
 }
 
 func (c clustered) listNodes(*http.Request) (any, error) {

@@ -32,6 +32,8 @@ type GameType struct {
 
 // MatchOptions says how one match differs from its game type. Zero values change nothing.
 type MatchOptions struct {
+	_ [0]func() // Not comparable, so that it can gain any field.
+
 	// Params replaces the type's, and Level names where the match starts.
 	Params actors.Message
 	Level  string

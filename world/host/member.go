@@ -128,7 +128,7 @@ func (b *member) Check(game string, options fleet.Options, party *drive.Party) (
 	if err != nil {
 		return "", 0, err
 	}
-	config, _, err := g.configure(MatchOptions(options))
+	config, _, err := g.configure(fromFleet(options))
 	if err == nil && party != nil {
 		_, err = seated(*party)
 	}
@@ -136,7 +136,7 @@ func (b *member) Check(game string, options fleet.Options, party *drive.Party) (
 }
 
 func (b *member) Create(game string, options fleet.Options) (id string, err error) {
-	m, err := b.host.Create(game, MatchOptions(options))
+	m, err := b.host.Create(game, fromFleet(options))
 	if err != nil {
 		return "", err
 	}
@@ -195,4 +195,12 @@ func (b *member) Ticket(id string, party drive.Party) (json.RawMessage, error) {
 		return nil, err
 	}
 	return json.Marshal(ticket)
+}
+
+func (o MatchOptions) toFleet() fleet.Options {
+	return fleet.Options{Params: o.Params, Level: o.Level, Pool: o.Pool, MaxPlayers: o.MaxPlayers, ReconnectGrace: o.ReconnectGrace, EmptyTimeout: o.EmptyTimeout}
+}
+
+func fromFleet(o fleet.Options) MatchOptions {
+	return MatchOptions{Params: o.Params, Level: o.Level, Pool: o.Pool, MaxPlayers: o.MaxPlayers, ReconnectGrace: o.ReconnectGrace, EmptyTimeout: o.EmptyTimeout}
 }
