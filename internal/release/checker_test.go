@@ -74,6 +74,7 @@ func TestGoChanges(t *testing.T) {
 		func Send[T any](data []byte, to ...T) {}`
 	tryChanges(t, source, goFacts, []change{
 		{"a new function, field and method", "", []string{"const", "func New() {}; func (Car) Stop() {}; const", "X int", "Y int; X int"}},
+		{"a first method on the pointer", "", []string{"const", "func (*Point) Set() {}; const"}},
 		{"other spellings", "", []string{"[T any](data []byte, to ...T)", "[U interface{}](b []uint8, all ...U)"}},
 		{"a new method of a sealed interface", "", []string{"{ part() }", "{ part(); Len() int }"}},
 		{"an internal type that is out of reach", "", []string{"Spare", "Other"}},

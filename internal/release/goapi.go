@@ -21,6 +21,8 @@ type goLister struct {
 	reached []*types.TypeName
 	// opaque is set while it lists one of notForGames.
 	opaque bool
+	// checking is set if the list is to be compared with a release's, and not recorded.
+	checking bool
 }
 
 func (t *tree) goAPI(released facts) (facts, error) {
@@ -38,7 +40,7 @@ func (t *tree) goAPI(released facts) (facts, error) {
 }
 
 func listGo(public []*types.Package, released facts) facts {
-	l := &goLister{facts: facts{}, former: map[*types.TypeName]string{}}
+	l := &goLister{facts: facts{}, former: map[*types.TypeName]string{}, checking: released != nil}
 	var exported []types.Object
 	for _, pkg := range public {
 		l.facts.add(short(pkg.Path()), "package %s", pkg.Name())
@@ -121,8 +123,8 @@ func (l *goLister) definition(o *types.TypeName) {
 	case *types.Struct:
 		l.facts.add(name, "%s struct", head)
 		l.fields(name, named, u)
-		// Programs compare the pointers to a type that has methods on them, and not its values.
-		if types.Comparable(named) && values.Len() == pointers.Len() {
+		// Programs compare the pointers to a type that was released with methods on them, and not its values.
+		if types.Comparable(named) && (l.checking || values.Len() == pointers.Len()) {
 			l.facts.add(name, "comparable")
 		}
 	case *types.Interface:
