@@ -18,8 +18,11 @@ func (t *tree) node(script string, args ...string) ([]byte, error) {
 }
 
 // typeScriptAPI lists what the compiler finds exported by the client's package.
-func (t *tree) typeScriptAPI(facts) (facts, error) {
-	out, err := t.node("internal/release/exports.mjs", t.path("web"))
+func (t *tree) typeScriptAPI(facts) (facts, error) { return t.packageAPI(t.path("web")) }
+
+// packageAPI lists the facts of the TypeScript package in a folder.
+func (t *tree) packageAPI(dir string) (facts, error) {
+	out, err := t.node("internal/release/exports.mjs", dir)
 	f := facts{}
 	for line := range strings.Lines(string(out)) {
 		f[strings.TrimSpace(line)] = true

@@ -1,5 +1,5 @@
 /**
- * This entry point is for the code that "troupe gen" writes, and for nothing else. It may change in any release.
+ * This entry point is for the code that "troupe gen" writes, and for nothing else.
  *
  * @module
  */

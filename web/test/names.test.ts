@@ -69,7 +69,10 @@ test("each export has Go's name, apart from those that the manual names as TypeS
   );
   const code = go("actors", "world/client", "world/gameplay", "connection/emulate", "connection/transport");
   const own = lacking(exported, found(code, /^(?:type|func) ([A-Z]\w*)/gm));
-  assert.deepEqual(own, words("Scene Point TroupeError Logger Listener openJoin Ticket TokenSource Transport"));
+  assert.deepEqual(own, [
+    ...words("Scene SpawnOptions DialConfig Network Angles Point TroupeError Logger Listener"),
+    ...words("OpenJoin openJoin Ticket TokenSource Transport"),
+  ]);
   const manual = read("docs/browser.md");
   assert.deepEqual(
     exported.filter((name) => !new RegExp(`\`${name}\\b`).test(manual)),

@@ -27,6 +27,7 @@ export interface View {
   readonly parent: Ref;
 }
 
+/** Says how an actor that this client spawns starts. */
 export interface SpawnOptions<B> {
   /** Sets its first state. */
   readonly init?: (behaviour: B) => void;

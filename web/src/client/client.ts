@@ -40,6 +40,7 @@ export interface Config {
   readonly now?: () => number;
 }
 
+/** Describes a client that connects by itself. It needs a ticket or a tokenSource. */
 export interface DialConfig extends Omit<Config, "manual"> {
   /** The first ticket. Without it, the tokenSource is asked. */
   readonly ticket?: Ticket;

@@ -5,7 +5,8 @@ import { checkAnswer, type Ticket, type TokenSource } from "./ticket.js";
 /** How many bytes of a host's answer are read. */
 const maxAnswer = 64 << 10;
 
-interface OpenJoin {
+/** Describes whom openJoin asks, and for what. */
+export interface OpenJoin {
   /** Where the server is. The default is the page's origin. */
   readonly url?: string;
   /** For the game to use. It identifies nobody. */
@@ -39,7 +40,8 @@ function remembered<T>(use: (storage: Storage) => T): NonNullable<T> | undefined
   }
 }
 
-interface JoinOrCreate {
+/** Describes whom joinOrCreate asks, and for what. */
+export interface JoinOrCreate {
   /** Where the admin routes are, with any prefix that they are mounted under. */
   readonly url: string;
   readonly adminToken?: string;
