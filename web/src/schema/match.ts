@@ -25,6 +25,10 @@ interface RemoteField extends wire.Field {
 
 /** The most differences that an error lists. */
 const maxListed = 8;
+/** Bounds a member's path. A server's table chooses both its names and its depth, so whole paths could take the square of its size. */
+const maxPath = 512;
+/** Bounds the server's side of a difference. */
+const maxText = 100;
 
 /** Returns the server's classes. It throws if they are malformed, or if the two sides cannot play together. */
 export function matchTable(table: wire.Table, schemaOf: (name: string) => ClassSchema | undefined): RemoteClass[] {
@@ -56,8 +60,10 @@ export function matchTable(table: wire.Table, schemaOf: (name: string) => ClassS
 class Matcher {
   readonly differences: string[] = [];
   readonly #table: wire.Table;
-  /** The pairs of messages that were compared. */
+  /** The pairs of messages that were met. */
   readonly #seen = new Set<string>();
+  /** Those yet to be compared. A server's table chooses their depth, so they are not recursed into. */
+  #waiting: [path: string, theirs: wire.Message, ours: MessageType<unknown>][] = [];
 
   constructor(table: wire.Table) {
     this.#table = table;
@@ -65,7 +71,7 @@ class Matcher {
 
   #same(path: string, theirs: string, ours: string): boolean {
     if (theirs !== ours && this.differences.length < maxListed) {
-      this.differences.push(`${path} is ${theirs} on the server and ${ours} on the client`);
+      this.differences.push(`${path} is ${cut(theirs, maxText)} on the server and ${ours} on the client`);
     }
     return theirs === ours;
   }
@@ -86,17 +92,25 @@ class Matcher {
     for (const call of theirs.calls) {
       const local = ours.calls.find((other) => other.name === call.name);
       if (!local) continue;
-      const path = `${name}.${call.name}`;
+      const path = below(name, call.name);
       this.#same(path, call.kind, kindOf(local));
       this.#message(path, call.args, local.args);
-      this.#message(`${path}.reply`, call.reply, local.reply);
+      this.#message(below(path, "reply"), call.reply, local.reply);
     }
-    this.#message(`${name}.input`, theirs.input, spec.input);
+    this.#message(below(name, "input"), theirs.input, spec.input);
+    // The loop also comes to the pairs that it adds.
+    for (const [path, { fields }, message] of this.#waiting) {
+      for (const f of fields) {
+        const local = message.fields.find(({ number }) => number === f.number);
+        if (local) this.#field(path, f, local);
+      }
+    }
+    this.#waiting = [];
   }
 
   /** blob is undefined unless the field is a class's. */
   #field(holder: string, theirs: wire.Field, ours: FieldSpec, blob?: boolean): void {
-    const path = `${holder}.${theirs.name}`;
+    const path = below(holder, theirs.name);
     const nested = typeof ours.type === "object" ? ours.type : undefined;
     let type = nested ? "message" : `${ours.type}`;
     if (ours.mapKey) type = `map<${ours.mapKey}, ${type}>`;
@@ -114,13 +128,21 @@ class Matcher {
 
   #message(path: string, reference: number, ours: MessageType<unknown> | undefined): void {
     const pair = `${reference} ${ours?.name}`;
-    if (!ours || this.#seen.has(pair)) return;
+    const theirs = this.#table.messages[reference - 1];
+    if (!theirs || !ours || this.#seen.has(pair)) return;
     this.#seen.add(pair);
-    for (const f of this.#table.messages[reference - 1]?.fields ?? []) {
-      const local = ours.fields.find(({ number }) => number === f.number);
-      if (local) this.#field(path, f, local);
-    }
+    this.#waiting.push([path, theirs, ours]);
   }
+}
+
+/** Returns the start of a text, without half of a surrogate pair at its end. */
+function cut(text: string, length: number): string {
+  return text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
+}
+
+/** Returns the path of a member of what path names. */
+function below(path: string, name: string): string {
+  return cut(`${path}.${name.slice(0, maxPath)}`, maxPath);
 }
 
 function describe(type: string, step: number | undefined, wrap: bigint | number | undefined): string {
