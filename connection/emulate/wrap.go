@@ -12,8 +12,6 @@ import (
 
 // Config describes the network between a client and its server.
 type Config struct {
-	_ [0]func() // Not comparable, so that it can gain any field.
-
 	// Up applies to what the client sends, and Down to what it is sent.
 	Up, Down Conditions
 	// Seed decides the fate of each datagram. Give each connection its own.

@@ -115,6 +115,8 @@ type Host interface {
 	Load() Load
 	// Running returns the matches, oldest first.
 	Running() []Listing
+	// Options converts a host.MatchOptions, which this package cannot name.
+	Options(matchOptions any) Options
 	// Check returns a game type's full name and a new match's seats, or what is wrong
 	// with the options or with the party, which may be nil.
 	Check(game string, options Options, party *drive.Party) (name string, seats int, err error)

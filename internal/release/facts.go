@@ -64,5 +64,5 @@ var (
 		{"server.txt", (*tree).server, "Go on serving the old route, field or metric, beside the new one. A new label needs a new metric."},
 		{"names.txt", (*tree).names, "Programs match these texts, so put the old one back. If it has only moved, teach names.go where to find it."},
 	}
-	typeScript = surface{"typescript.txt", (*tree).typeScriptAPI, "Export the old name again, beside the new one."}
+	typeScript = surface{"typescript.txt", (*tree).typeScriptAPI, "Put the declaration back, and add the new form beside it. What users supply gets only optional members."}
 )

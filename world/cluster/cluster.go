@@ -99,7 +99,7 @@ func (n *Node) Handler(adminToken string) http.Handler {
 
 // Create is [host.Host.Create] on the node with the most headroom.
 func (n *Node) Create(ctx context.Context, game string, options host.MatchOptions) (Match, error) {
-	return decode[Match](n.core.Create(ctx, game, fleet.Options(options)))
+	return decode[Match](n.core.Create(ctx, game, n.core.host.Options(options)))
 }
 
 // Match describes a running match. Its error may wrap [NoMatch] or [MatchLost].
@@ -153,7 +153,7 @@ func (n *Node) JoinOrCreate(ctx context.Context, game string, options host.Match
 	if why != nil {
 		return host.Ticket{}, why
 	}
-	return decode[host.Ticket](n.core.JoinOrCreate(ctx, game, fleet.Options(options), party))
+	return decode[host.Ticket](n.core.JoinOrCreate(ctx, game, n.core.host.Options(options), party))
 }
 
 // End ends a match on any node, with a text that its players are told, and waits until it has.

@@ -197,6 +197,8 @@ func (b *member) Ticket(id string, party drive.Party) (json.RawMessage, error) {
 	return json.Marshal(ticket)
 }
 
+func (*member) Options(matchOptions any) fleet.Options { return matchOptions.(MatchOptions).toFleet() }
+
 func (o MatchOptions) toFleet() fleet.Options {
 	return fleet.Options{Params: o.Params, Level: o.Level, Pool: o.Pool, MaxPlayers: o.MaxPlayers, ReconnectGrace: o.ReconnectGrace, EmptyTimeout: o.EmptyTimeout}
 }
