@@ -81,6 +81,8 @@ type kin struct {
 	notifiedAt uint64
 	// former is the actor whose relevancy it shared, if that has ended in this tick.
 	former *entity
+	// rode says that former was its parent.
+	rode bool
 	// verdicts holds what IsRelevantFor last said, by player, and judgedAt when
 	// it was last asked about all.
 	verdicts map[uint64]bool

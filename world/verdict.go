@@ -42,6 +42,11 @@ func (e *entity) source() *entity {
 	return e.parent
 }
 
+// rides reports whether an actor's source is its parent, or was until it ended in this tick.
+func (e *entity) rides(source *entity) bool {
+	return source == e.parent || e.kin != nil && source == e.kin.former && e.kin.rode
+}
+
 // breakLoops finds the actors whose relevancy would depend on itself, as that
 // of a rider on a horse which uses its owner's. The attached one decides then.
 func (w *World) breakLoops() {
@@ -105,7 +110,7 @@ func (e *entity) test(p *player) (verdict, *entity) {
 		case e.player == p:
 			return owned, by
 		case source != nil:
-			if source == e.parent && by == e {
+			if by == e && e.rides(source) {
 				by = source
 			}
 			e = source

@@ -113,6 +113,29 @@ func TestV1_WhatEndsWithAHiddenParentOrOwnerStaysHidden(t *testing.T) {
 	assert.Empty(t, arrived)
 }
 
+func TestA13_WhatEndsWithADormantParentIsDestroyedWhereItWasKept(t *testing.T) {
+	m := start(t)
+	ann := m.Join("ann")
+	parent := m.box()
+	child := m.box(actors.AttachedTo(parent.Ref))
+	m.On(child.Ref, func(ctx *actors.Context) { assert.NoError(t, ctx.SetLinger(0)) })
+	m.Converge()
+	original, copied := worldtest.Behaviour[*box](m, child.Ref), worldtest.Behaviour[*box](ann, child.Ref)
+	m.On(parent.Ref, func(ctx *actors.Context) {
+		assert.NoError(t, ctx.SetDormant(true))
+		ctx.SetPosition(actors.Vec3{X: 5000})
+	})
+	require.Equal(t, []string{"ann"}, m.holders(child.Ref, ann))
+
+	m.On(parent.Ref, func(ctx *actors.Context) { assert.NoError(t, ctx.Destroy(ctx.Self())) })
+	m.On(child.Ref, func(ctx *actors.Context) {
+		original.State.Opened = 42
+		assert.NoError(t, ctx.Destroy(ctx.Self()))
+	})
+	m.Converge()
+	assert.EqualValues(t, 42, copied.State.Opened, "its last state")
+}
+
 func TestV1_WhatEverybodyHasTakesNoAudience(t *testing.T) {
 	m := start(t)
 	ann := m.Join("ann")
