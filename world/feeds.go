@@ -44,6 +44,11 @@ func (w *World) fillFeeds() {
 			e.unjudged = false
 			w.runtime.System.Root.Stop(e.pid)
 		}
+		if e.ended && w.ending.why == nil {
+			w.mu.Lock()
+			e.cutLoose()
+			w.mu.Unlock()
+		}
 	}
 	for _, p := range w.connected {
 		p.freeSlots()

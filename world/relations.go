@@ -198,7 +198,7 @@ func (w *World) orphan(e *entity) {
 	}
 	for _, follower := range slices.Concat(e.kin.owned, e.kin.children) {
 		if follower.source() == e {
-			follower.more().former = e
+			follower.more().former, follower.kin.rode = e, follower.parent == e
 		}
 	}
 	for len(e.kin.owned) > 0 {
@@ -211,10 +211,14 @@ func (w *World) orphan(e *entity) {
 	}
 }
 
-// cutLoose ends the ties that an actor which outlasts a level had to that one's actors.
+// cutLoose ends an actor's own ties, when it outlasts a level or has had its last tick. Caches
+// may remember one that has ended. It must not lead on to others, or through them to all that ever lived.
 func (e *entity) cutLoose() {
 	e.owner, e.player, e.parent, e.owned, e.attached = nil, nil, nil, 0, 0
 	if e.kin != nil {
 		e.kin.owned, e.kin.children = nil, nil
+		if e.ended {
+			e.kin.pawn, e.kin.possessor, e.kin.standsFor = nil, nil, nil
+		}
 	}
 }

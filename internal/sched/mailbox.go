@@ -104,7 +104,10 @@ func (m *Mailbox) post(letter, user any) {
 		clear(m.queue[n:])
 		m.queue, m.next = m.queue[:n], 0
 	}
-	m.queue = append(m.queue, letter)
+	moves := len(m.queue) == cap(m.queue)
+	if m.queue = append(m.queue, letter); moves {
+		clear(m.first[:]) // Or its copies would keep what they point to.
+	}
 	wake := !m.scheduled
 	m.scheduled = true
 	m.mu.Unlock()
@@ -130,7 +133,6 @@ func (m *Mailbox) take() (letter any, ok bool) {
 		m.queue, m.next, m.scheduled = m.queue[:0], 0, false
 		// Mail is up to two messages, and a queue grows by doubling.
 		if cap(m.queue) > 4*Resting && !m.bounds.Hoards {
-			clear(m.first[:])
 			m.queue = m.first[:0]
 		}
 	}

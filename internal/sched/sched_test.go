@@ -5,6 +5,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"weak"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/stretchr/testify/assert"
@@ -137,5 +138,25 @@ func TestADeadLetterLeavesNoGoroutine(t *testing.T) {
 		system.EventStream.Subscribe(func(event any) { dead = append(dead, event.(*actor.DeadLetterEvent).Message) })
 		system.Root.Send(system.NewLocalPID("gone"), "hello")
 		assert.Equal(t, []any{"hello"}, dead)
+	})
+}
+
+func TestAMailboxThatHasGrownKeepsNoMessage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m, gate := new(Mailbox).Init(&Bounds{Limit: 8}, nil), make(chan struct{})
+		m.RegisterHandlers(invoker(func(any) { <-gate }), &Batch{})
+		var sent []weak.Pointer[[64]byte]
+		for range 8 {
+			message := new([64]byte)
+			sent = append(sent, weak.Make(message))
+			m.PostUserMessage(message)
+		}
+		close(gate)
+		synctest.Wait()
+		runtime.GC()
+		for i, message := range sent {
+			assert.Nil(t, message.Value(), "message %d", i)
+		}
+		assert.Zero(t, m.UserMessageCount())
 	})
 }
