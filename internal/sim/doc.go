@@ -6,6 +6,6 @@
 // callback with a model of its own. Then it heals the links, and requires every
 // client to catch up. A seed replays exactly:
 //
-//	go test ./internal/sim -run TestSimulation/tour -seed 7 -story
+//	go test ./internal/sim -run TestSimulation/tour -seed 7 -story -v
 //	go test ./internal/sim -run TestSimulation -first 1000 -seeds 10000
 package sim

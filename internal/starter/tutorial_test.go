@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -95,9 +96,12 @@ func launch(t *testing.T, program string, args ...string) (await func(pattern st
 	}
 }
 
-func fetch(t *testing.T, url string) string {
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+func fetch(t *testing.T, url string) string { return send(t, http.MethodGet, url, nil) }
+
+func send(t *testing.T, method, url string, content io.Reader) string {
+	request, err := http.NewRequestWithContext(t.Context(), method, url, content)
 	require.NoError(t, err)
+	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)
 	body, err := io.ReadAll(response.Body)
@@ -127,4 +131,10 @@ func TestANewGameWorksAndSoDoesTheTutorial(t *testing.T) {
 	ann(`^\w+ rang the bell \(ring \d+\)$`)
 	ann(`^hero \d+ says "Ding, at tick \d+"$`)
 	ann(`^bob rang the bell`)
+
+	theirs := fetch(t, url+"/v1/matches")
+	var guest struct{ ID string }
+	require.NoError(t, json.Unmarshal([]byte(send(t, http.MethodPost, url+"/v1/join", strings.NewReader("{}"))), &guest))
+	require.NotEmpty(t, guest.ID)
+	assert.Contains(t, theirs, guest.ID, "the page's player joins the Go clients' match")
 }

@@ -14,7 +14,10 @@ import (
 
 func main() {
 	// This suits development. A client that players run gets its tokens from your backend.
-	tokens := client.JoinOrCreate{AdminToken: os.Getenv("TROUPE_ADMIN_TOKEN")}
+	tokens := client.JoinOrCreate{
+		AdminToken: os.Getenv("TROUPE_ADMIN_TOKEN"),
+		Pool:       "guest:", // This is host.GuestPool, where the page's players are.
+	}
 	flag.StringVar(&tokens.URL, "server", "http://127.0.0.1:8080", "the `URL` of the server's HTTP routes")
 	flag.StringVar(&tokens.Player, "player", "ann", "the player's `name`")
 	limit := flag.Duration("for", 0, "leave after this long (default: at Ctrl-C)")
