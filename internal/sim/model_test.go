@@ -54,6 +54,10 @@ type unit struct {
 	stale bool
 	// calls holds those of this step that go to clients.
 	calls []*call
+	// former is an ended unit whose relevancy it shared, and rode says that this carried it.
+	// It goes on sharing that if the two end in one step.
+	former *unit
+	rode   bool
 }
 
 // standing is what a client is told of its relation to an actor.
@@ -139,12 +143,25 @@ func (u *unit) judge(p *player) (verdict, *unit) {
 		return v, u
 	case u.relevancy == actors.RelevancyUseOwner && u.seat != nil, u.relevancy == actors.RelevancyOwnerOnly:
 		return barred, u
+	case u.former != nil && u.former.ended == u.ended && u.rode:
+		return u.former.judge(p)
+	case u.former != nil && u.former.ended == u.ended:
+		v, _ := u.former.judge(p)
+		return v, u
 	case u.carrier != nil:
 		return u.carrier.judge(p)
 	case u.position.DistanceSquared(p.point) <= u.cull*u.cull:
 		return relevant, u
 	}
 	return distant, u
+}
+
+// follows reports whether a unit shares another's relevancy.
+func (u *unit) follows(other *unit) bool {
+	if u.relevancy == actors.RelevancyUseOwner && (u.owner != nil || u.seat != nil) {
+		return u.owner == other
+	}
+	return u.carrier == other && u.relevancy != actors.RelevancyAlways && u.relevancy != actors.RelevancyOwnerOnly
 }
 
 // visible applies P6. It returns a bit for each field whose changes the player gets.
@@ -186,6 +203,9 @@ func (s *simulation) end(u *unit) {
 	}
 	u.ended = s.step
 	for _, other := range s.living() {
+		if other.follows(u) {
+			other.former, other.rode = u, other.carrier == u
+		}
 		if other.owner == u {
 			other.setOwner(nil, nil)
 		}
